@@ -1,0 +1,1 @@
+"""The R² you will really get."""

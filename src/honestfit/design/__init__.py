@@ -1,0 +1,1 @@
+"""The frozen encoding of predictors, and the terms built from it."""

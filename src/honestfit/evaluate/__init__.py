@@ -1,0 +1,1 @@
+"""Scores, intervals and choices, from held-out predictions."""

@@ -1,0 +1,1 @@
+"""Frozen values that the jobs build and the views read."""

@@ -1,0 +1,1 @@
+"""The jobs: each turns a table into a result."""
