@@ -1,0 +1,123 @@
+"""The terms of `y ~ .^k`: as a count, as columns, and as a kernel."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.chunk import Inputs, piece_rows
+from honestfit.design.encoding import Encoding
+from honestfit.design.kernel import product_kernels
+
+
+def terms_by_order(widths: list[int], order: int) -> list[int]:
+    """Columns of exactly order 0, 1, ... `order`, for predictors with blocks of these widths."""
+    counts = [1] + [0] * order
+    for width in widths:
+        for k in range(order, 0, -1):
+            counts[k] += width * counts[k - 1]
+    return counts
+
+
+@dataclass(frozen=True)
+class Design:
+    """Every product of up to `order` distinct predictors, without the intercept.
+
+    Columns run: gap indicators, order 1, order 2, ..., each order sorted by its factors' places
+    in `Encoding.codes`. So a lower rung is a leading block.
+    """
+
+    encoding: Encoding
+    order: int
+    gaps: bool = False  # add a 0/1 main effect for each number with gaps
+    clamp: bool = False  # inside products, hold numbers to their training range
+    contrasts: bool = True  # L - 1 columns for L levels; the lasso needs all L
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        return self.encoding.blocks(contrasts=self.contrasts)
+
+    @cached_property
+    def gap_count(self) -> int:
+        return int(self.encoding.has_gaps.sum()) if self.gaps else 0
+
+    @cached_property
+    def count(self) -> int:
+        widths = self.encoding.widths(contrasts=self.contrasts)
+        return self.gap_count + sum(terms_by_order(widths, self.order)[1:])
+
+    def codes(self, inputs: Inputs) -> tuple[Floats, Floats]:
+        """The main effects, and the factors that products are made of."""
+        main = self.encoding.codes(inputs, contrasts=self.contrasts)
+        if self.clamp and self.order > 1 and self.encoding.outside_range(inputs).any():
+            return main, self.encoding.codes(inputs, contrasts=self.contrasts, clamp=True)
+        return main, main
+
+    def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
+        """Shape (count, rows): the transposed design matrix."""
+        out = np.empty((self.count, len(inputs))) if out is None else out
+        if self.gap_count:
+            out[: self.gap_count] = self.encoding.gap_codes(inputs)
+        if self.order == 0:
+            return out
+        main, factors = self.codes(inputs)
+        terms = out[self.gap_count :]
+        terms[: len(main)] = factors
+        for factor, lower, place in self._products:
+            np.multiply(terms[lower], factors[factor], out=terms[place])
+        if main is not factors:
+            terms[: len(main)] = main
+        return out
+
+    @cached_property
+    def _products(self) -> list[tuple[int, slice, slice]]:
+        """Each order is, for every factor, the lower order's terms in later predictors."""
+        steps = []
+        later = [block.stop for block in self.blocks]
+        stop = place = self.blocks[-1].stop
+        for _ in range(1, self.order):
+            for j, block in enumerate(self.blocks):
+                lower = slice(later[j], stop)
+                for factor in range(block.start, block.stop) if later[j] < stop else ():
+                    steps.append((factor, lower, slice(place, place + stop - lower.start)))
+                    place += stop - lower.start
+                later[j] = place
+            stop = place
+        return steps
+
+    def factors(self) -> list[tuple[int, ...]]:
+        """For each column after the gap indicators, the rows of `Encoding.codes` it multiplies."""
+        terms: list[tuple[int, ...]] = [(factor,) for factor in range(self.blocks[-1].stop)]
+        for factor, lower, _ in self._products:
+            terms += [(factor, *rest) for rest in terms[lower]]
+        return terms if self.order else []
+
+    def expanded(self, inputs: Inputs) -> Iterator[tuple[slice, Floats]]:
+        """The columns of a few rows at a time."""
+        size = min(piece_rows(self.count), max(1, 8_000_000 // max(self.count, 1)))
+        for start in range(0, len(inputs), size):
+            rows = slice(start, start + size)
+            yield rows, self.columns(inputs.take(rows))
+
+    def correlate(self, inputs: Inputs, residual: Floats) -> Floats:
+        """Every column's dot product with `residual`."""
+        parts = (columns @ residual[rows] for rows, columns in self.expanded(inputs))
+        return sum(parts, np.zeros(self.count))
+
+    def kernels(self, left: Inputs, right: Inputs, lowest: int) -> Floats:
+        """columns(left)ᵀ columns(right) at each order from `lowest` up, without the columns."""
+        left_main, left_factors = self.codes(left)
+        right_main, right_factors = (
+            (left_main, left_factors) if left is right else self.codes(right)
+        )
+        kernels = product_kernels(left_factors, right_factors, self.blocks, lowest, self.order)
+        if left_main is not left_factors or right_main is not right_factors:
+            kernels += left_main.T @ right_main - left_factors.T @ right_factors
+        if self.gap_count:
+            kernels += self.encoding.gap_codes(left).T @ self.encoding.gap_codes(right)
+        return kernels
+
+    def kernel(self, left: Inputs, right: Inputs) -> Floats:
+        return np.asarray(self.kernels(left, right, self.order)[0])

@@ -1,0 +1,105 @@
+"""Which surveyed columns become predictors, and their encoding."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.design.chunk import Chunk
+from honestfit.design.encoding import GAP_LEVEL, Encoding, Layout
+from honestfit.design.survey import MAX_LEVELS, Survey
+from honestfit.design.tally import Tally, learn_encoding
+from honestfit.errors import InputError
+from honestfit.tables.source import Column
+
+_NAMED_LIKE_AN_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](Id|ID)$"
+    r"|(?i:^(index|idx|key|no\.?|#|obs|row[\W_]?(id|no|num|number|names?)?|unnamed: \d+)$)"
+)
+_LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
+
+
+@dataclass(frozen=True)
+class Predictors:
+    encoding: Encoding
+    sample: Chunk
+    identifiers: tuple[str, ...]
+    constants: tuple[str, ...]
+
+
+def choose_predictors(
+    survey: Survey, columns: Sequence[Column], keep: Collection[str], standardize: bool
+) -> Predictors:
+    numeric = [column for column in columns if column.kind != "category"]
+    categorical = [column for column in columns if column.kind == "category"]
+    check_magnitudes(survey.numbers, [column.name for column in numeric])
+    constants, identifiers = set(), set()
+    for j, column in enumerate(numeric):
+        if not survey.numbers.low[j] < survey.numbers.high[j]:
+            constants.add(column.name)
+        elif column.kind == "number" and (column.unnamed or _NAMED_LIKE_AN_ID.search(column.name)):
+            values = survey.sampled_numbers(j)
+            values = values[~np.isnan(values)]
+            if len(np.unique(values)) == len(values) and (values == values.round()).all():
+                identifiers.add(column.name)
+    for j, (column, weights) in enumerate(zip(categorical, survey.levels, strict=True)):
+        if weights is not None and len(weights) == 1:
+            constants.add(column.name)
+        elif len(set(labels := survey.sampled_labels(j))) == len(labels) > 2:
+            identifiers.add(column.name)
+    removed = (constants | identifiers) - set(keep)
+    encoding, sample = encode(survey, columns, removed, standardize)
+    return Predictors(
+        encoding,
+        sample,
+        tuple(column.name for column in columns if column.name in identifiers & removed),
+        tuple(column.name for column in columns if column.name in constants & removed),
+    )
+
+
+def encode(
+    survey: Survey, columns: Sequence[Column], removed: Collection[str], standardize: bool
+) -> tuple[Encoding, Chunk]:
+    """The encoding of the columns that are not `removed`, and the sample under it."""
+    numeric = [column.name for column in columns if column.kind != "category"]
+    categorical = [column.name for column in columns if column.kind == "category"]
+    numbers = [j for j, name in enumerate(numeric) if name not in removed]
+    categories = [j for j, name in enumerate(categorical) if name not in removed]
+    levels, level_weights = [], []
+    for j in categories:
+        if (weights := survey.levels[j]) is None:
+            raise InputError(
+                f"Column {categorical[j]!r} has more than {MAX_LEVELS:,} different labels. Leave "
+                "it out with --drop, or give it to --group if it names people or sites."
+            )
+        levels.append(tuple(sorted(weights, key=_level_order)))
+        level_weights.append(np.array([weights[level] for level in levels[-1]], dtype=np.float64))
+    kept = [column for column in columns if column.name not in removed]
+    layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), tuple(levels))
+    parts = []
+    for chunk, labels in survey.sample:
+        inputs = layout.code(chunk.numbers[numbers], [labels[j] for j in categories])
+        parts.append(replace(chunk, numbers=inputs.numbers, codes=inputs.codes))
+    rows, tally = int(survey.cell_sizes.sum()), survey.numbers.select(numbers)
+    return learn_encoding(layout, tally, level_weights, rows, standardize), Chunk.join(parts)
+
+
+def check_magnitudes(tally: Tally, names: Sequence[str]) -> None:
+    """Refuse numbers whose squares float64 cannot hold."""
+    varies = tally.low < tally.high
+    huge = varies & (np.maximum(-tally.low, tally.high) > _LARGEST)
+    tiny = varies & (tally.high < tally.low + _SMALLEST_SPREAD)
+    if (huge | tiny).any():
+        j = int(np.argmax(huge | tiny))
+        raise InputError(
+            f"Column {names[j]!r} runs from {tally.low[j]:.3g} to {tally.high[j]:.3g}, which is too "
+            f"{'large' if huge[j] else 'small'} to square. Change its units, or correct the cell."
+        )
+
+
+def _level_order(label: str) -> tuple[int, float, str, str]:
+    """As R sorts a factor: numbers by value, words whatever their case, and the gap last."""
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", label):
+        return 0, float(label), label, label
+    return 1 + (label == GAP_LEVEL), 0.0, label.casefold(), label.swapcase()

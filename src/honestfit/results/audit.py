@@ -1,0 +1,136 @@
+"""The verdict on a table."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from honestfit.arrays import Floats
+from honestfit.results.display import NOT_IN_JSON
+from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import Difference, Points, Scores
+
+
+class Predicts(Protocol):
+    """The returned model."""
+
+    @property
+    def contains_rows(self) -> bool: ...
+
+    def predict(self, data: Any) -> Floats: ...
+
+    def predict_interval(self, data: Any, level: float = 0.9) -> Floats: ...
+
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    penalties: Floats  # largest first
+    errors: Floats  # held-out mean squared error
+    coefficients: dict[str, Floats]  # the lasso's leading terms, on standardised predictors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A way of fitting, scored on the same folds as the others with its tuning redone in each."""
+
+    name: str  # mean, rung 2, ridge 2, lasso, prior, trees, or the user's estimator
+    kind: str  # mean, rung, ridge, lasso, prior, trees or estimator
+    label: str  # words for a sentence, such as "the shrunk model with curves"
+    order: int | None
+    cv: Scores
+    train: Scores | None
+    test: Scores | None
+    metric: float | None  # its cross-validated score under --metric
+    versus_recommended: Difference | None  # this one minus the recommended; None for that one
+    penalty: float | None = None
+    terms: dict[str, float] = field(default_factory=dict)  # the lasso's, or the prior's products
+    order_variances: tuple[float, ...] = ()  # the prior's, as shares of the target's variance
+    noise_variance: float | None = None
+    path: PenaltyPath | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    r2: float | None
+    r2_low: float | None
+    r2_high: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommended:
+    """What the returned model will score on new rows like these, with its choice paid for."""
+
+    name: str
+    label: str
+    r2: float | None
+    r2_low: float | None
+    r2_high: float | None
+    test: Scores | None
+    scale: str
+    original: Estimate | None  # on the log scale: the same estimate in the user's units
+    optimism: float  # R² already taken off because the winner was chosen among several
+    usual: Estimate  # the mean of the folds' R² ± 1.96 standard errors, which covers too rarely
+    simpler_tie: str | None  # the simplest candidate that ties with it
+    reasons: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """Held-out R² lost when a predictor, or only the interaction of a pair, is taken away."""
+
+    columns: tuple[str, ...]
+    r2_lost: float
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The average prediction as one predictor varies: over numbers, or over levels."""
+
+    column: str
+    at: Floats | tuple[str, ...]
+    predicted: Floats
+    is_date: bool = False  # `at` holds days since 1970
+
+
+@dataclass(frozen=True)
+class PairEffect:
+    """One `Effect` of a predictor for each of a few values of another."""
+
+    by: str
+    effects: dict[str, Effect]
+
+
+@dataclass(frozen=True)
+class LearningPoint:
+    rows: int
+    r2: float
+
+
+@dataclass(frozen=True)
+class MoreRows:
+    curve: tuple[LearningPoint, ...]  # the recommended model, on ever more of its training rows
+    last_doubling: Difference | None  # all rows against half of them; a tie means little to gain
+    next_order: int | None  # the rung above the best unshrunk one
+    rows_needed: int | None  # about how many rows it needs to win; None if no gain is in sight
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class AuditResult(LadderResult):
+    """What `audit`, `audit_estimator` and `demo` return."""
+
+    candidates: tuple[Candidate, ...]
+    recommended: Recommended
+    metric: str
+    folds: int
+    importance: tuple[Reliance, ...]  # largest first
+    pairs: tuple[Reliance, ...]
+    more_rows: MoreRows | None
+    effects: tuple[Effect, ...] = field(metadata=NOT_IN_JSON)
+    pair_effects: tuple[PairEffect, ...] = field(metadata=NOT_IN_JSON)
+    points: Points = field(metadata=NOT_IN_JSON)  # the recommended model, out of fold
+    model: Predicts = field(metadata=NOT_IN_JSON)
+
+    def candidate(self, name: str) -> Candidate:
+        """The candidate with this name, such as "prior" or "ridge 2"."""
+        return {candidate.name: candidate for candidate in self.candidates}[name]

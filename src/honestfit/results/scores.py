@@ -1,0 +1,75 @@
+"""Scores of predictions. An undefined value is None, with its cause in `reasons`."""
+
+from dataclasses import dataclass, field
+
+from honestfit.arrays import Floats
+from honestfit.results.display import NOT_IN_JSON, Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """r2 = cor2 - scale_gap - bias_gap. Errors are truth minus prediction."""
+
+    n: int
+    r2: float | None
+    cor2: float | None
+    mse: float
+    rmse: float
+    mae: float
+    rss: float
+    tss: float
+    mean_error: float
+    scale_gap: float | None  # lost because predictions vary too much or too little
+    bias_gap: float | None  # lost because predictions are too high or too low on average
+    r2_train_mean: float | None = None  # on test rows: R² against guessing the training mean
+    scale: str = "original"  # "log" under --transform log
+    original: "Scores | None" = None  # on the log scale: the same rows in the user's units
+    reasons: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntervalScores(Scores):
+    r2_low: float | None
+    r2_high: float | None
+    adj_r2: float | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """R² of `name` minus R² of `against` on the same rows, with a 95% interval."""
+
+    name: str
+    against: str
+    difference: float
+    low: float
+    high: float
+    tie: bool  # the interval holds 0
+
+
+@dataclass(frozen=True)
+class Points:
+    """At most 2,000 rows for figures, on the scale that was fitted."""
+
+    truth: Floats
+    predicted: Floats
+
+
+@dataclass(frozen=True, repr=False)
+class ScoreResult(Result):
+    """What `score` returns."""
+
+    truth: str
+    scores: dict[str, IntervalScores]
+    differences: tuple[Difference, ...]  # every pair
+    matched_by: str  # "position", or the id that matched the rows
+    dropped: int  # rows with no true value, or no weight
+    notes: tuple[str, ...]
+    points: dict[str, Points] = field(metadata=NOT_IN_JSON)
+
+    def __getitem__(self, name: str) -> IntervalScores:
+        return self.scores[name]
+
+    @property
+    def r2(self) -> float | None:
+        """R² of the first prediction."""
+        return next(iter(self.scores.values())).r2

@@ -1,0 +1,80 @@
+"""LAPACK routines that numpy lacks, called so that other threads keep running.
+
+scipy's Python wrappers hold the GIL, which would make folds queue. Its Cython interface points
+at the same routines, and ctypes releases the GIL. Importing this module costs 0.25 s.
+Matrices are float64 in C order, so LAPACK's upper triangle is our lower one.
+"""
+
+import ctypes
+import functools
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cython_lapack
+
+from honestfit.arrays import Floats
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+@functools.cache
+def _routine(name: str, arguments: int) -> Any:
+    capsule = cython_lapack.__pyx_capi__[name]
+    address = _capsule_pointer(capsule, _capsule_name(capsule))
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+def _call(name: str, *arguments: bytes | int | Floats) -> None:
+    status = ctypes.c_int()
+    pointers: list[Any] = []
+    for value in arguments:
+        if isinstance(value, np.ndarray):
+            assert value.dtype == np.float64 and value.flags.c_contiguous
+            pointers.append(value.ctypes.data)
+        else:
+            pointers.append(
+                value if isinstance(value, bytes) else ctypes.byref(ctypes.c_int(value))
+            )
+    _routine(name, len(pointers) + 1)(*pointers, ctypes.byref(status))
+    if status.value:
+        raise np.linalg.LinAlgError(f"{name} failed with status {status.value}")
+
+
+def cholesky(matrix: Floats) -> Floats:
+    """Overwrite the lower triangle with L, where L Lᵀ = matrix. The upper is left as it was."""
+    _call("dpotrf", b"U", len(matrix), matrix, len(matrix))
+    return matrix
+
+
+def cholesky_solve(factor: Floats, values: Floats) -> Floats:
+    """matrix⁻¹ applied to a vector, or to each row of a (k, n) array."""
+    solution, size = np.array(values, dtype=np.float64, order="C"), len(factor)
+    _call("dpotrs", b"U", size, solution.size // size, factor, size, solution, size)
+    return solution
+
+
+def invert_factor(factor: Floats) -> Floats:
+    """Overwrite L with L⁻¹, and the upper triangle with zeros."""
+    _call("dtrtri", b"U", b"N", len(factor), factor, len(factor))
+    factor *= np.tri(len(factor), dtype=bool)
+    return factor
+
+
+def cholesky_inverse(factor: Floats) -> Floats:
+    """Overwrite L with the whole of matrix⁻¹."""
+    _call("dpotri", b"U", len(factor), factor, len(factor))
+    np.copyto(factor, factor.T.copy(), where=~np.tri(len(factor), dtype=bool))
+    return factor
+
+
+def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats]:
+    """The diagonal and off-diagonal of QᵀAQ, where Q keeps the first axis. Destroys `matrix`."""
+    size = len(matrix)
+    diagonal, beside, scratch = np.empty(size), np.empty(size - 1), np.empty(32 * size)
+    _call("dsytrd", b"L", size, matrix, size, diagonal, beside, np.empty(size), scratch, 32 * size)
+    return diagonal, beside

@@ -1,0 +1,62 @@
+"""Telling copied rows from rows that coincide because their columns take few values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats, Ints, Keys
+from honestfit.splits.keys import KeyCounts, scramble
+from honestfit.splits.splits import Copies
+
+_TIMES_CHANCE = 10
+_SKETCH_ROWS = 100_000
+
+
+def with_target(predictor_keys: Keys, y: Floats) -> Keys:
+    return scramble(predictor_keys ^ scramble((y + 0.0).view(np.uint64)))
+
+
+@dataclass(frozen=True)
+class CopySketch:
+    """Keys of a share of the rows, chosen by their predictors so that twins are kept together."""
+
+    predictors: list[Keys]
+    whole: list[Keys]
+    rows: list[Ints]
+
+    @classmethod
+    def of(cls, predictor_keys: Keys, y: Floats, rows: Ints, pool: int) -> "CopySketch":
+        kept = predictor_keys % np.uint64(_step(pool)) == 0
+        return cls([predictor_keys[kept]], [with_target(predictor_keys, y)[kept]], [rows[kept]])
+
+    def merge(self, later: "CopySketch") -> "CopySketch":
+        return CopySketch(
+            self.predictors + later.predictors, self.whole + later.whole, self.rows + later.rows
+        )
+
+    def verdict(self, pool: int, sample: Sequence[Floats | Ints]) -> Copies | None:
+        """`sample` holds every column, target included, for some of the rows."""
+        whole = np.concatenate(self.whole)
+        identical = _equal_pairs(whole)
+        if not identical or 2 * identical < _equal_pairs(np.concatenate(self.predictors)):
+            return None
+        size = len(sample[0])
+        # The pairs expected if each column were shuffled on its own.
+        chance = np.prod([_equal_pairs(column) / (size * (size - 1) / 2) for column in sample])
+        step = _step(pool)
+        expected = chance * pool * (pool - 1) / 2 / step
+        # Small expected counts are often exceeded tenfold by luck alone.
+        if identical <= _TIMES_CHANCE * expected or (identical < 3 and expected > 0.01):
+            return None
+        listed = KeyCounts.of(whole, np.concatenate(self.rows)) if step == 1 else None
+        return Copies((len(whole) - len(np.unique(whole))) * step, listed)
+
+
+def _step(pool: int) -> int:
+    return -(-pool // _SKETCH_ROWS)
+
+
+def _equal_pairs(values: Floats | Ints | Keys) -> float:
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ (counts - 1)) / 2

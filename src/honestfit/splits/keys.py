@@ -1,0 +1,78 @@
+"""64-bit keys for groups and rows, equal on every machine, and bounded counts of them."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+from honestfit.arrays import Floats, Ints, Keys
+from honestfit.tables.source import Labels
+
+# Past this many distinct keys, units are dealt by their hash instead of from a list.
+MAX_LISTED_KEYS = 250_000
+
+
+def scramble(values: Keys | Ints, seed: int = 0) -> Keys:
+    """The splitmix64 finaliser: neighbouring inputs give unrelated outputs."""
+    mixed = values.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def uniform(values: Keys | Ints, seed: int) -> Floats:
+    """A number in [0, 1) that depends only on the value and the seed."""
+    return (scramble(values, seed) >> np.uint64(11)) * 2.0**-53
+
+
+def label_keys(labels: Labels) -> Keys:
+    """One key per row; a gap has key 0."""
+    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in labels.names)
+    return np.frombuffer(digests + bytes(8), dtype="<u8")[labels.codes]
+
+
+def row_keys(numbers: Floats, labels: Keys | Ints) -> Keys:
+    """One key per row, from (columns, rows) arrays. Rows that are equal get equal keys."""
+    bits = np.empty((len(numbers) + len(labels), numbers.shape[1]), dtype=np.uint64)
+    np.add(numbers, 0.0, out=bits[: len(numbers)].view(np.float64))  # -0.0 becomes 0.0
+    bits[len(numbers) :] = labels
+    # Round numbers differ only in their high bits, which a product would push out.
+    bits ^= bits >> np.uint64(29)
+    bits *= (scramble(np.arange(len(bits))) | np.uint64(1))[:, None]
+    bits ^= bits >> np.uint64(32)
+    return scramble(bits.sum(axis=0))
+
+
+@dataclass(frozen=True)
+class KeyCounts:
+    """Sorted distinct keys, with the number of rows and the first row of each."""
+
+    keys: Keys
+    counts: Ints
+    first: Ints
+
+    @classmethod
+    def of(cls, keys: Keys, rows: Ints) -> "KeyCounts | None":
+        return cls._collect(keys, np.ones(len(keys), dtype=np.int64), rows)
+
+    @classmethod
+    def merge(cls, earlier: "KeyCounts | None", later: "KeyCounts | None") -> "KeyCounts | None":
+        """None stands for too many keys to list."""
+        if earlier is None or later is None:
+            return None
+        return cls._collect(
+            np.concatenate([earlier.keys, later.keys]),
+            np.concatenate([earlier.counts, later.counts]),
+            np.concatenate([earlier.first, later.first]),
+        )
+
+    @classmethod
+    def _collect(cls, keys: Keys, counts: Ints, rows: Ints) -> "KeyCounts | None":
+        distinct, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        if len(distinct) > MAX_LISTED_KEYS:
+            return None
+        return cls(distinct, np.bincount(inverse, counts).astype(np.int64), rows[first])
+
+    def position(self, keys: Keys) -> Ints:
+        return np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
