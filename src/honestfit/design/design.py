@@ -1,13 +1,13 @@
 """The terms of `y ~ .^k`: as a count, as columns, and as a kernel."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Inputs, piece_rows
+from honestfit.design.basis import expanded
+from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
 from honestfit.design.kernel import product_kernels
 
@@ -94,16 +94,9 @@ class Design:
             terms += [(factor, *rest) for rest in terms[lower]]
         return terms if self.order else []
 
-    def expanded(self, inputs: Inputs) -> Iterator[tuple[slice, Floats]]:
-        """The columns of a few rows at a time."""
-        size = min(piece_rows(self.count), max(1, 8_000_000 // max(self.count, 1)))
-        for start in range(0, len(inputs), size):
-            rows = slice(start, start + size)
-            yield rows, self.columns(inputs.take(rows))
-
     def correlate(self, inputs: Inputs, residual: Floats) -> Floats:
         """Every column's dot product with `residual`."""
-        parts = (columns @ residual[rows] for rows, columns in self.expanded(inputs))
+        parts = (columns @ residual[rows] for rows, columns in expanded(self, inputs))
         return sum(parts, np.zeros(self.count))
 
     def kernels(self, left: Inputs, right: Inputs, lowest: int) -> Floats:

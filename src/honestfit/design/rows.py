@@ -1,9 +1,9 @@
 """The rows that a model is fitted on or scored on, as chunks of arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -103,6 +103,8 @@ class Rows:
     cell_sizes: Ints
     sample: Chunk  # every row if `small`, and otherwise a random share of them
     memory: int  # bytes that a fit may use
+    # Summaries and factorisations that several learners share.
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def n(self) -> int:

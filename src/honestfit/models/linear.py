@@ -1,23 +1,28 @@
-"""Models over a `Design`: by coefficients, or by weights on the training rows."""
+"""Linear models: by coefficients, or by weights on the training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.design.basis import Basis, expanded
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
+from honestfit.models.base import Model
+
+_KERNEL_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True)
 class ColumnModel:
-    design: Design
+    design: Basis
     intercept: float
     coefficients: Floats
 
     def predict(self, inputs: Inputs) -> Floats:
         predictions = np.full(len(inputs), self.intercept)
-        for rows, columns in self.design.expanded(inputs):
+        for rows, columns in expanded(self.design, inputs):
             predictions[rows] += self.coefficients @ columns
         return predictions
 
@@ -32,6 +37,33 @@ class KernelModel:
     dual: Floats
 
     def predict(self, inputs: Inputs) -> Floats:
-        pieces = inputs.pieces(max(1, 2_000_000 // len(self.rows)))
-        parts = [self.design.kernel(piece, self.rows) @ self.dual for piece in pieces]
-        return self.intercept + np.concatenate([np.empty(0), *parts])
+        return np.asarray(_predict_by_kernels([self], inputs)[0])
+
+
+def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:
+    """Shape (models, rows). Kernel models of one ladder share a single recurrence."""
+    predictions = np.empty((len(models), len(inputs)))
+    ladders: dict[tuple[int, int, bool], dict[int, KernelModel]] = {}
+    for index, model in enumerate(models):
+        if isinstance(model, KernelModel):
+            design = model.design
+            key = id(model.rows.numbers), design.gap_count, design.clamp
+            ladders.setdefault(key, {})[index] = model
+        else:
+            predictions[index] = model.predict(inputs)
+    for ladder in ladders.values():
+        predictions[list(ladder)] = _predict_by_kernels(list(ladder.values()), inputs)
+    return predictions
+
+
+def _predict_by_kernels(models: list[KernelModel], inputs: Inputs) -> Floats:
+    highest = max(models, key=lambda model: model.design.order)
+    lowest = min(model.design.order for model in models)
+    predictions = np.empty((len(models), len(inputs)))
+    size = max(1, _KERNEL_ENTRIES // len(highest.rows))
+    for start in range(0, len(inputs), size):
+        rows = slice(start, start + size)
+        kernels = highest.design.kernels(inputs.take(rows), highest.rows, lowest)
+        for out, model in zip(predictions, models, strict=True):
+            out[rows] = kernels[model.design.order - lowest] @ model.dual + model.intercept
+    return predictions

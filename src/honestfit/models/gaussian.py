@@ -1,0 +1,175 @@
+"""Rungs and ridge: one Gaussian fit, by whichever back end is exact for its shape."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.design import Design
+from honestfit.design.rows import Rows
+from honestfit.errors import InputError
+from honestfit.models.base import Fit
+from honestfit.models.column_system import ColumnSolution, ColumnSystem
+from honestfit.models.kernel_system import (
+    CholeskySolution,
+    EigenSolution,
+    KernelSystem,
+    Weighted,
+)
+from honestfit.models.linear import ColumnModel, KernelModel
+from honestfit.models.plan import plan
+from honestfit.models.summaries import total_gram
+from honestfit.runtime.threads import map_list
+from honestfit.solvers.criteria import maximise_evidence
+from honestfit.solvers.kernel_eigen import decompose, has_full_rank
+from honestfit.solvers.spectrum import EPSILON
+from honestfit.splits.splits import Fold
+
+WIDE_PENALTY = 0.001
+# Relative errors of the kernel route: the most that is accepted, and the most that is not worth
+# a decomposition of a small design.
+_WORST_KERNEL_ERROR, _NEGLIGIBLE_ERROR = 1e-4, 1e-7
+_CHEAP_DESIGN_FLOPS, _AFFORDABLE_DESIGN_FLOPS = 2e7, 2e10
+_WORTH_LOADING_SCIPY = 900  # rows
+
+System = ColumnSystem | KernelSystem
+Solution = ColumnSolution | EigenSolution | CholeskySolution
+
+
+class InaccurateError(InputError):
+    """No route within the limits would give trustworthy digits."""
+
+
+def unshrunk_penalty(coefficients: int, rows: int) -> float:
+    return 0.0 if coefficients < rows else WIDE_PENALTY
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Ridge on the terms of a rung. A `penalty` of None is tuned, and 0 is least squares."""
+
+    order: int
+    penalty: float | None = None
+    gaps: bool = False
+    clamp: bool = False
+
+    def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        design = Design(rows.encoding, self.order, gaps=self.gaps, clamp=self.clamp)
+        system = rows.cache.get(_key(design)) or self._system(rows, design)
+        fits = system.fit(folds, self.penalty)
+        return [replace(fit, model=_with_design(fit, design)) for fit in fits]
+
+    def _system(self, rows: Rows, design: Design) -> System:
+        widths = rows.encoding.widths()
+        steps = plan(rows.n, widths, order=self.order, memory=rows.memory, held=rows.small)
+        if self.order and steps[-1].route is None:
+            raise InputError(f"Order {self.order} cannot be fitted: {steps[-1].reason}")
+        if not self.order or steps[-1].route == "columns":
+            return ColumnSystem(rows, design)
+        return _wide_system(rows, design, design.kernel(rows.sample, rows.sample), self.penalty)
+
+
+def _with_design(fit: Fit, design: Design) -> ColumnModel | KernelModel:
+    """Clamping changes nothing on the training rows, so systems are shared whatever it is."""
+    assert isinstance(fit.model, ColumnModel | KernelModel)
+    return replace(fit.model, design=design)
+
+
+def _key(design: Design) -> tuple[int, int]:
+    return design.order, design.gap_count
+
+
+def solve_rungs(
+    rows: Rows, penalties: dict[int, float], *, share: bool
+) -> dict[int, Solution | InaccurateError]:
+    """Solve the rungs of these orders at their penalties, with one summary and one recurrence.
+
+    With `share`, the decompositions are kept for the learners that follow.
+    """
+    designs = {order: Design(rows.encoding, order) for order in penalties}
+    wide = [order for order, design in designs.items() if design.count + 1 >= rows.n]
+    tall = {order: ColumnSystem(rows, designs[order]) for order in designs if order not in wide}
+    if tall and tall[max(tall)].by_gram:
+        total_gram(rows, designs[max(tall)])
+    kernels = np.empty(0)
+    if wide:
+        with np.errstate(over="ignore", invalid="ignore"):
+            kernels = designs[max(wide)].kernels(rows.sample, rows.sample, min(wide))
+    by_cholesky = not share and rows.splits.independent and rows.n > 20
+    by_cholesky &= bool(wide) and (rows.n > _WORTH_LOADING_SCIPY or "scipy.linalg" in sys.modules)
+    if by_cholesky:
+        import honestfit.solvers.kernel_cholesky  # noqa: F401  (before BLAS threads are limited)
+
+    def solve(order: int) -> Solution | InaccurateError:
+        design, penalty = designs[order], penalties[order]
+        system: System | None = tall.get(order)
+        if system is None:
+            kernel = kernels[order - min(wide)]
+            if by_cholesky and (quick := _by_cholesky(rows, design, kernel, penalty)):
+                return quick
+            try:
+                system = _wide_system(rows, design, kernel, penalty)
+            except InaccurateError as error:
+                return error
+        if share:
+            rows.cache[_key(design)] = system
+        return system.solution
+
+    # The dearest first, so that threads finish together.
+    orders = sorted(designs, reverse=True)
+    parallel = rows.small and min(rows.n, designs[orders[0]].count) > 150
+    solved = map_list(solve, orders, "Solving rungs", parallel=parallel)
+    return dict(sorted(zip(orders, solved, strict=True)))
+
+
+def _by_cholesky(
+    rows: Rows, design: Design, kernel: Floats, penalty: float
+) -> CholeskySolution | None:
+    from honestfit.solvers.kernel_cholesky import Tridiagonal, dual_and_slack
+
+    if (
+        not EPSILON * kernel.diagonal().max() * rows.sample.w.max()
+        < _NEGLIGIBLE_ERROR * 10 * penalty
+    ):
+        return None
+    kernel = kernel.copy() if (rows.sample.w != 1).any() else kernel
+    weighted = Weighted.of(rows, design, kernel)
+    if not rows.y_sd or not (form := Tridiagonal.of(kernel, weighted.constant, weighted.y)):
+        return None
+    evidence = maximise_evidence(form, rows.n - 1)
+    needed = {penalty} if evidence.noise is None else {penalty, evidence.penalty}
+    solved = {each: dual_and_slack(kernel, weighted.constant, weighted.y, each) for each in needed}
+    return CholeskySolution(weighted, form, solved)
+
+
+def _wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | None) -> System:
+    """The kernel where squaring the design leaves enough digits, and else the design itself."""
+    if not np.isfinite(kernel).all() or kernel.diagonal().max() > 1e150:
+        raise InaccurateError("Its products overflow. Standardise the columns, or lower --order.")
+    weighted = Weighted.of(rows, design, kernel)
+    eigen = decompose(kernel, weighted.constant, weighted.y)
+    squares = eigen.rows.spectrum.squares
+    smallest, largest = eigen.rows.spectrum.extent
+    rank: int | None = len(squares) + 1
+    if rank < rows.n and has_full_rank(kernel, weighted.constant):
+        rank, smallest = rows.n, 0.0
+    elif not eigen.rank_is_clear or (rank < rows.n and not rows.encoding.standardize):
+        rank, smallest = None, 0.0
+    # A tuned penalty is about as large as a typical row's own kernel.
+    floor = smallest + (np.median(kernel.diagonal()) * 1e-3 if penalty is None else penalty)
+    rounding = EPSILON * max(kernel.diagonal().max(), largest / 10)
+    flops = float(rows.n) ** 2 * design.count
+    fits = flops < _AFFORDABLE_DESIGN_FLOPS and 64 * rows.n * design.count < rows.memory
+    if rounding > _WORST_KERNEL_ERROR * floor and not fits:
+        raise InaccurateError(
+            "Rounding would decide its answer, because a few rows have extreme products. Give a "
+            "larger --penalty, or lower --order."
+        )
+    doubtful = rank is None or rounding > _NEGLIGIBLE_ERROR * floor
+    if rounding > _WORST_KERNEL_ERROR * floor or (
+        fits and doubtful and flops < _CHEAP_DESIGN_FLOPS
+    ):
+        return ColumnSystem(rows, design)
+    return KernelSystem(rows, EigenSolution(weighted, eigen, rank))

@@ -1,0 +1,81 @@
+"""Model criteria, from sums of squares and spectra. They follow R's conventions."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from honestfit.arrays import Floats
+
+UNRELIABLE_WAIC = 0.4
+
+
+def adjusted_r2(rss: float, tss: float, rows: int, rank: int) -> float:
+    return 1 - rss / tss * (rows - 1) / (rows - rank)
+
+
+def deviance(rss: float, rows: int, log_weights: float) -> float:
+    """Minus twice the Gaussian log-likelihood at its maximum."""
+    return rows * (math.log(2 * math.pi * rss / rows) + 1) - log_weights
+
+
+def log_bayes_factor(unexplained: float, rows: int, rank: int) -> float:
+    """JZS against the intercept alone, at 1 - R². The trapezoid rule runs over log g."""
+    scale = rows / 16
+    log_g = np.linspace(math.log(scale) - 12, 160, 345)
+    for _ in range(3):
+        g = np.exp(log_g)
+        height = (rows - rank) / 2 * np.log1p(g) - (rows - 1) / 2 * np.log1p(g * unexplained)
+        height -= log_g / 2 + scale / g
+        peak, step = height.max(), log_g[1] - log_g[0]
+        matters = log_g[height > peak - 45]
+        log_g = np.linspace(matters[0] - step, matters[-1] + step, 345)
+    return float(peak + math.log(np.exp(height - peak).sum() * step * math.sqrt(scale / math.pi)))
+
+
+class HasEvidence(Protocol):
+    @property
+    def extent(self) -> tuple[float, float]: ...
+
+    def evidence_terms(self, penalties: Floats) -> tuple[Floats, Floats]: ...
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One Gaussian prior variance and the noise variance, at their joint optimum."""
+
+    log_density: float
+    penalty: float  # noise variance over prior variance
+    noise: float | None  # None when the optimum has no noise at all
+
+
+def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
+    def profile(log_penalties: Floats) -> Floats:
+        log_det, quadratic = spectrum.evidence_terms(np.exp(log_penalties))
+        return -(log_det + contrasts * (np.log(2 * np.pi * quadratic / contrasts) + 1)) / 2
+
+    smallest, largest = np.log(spectrum.extent)
+    grid = np.arange(largest + 25, min(smallest, largest - 30) - 30, -1.0)
+    heights = profile(grid)
+    best = int(np.argmax(heights))
+    at, height = float(grid[best]), float(heights[best])
+    flat = 1e-9 * contrasts
+    noiseless = heights[-1] > height - flat > heights[0]
+    if max(heights[0], heights[-1]) < height - flat:
+        for width in (0.5, 0.1, 0.01, 1e-3, 1e-3):
+            before, height, after = profile(at + np.array([-width, 0, width]))
+            if (curvature := 2 * height - before - after) > 0:
+                at += float(np.clip(width * (after - before) / (2 * curvature), -0.5, 0.5))
+    elif not noiseless:
+        at, height = float(grid[0]), float(heights[0])
+    noise = float(spectrum.evidence_terms(np.exp([at]))[1][0]) / contrasts
+    return Evidence(float(height), math.exp(at), None if noiseless else noise)
+
+
+def waic_terms(residual: Floats, slack: Floats, noise: float) -> tuple[float, int]:
+    """These rows' share of WAIC, and how many of them make it unreliable."""
+    leverage, squared = 1 - slack, residual**2 / noise
+    penalty = leverage * (leverage / 2 + squared)
+    misfit = np.log(2 * np.pi * noise * (1 + leverage)) + squared / (1 + leverage)
+    return float(misfit.sum() + 2 * penalty.sum()), int(np.count_nonzero(penalty > UNRELIABLE_WAIC))

@@ -1,0 +1,122 @@
+"""A design's spectrum from a summary of [1, X, y]: its cross-products, or its QR factor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.solvers.spectrum import EPSILON, Spectrum
+
+# Eigenvalues of a cross-product matrix below this share of the largest are rounding error.
+ROUNDING = 3e-15
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """(X - centre) @ whitener is U. So the whitener is V S⁻¹, and its span has minimum norm."""
+
+    spectrum: Spectrum
+    whitener: Floats  # (columns, rank)
+    centre: Floats
+    y_centre: float
+    mean_leverage: float  # what the intercept adds to a row's leverage, per unit of weight
+    solution: Floats  # at penalty 0
+    precision: float  # the error to expect in a leverage
+    unidentified: Floats  # (columns, columns - rank); empty for a design wider than it is tall
+
+    def coefficients(self, penalties: Floats) -> Floats:
+        """Shape (penalties, columns)."""
+        spectrum = self.spectrum
+        kept = spectrum.squares / (spectrum.squares + penalties[:, None])
+        shrunk = (kept * spectrum.projections) @ self.whitener.T
+        return np.where(penalties[:, None] == 0, self.solution, shrunk)
+
+
+def from_gram(gram: Floats, worst_condition: float) -> LeastSquares | None:
+    """None unless every s² is clearly zero or above the largest over `worst_condition`."""
+    weight, means = gram[0, 0], gram[0, 1:] / gram[0, 0]
+    centred = gram[1:, 1:] - weight * np.outer(means, means)
+    if not np.isfinite(centred).all():
+        return None
+    squares, vectors = np.linalg.eigh(centred[:-1, :-1])
+    largest = max(squares.max(initial=0), gram.diagonal()[1:-1].max(initial=0))
+    kept = squares > largest / worst_condition
+    if (squares[~kept] > ROUNDING * largest).any():
+        return None
+    whitener = vectors[:, kept] / np.sqrt(squares[kept])
+    projections = centred[-1, :-1] @ whitener
+    # Good to rounding of the total only: callers measure it again when it is that small.
+    outside = max(0.0, float(centred[-1, -1] - projections @ projections))
+    return LeastSquares(
+        spectrum=Spectrum(squares[kept], projections, outside),
+        whitener=whitener,
+        centre=means[:-1],
+        y_centre=float(means[-1]),
+        mean_leverage=1 / weight,
+        solution=whitener @ projections,
+        precision=EPSILON * largest / squares[kept].min(initial=largest or 1.0),
+        unidentified=vectors[:, ~kept],
+    )
+
+
+def from_factor(
+    factor: Floats, tolerance: float, shortest: float, *, intercept: bool = True
+) -> LeastSquares:
+    """Rank is judged on unit-length columns, so units do not matter.
+
+    A column shorter than `shortest` is not stretched further, as it may be rounding error.
+    """
+    means = factor[0, 1:] / factor[0, 0] * intercept
+    design, target = factor[int(intercept) :, 1:-1], factor[int(intercept) :, -1]
+    lengths = np.maximum(np.linalg.norm(factor[:, 1:-1], axis=0), shortest)
+    lengths[lengths == 0] = 1
+    scaled, columns = design / lengths, len(lengths)
+    inverse = _full_rank_inverse(scaled, tolerance) if intercept else None
+    unidentified = np.empty((columns, 0))
+    if inverse is not None:
+        whitener, projections = inverse / lengths[:, None], target[:columns]
+        outside = target[columns:]
+        solution = np.linalg.solve(design[:columns], projections)
+        smallest = 1 / max(float(np.linalg.norm(inverse)), 1.0)
+    else:
+        left, values, right = np.linalg.svd(scaled, full_matrices=False)
+        rank = int(np.sum(values > tolerance * values.max(initial=1.0)))
+        whitener = (right[:rank] / lengths).T / values[:rank]
+        if rank < columns:
+            # Of all the solutions, keep the one of minimum norm in the design's own units.
+            span = np.linalg.qr(
+                (right[:rank] * lengths).T, "complete" if _tall(design) else "reduced"
+            )[0]
+            unidentified = span[:, rank:]
+            whitener = span[:, :rank] @ (span[:, :rank].T @ whitener)
+        projections = target @ left[:, :rank]
+        outside = target - left[:, :rank] @ projections
+        solution, smallest = whitener @ projections, values[:rank].min(initial=1.0)
+    # Decomposing the inverse is accurate for small s², which are the ones a penalty acts on.
+    _, reach, rotation = np.linalg.svd(
+        np.linalg.qr(whitener, "r") if not _tall(design) else whitener, full_matrices=False
+    )
+    squares = np.maximum(reach, EPSILON * reach.max(initial=0)) ** -2.0
+    return LeastSquares(
+        spectrum=Spectrum(squares, rotation @ projections, float(outside @ outside)),
+        whitener=whitener @ rotation.T,
+        centre=means[:-1],
+        y_centre=float(means[-1]),
+        mean_leverage=float(intercept / factor[0, 0] ** 2),
+        solution=solution,
+        precision=EPSILON / smallest,
+        unidentified=unidentified,
+    )
+
+
+def _tall(design: Floats) -> bool:
+    return design.shape[0] >= design.shape[1]
+
+
+def _full_rank_inverse(triangle: Floats, tolerance: float) -> Floats | None:
+    """The inverse, when a bound on the condition number makes an SVD needless."""
+    columns = triangle.shape[1]
+    if not _tall(triangle) or (np.abs(triangle.diagonal()) <= tolerance).any():
+        return None
+    inverse = np.asarray(np.linalg.inv(triangle[:columns]), dtype=np.float64)
+    return inverse if np.abs(inverse).max(initial=0) * columns**1.5 * tolerance < 1 else None
