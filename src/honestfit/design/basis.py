@@ -1,28 +1,144 @@
-"""Anything that turns predictors into columns: a rung's terms, or a formula's."""
+"""Each predictor's line, curve or levels, as the features of an additive kernel."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Inputs, piece_rows
+from honestfit.design.additive import Factor, Features
+from honestfit.design.chunk import Inputs
+from honestfit.design.curves import Ranks
+from honestfit.design.encoding import Encoding
 
-_MOST_ENTRIES = 8_000_000
+_WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
+_DECAY = 1.5
+_RANK_SHARE = 0.7
+_MARGIN = 0.0
+_FACTOR_LIMIT = 3.5  # standard deviations; products of larger values swamp the kernel
+_MAX_CONTRASTS = 24  # past this many levels, comparing labels is cheaper than columns
+_MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
+_MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
+_POOLED_WAVES = 2
+
+Kind = Literal[
+    "line", "levels", "curve", "detail", "gap", "factor", "factor curve", "order", "unit", "drift"
+]
+SHARED = -1
 
 
-class Basis(Protocol):
-    @property
-    def count(self) -> int:
-        """Columns, without the intercept."""
+class Part(NamedTuple):
+    """What one weight of the kernel multiplies."""
 
-    def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
-        """Shape (count, rows): the transposed design matrix."""
+    kind: Kind
+    predictor: int = SHARED
 
 
-def piece_slices(basis: Basis, rows: int) -> Iterator[slice]:
-    size = min(piece_rows(basis.count), max(1, _MOST_ENTRIES // max(basis.count, 1)))
-    return (slice(start, start + size) for start in range(0, rows, size))
+@dataclass(frozen=True)
+class Basis:
+    """Arrays have one entry per numeric predictor, and describe one fold's training rows."""
 
+    encoding: Encoding
+    ranks: Ranks
+    wave_means: Floats  # (numeric predictors, waves)
+    multiplied: tuple[int, ...]  # the predictors that enter products
+    order: int
 
-def expanded(basis: Basis, inputs: Inputs) -> Iterator[tuple[slice, Floats]]:
-    """The columns of a few rows at a time."""
-    return ((rows, basis.columns(inputs.take(rows))) for rows in piece_slices(basis, len(inputs)))
+    @classmethod
+    def learn(cls, encoding: Encoding, inputs: Inputs) -> "Basis":
+        """A basis of main effects."""
+        ranks = Ranks.learn(inputs)
+        count = _WAVES if len(encoding.layout.names) <= _MAX_OWN_CURVES else _POOLED_WAVES
+        uncentred = cls(encoding, ranks, np.zeros((len(inputs.numbers), count)), (), 1)
+        return cls(encoding, ranks, uncentred._waves(inputs).mean(axis=2), (), 1)
+
+    def lines(self, numbers: Floats) -> Floats:
+        """Standardised whatever the encoding's own choice. A gap is the mean."""
+        encoding = self.encoding
+        spread = np.where(encoding.sd > 0, encoding.sd, np.inf)
+        lines = (numbers - encoding.mean[:, None]) / spread[:, None]
+        return np.where(np.isnan(lines), 0.0, lines)
+
+    def features(self, inputs: Inputs) -> tuple[Features, list[Part]]:
+        """The rows' features, and what each weight of their kernel stands for."""
+        layout = self.encoding.layout
+        lines, waves = self.lines(inputs.numbers), self._waves(inputs)
+        contrasts, labelled = {}, {}
+        for category, j in enumerate(layout.categorical):
+            if 1 < len(layout.levels[category]) <= _MAX_CONTRASTS + 1:
+                contrasts[j] = self.encoding.level_codes(category, inputs.codes[category])
+            else:
+                labelled[j] = category
+        groups = list(self._main_effects(inputs, lines, waves, contrasts))
+        start, factors = sum(len(columns) for _, columns in groups), []
+        clamped = self.lines(self._clamp(inputs.numbers)).clip(-_FACTOR_LIMIT, _FACTOR_LIMIT)
+        for j in self.multiplied:
+            if j in contrasts or j in labelled:
+                own = [(Part("factor", j), contrasts.get(j, np.ones((1, len(inputs)))))]
+            else:
+                number = layout.numeric.index(j)
+                own = [(Part("factor", j), clamped[number, None])]
+                if self._bends(number):
+                    own.append((Part("factor curve", j), waves[number, :_FACTOR_WAVES]))
+            stop = start + sum(len(columns) for _, columns in own)
+            label = list(labelled).index(j) if j in labelled else None
+            factors.append(Factor(slice(start, stop), label))
+            groups += own
+            start = stop
+        features = Features(
+            np.concatenate([np.empty((0, len(inputs))), *(columns for _, columns in groups)]),
+            np.array([len(columns) for _, columns in groups], dtype=np.int64),
+            inputs.codes[list(labelled.values())],
+            tuple(factors),
+        )
+        parts = [part for part, _ in groups] + [Part("levels", j) for j in labelled]
+        return features, parts + [Part("order")] * (self.order - 1)
+
+    def _main_effects(
+        self, inputs: Inputs, lines: Floats, waves: Floats, contrasts: dict[int, Floats]
+    ) -> Iterator[tuple[Part, Floats]]:
+        layout = self.encoding.layout
+        if len(lines) > _MAX_OWN_LINES:
+            yield Part("line"), lines
+        else:
+            yield from ((Part("line", j), lines[i, None]) for i, j in enumerate(layout.numeric))
+        curved = [number for number in range(len(lines)) if self._bends(number)]
+        if len(layout.names) <= _MAX_OWN_CURVES:
+            for number in curved:
+                yield Part("curve", layout.numeric[number]), waves[number, :_SMOOTH_WAVES]
+                yield Part("detail", layout.numeric[number]), waves[number, _SMOOTH_WAVES:]
+        elif curved:
+            yield Part("curve"), waves[curved].reshape(-1, len(inputs))
+        yield from ((Part("levels", j), columns) for j, columns in contrasts.items())
+        if self.encoding.has_gaps.any():
+            yield Part("gap"), self.encoding.gap_codes(inputs)
+
+    def _bends(self, number: int) -> bool:
+        return len(self.ranks.knots[number]) > 2
+
+    def _ends(self) -> tuple[Floats, Floats]:
+        ends = np.array([(knots[0], knots[-1]) for knots in self.ranks.knots]).reshape(-1, 2)
+        return ends[:, :1], ends[:, 1:]
+
+    def _clamp(self, numbers: Floats) -> Floats:
+        return np.clip(numbers, *self._ends())
+
+    def _waves(self, inputs: Inputs) -> Floats:
+        """Shape (numeric predictors, waves, rows): centred cosines, flat outside the range.
+
+        They run over a blend of rank and value: ranks resolve where rows crowd, values the tails.
+        """
+        low, high = self._ends()
+        place = (self._clamp(inputs.numbers) - low) / np.where(high > low, high - low, 1.0)
+        place += _RANK_SHARE * (self.ranks.of(inputs) - place)
+        count = self.wave_means.shape[1]
+        waves = np.empty((count + 1, *place.shape))
+        waves[0], waves[1] = 1.0, np.cos(np.pi * (_MARGIN + (1 - 2 * _MARGIN) * place))
+        twice = 2 * waves[1]
+        for m in range(2, count + 1):  # Chebyshev's recurrence, far cheaper than cosines
+            waves[m] = twice * waves[m - 1] - waves[m - 2]
+        amplitudes = np.arange(1.0, count + 1) ** -_DECAY
+        amplitudes *= np.sqrt(2 / (amplitudes @ amplitudes))
+        centred = waves[1:].transpose(1, 0, 2) * amplitudes[:, None] - self.wave_means[:, :, None]
+        return np.where(np.isnan(centred), 0.0, centred)

@@ -1,0 +1,200 @@
+"""A weighted sum of main effects and of all products of up to k predictors, as a kernel.
+
+With z_j the kernel of predictor j, the products of order k sum to the k-th elementary symmetric
+polynomial e_k(z_1 ... z_p), as in `design.kernel`. Here every part has a weight of its own, and
+`slopes` differentiates by the logs of all of them at about the cost of two kernels.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.arrays import Bools, Floats, Ints
+
+_TILE_ENTRIES = 12_000  # all orders of a tile stay in a core's own cache
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One predictor inside products: the dot product of its columns, where its labels agree."""
+
+    columns: slice
+    label: int | None = None
+
+
+@dataclass(frozen=True)
+class Features:
+    """Some rows, ready for the kernel.
+
+    Weights run: one per group of columns, one per row of labels, one per order from 2 up.
+    """
+
+    columns: Floats  # (columns, rows): main effects, then the factors' columns
+    group_sizes: Ints
+    labels: Ints  # (effects, rows): rows with equal labels share an effect; -1 shares none
+    factors: tuple[Factor, ...]
+
+    def __len__(self) -> int:
+        return int(self.columns.shape[1])
+
+    @property
+    def main(self) -> slice:
+        return slice(self.factors[0].columns.start if self.factors else None)
+
+    def take(self, rows: Ints) -> "Features":
+        return replace(self, columns=self.columns.take(rows, 1), labels=self.labels.take(rows, 1))
+
+    def split(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """The weights of each column, each row of labels and each order."""
+        groups = len(self.group_sizes)
+        orders = groups + len(self.labels)
+        return weights[:groups].repeat(self.group_sizes), weights[groups:orders], weights[orders:]
+
+    def by_group(self, by_column: Floats) -> Floats:
+        return np.add.reduceat(by_column, np.cumsum(self.group_sizes) - self.group_sizes)
+
+
+def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
+    """Shape (left rows, right rows)."""
+    by_column, by_label, by_order = left.split(weights)
+    scaled = left.columns * by_column[:, None]
+    kernel = _main_effects(scaled, left, right, by_label)
+    for tile in _tiles(len(left), len(right), lower=False) if left.factors else ():
+        sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
+        kernel[tile] += _combine(by_order, sums[1:])
+    return kernel
+
+
+class OwnKernel:
+    """The kernel of some rows with themselves. Only the lower triangle of `matrix` is valid."""
+
+    def __init__(self, features: Features, weights: Floats, *, for_slopes: bool = False) -> None:
+        self._features = features
+        self._by_column, self._by_label, self._by_order = features.split(weights)
+        self._scaled = features.columns * self._by_column[:, None]
+        self._sums: list[tuple[tuple[slice, slice], Floats]] = []
+        self.matrix = _main_effects(self._scaled, features, features, self._by_label)
+        for tile in _tiles(len(features), len(features), lower=True) if features.factors else ():
+            sums = _symmetric_sums(self._scaled, features, features, tile, len(self._by_order) + 1)
+            self.matrix[tile] += _combine(self._by_order, sums[1:])
+            if for_slopes:
+                self._sums.append((tile, sums))
+
+    def slopes(self, vector: Floats, symmetric: Floats) -> tuple[Floats, Floats]:
+        """With D the derivative by each log weight: D @ vector, and trace(D @ symmetric)."""
+        features = self._features
+        columns, main = features.columns, features.main
+        # For a column f whose outer product enters the kernel times G, elementwise, the two
+        # results are f * (G @ (f * vector)) and f @ (G * symmetric) @ f. A main effect has G = 1.
+        loaded = columns * vector
+        pushed, traced = np.zeros_like(columns), np.zeros_like(columns)
+        pushed[main] = loaded[main].sum(axis=1, keepdims=True)
+        traced[main] = columns[main] @ symmetric
+        order_pushed = np.zeros((len(self._by_order), len(vector)))
+        order_traces = np.zeros(len(self._by_order))
+        for (rows, others), sums in self._sums:
+            # Each tile also stands for its mirror image, so its square on the diagonal is halved.
+            share = np.ones(others.stop)
+            share[rows] = 0.5
+            doubled = symmetric[rows, others] * (2 * share)
+            halved = loaded[:, others] * share
+            order_pushed[:, rows] += sums[1:] @ (vector[others] * share)
+            order_pushed[:, others] += (vector[rows] @ sums[1:]) * share
+            order_traces += sums[1:].reshape(len(order_traces), -1) @ doubled.ravel()
+            mirrored = np.zeros_like(halved)
+            for own, slope in self._factor_slopes((rows, others), sums):
+                pushed[own, rows] += np.dot(halved[own], slope.T)
+                np.dot(loaded[own, rows], slope, out=mirrored[own])
+                slope *= doubled
+                traced[own, rows] += np.dot(columns[own, others], slope.T)
+            pushed[:, others] += mirrored * share
+        pushed *= self._scaled
+        vectors = [features.by_group(pushed)]
+        traces = [features.by_group(np.einsum("ij,ij->i", traced, self._scaled))]
+        for weight, labels in zip(self._by_label, features.labels, strict=True):
+            same = _agree(labels, labels)
+            vectors.append(weight * (same @ vector)[None])
+            traces.append(weight * symmetric[same].sum(keepdims=True))
+        vectors.append(self._by_order[:, None] * order_pushed)
+        traces.append(self._by_order * order_traces)
+        return np.concatenate(vectors), np.concatenate(traces)
+
+    def _factor_slopes(
+        self, tile: tuple[slice, slice], sums: Floats
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Each factor's columns, and the kernel's derivative by their dot product.
+
+        Leaving z out of e_k gives e_k - z e_(k-1) + z² e_(k-2) ..., a polynomial in z whose
+        coefficients all factors share. It can cancel, but it only steers the search.
+        """
+        features, by_order = self._features, self._by_order
+        coefficients = [_combine(by_order, sums[:-1])]
+        for power in range(1, len(by_order)):
+            higher = by_order[power:]
+            coefficients.append(_combine(higher, sums[: len(higher)]) + by_order[power - 1])
+        z, slope = np.empty_like(sums[0]), np.empty_like(sums[0])
+        for factor in features.factors:
+            _factor_kernel(self._scaled, features, features, factor, tile, z)
+            np.multiply(z, by_order[-1], out=slope)
+            for coefficient in coefficients[:0:-1]:
+                np.subtract(coefficient, slope, out=slope)
+                slope *= z
+            np.subtract(coefficients[0], slope, out=slope)
+            if factor.label is not None:
+                labels = features.labels[factor.label]
+                slope *= _agree(labels[tile[0]], labels[tile[1]])
+            yield factor.columns, slope
+
+
+def _agree(left: Ints, right: Ints) -> Bools:
+    same: Bools = np.where(left < 0, -2, left)[:, None] == right
+    return same
+
+
+def _combine(weights: Floats, tiles: Floats) -> Floats:
+    return np.asarray(np.dot(weights, tiles.reshape(len(tiles), -1)).reshape(tiles.shape[1:]))
+
+
+def _main_effects(scaled: Floats, left: Features, right: Features, by_label: Floats) -> Floats:
+    kernel = scaled[left.main].T @ right.columns[left.main]
+    for weight, ours, theirs in zip(by_label, left.labels, right.labels, strict=True):
+        np.add(kernel, weight, out=kernel, where=_agree(ours, theirs))
+    return kernel
+
+
+def _tiles(rows: int, width: int, *, lower: bool) -> Iterator[tuple[slice, slice]]:
+    stop = rows
+    while stop:
+        reach = stop if lower else width
+        start = max(0, stop - max(4, _TILE_ENTRIES // reach))
+        yield slice(start, stop), slice(0, reach)
+        stop = start
+
+
+def _factor_kernel(
+    scaled: Floats,
+    left: Features,
+    right: Features,
+    factor: Factor,
+    tile: tuple[slice, slice],
+    out: Floats,
+) -> None:
+    rows, others = tile
+    np.dot(scaled[factor.columns, rows].T, right.columns[factor.columns, others], out=out)
+    if factor.label is not None:
+        out *= _agree(left.labels[factor.label, rows], right.labels[factor.label, others])
+
+
+def _symmetric_sums(
+    scaled: Floats, left: Features, right: Features, tile: tuple[slice, slice], order: int
+) -> Floats:
+    """e_1 ... e_order on one tile."""
+    sums = np.zeros((order, tile[0].stop - tile[0].start, tile[1].stop))
+    step = np.empty_like(sums)
+    for seen, factor in enumerate(left.factors):
+        _factor_kernel(scaled, left, right, factor, tile, step[0])
+        depth = min(seen + 1, order)
+        np.multiply(sums[: depth - 1], step[0], out=step[1:depth])
+        sums[:depth] += step[:depth]
+    return sums

@@ -1,0 +1,46 @@
+"""Gaussian regression on a kernel, with a free mean and a free overall scale."""
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.solvers import lapack
+
+
+def _factorise(kernel: Floats, noise: Floats) -> Floats:
+    kernel.reshape(-1)[:: len(kernel) + 1] += noise
+    return lapack.cholesky(kernel)
+
+
+def contrast_precision(kernel: Floats, noise: Floats) -> Floats:
+    """(kernel + noise)⁻¹ with the mean projected out. Overwrites the kernel's lower triangle."""
+    inverse = lapack.cholesky_inverse(_factorise(kernel, noise))
+    sums = inverse.sum(axis=1)
+    inverse -= np.outer(sums, sums / sums.sum())
+    return inverse
+
+
+def solve(kernel: Floats, noise: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
+    """Per row of `targets`: the mean, the dual weights and the leave-one-out residuals."""
+    root = lapack.invert_factor(_factorise(kernel, noise))
+    sums = root.sum(axis=1) @ root
+    means = targets @ sums / sums.sum()
+    duals = ((targets - means[:, None]) @ root.T) @ root
+    diagonal = np.einsum("ij,ij->j", root, root) - sums**2 / sums.sum()
+    return means, duals, duals / diagonal
+
+
+def newton_system(
+    fits: Floats, traces: Floats, information: Floats, freedom: int
+) -> tuple[Floats, Floats]:
+    """The log evidence's gradient and curvature by log weights, with the scale profiled out.
+
+    With P the contrast precision, a = P y / scale½ and D_i the kernel's derivatives, `fits` is
+    a D_i a, `traces` is tr(P D_i), and `information` is a D_i P D_j a: the average information
+    of Gilmour, Thompson and Cullis. That vanishes for a weight that the data do not need, so the
+    diagonal is raised to where such a weight alone would be multiplied by fit / trace.
+    """
+    fit, trace = np.maximum(fits, 1e-12), np.maximum(traces, 1e-12)
+    excess = np.maximum(trace - fit, 1e-6 * fit)
+    damping = excess / np.log1p(excess / fit) - fit
+    curvature = information - np.outer(fits, fits / freedom) + np.diag(damping)
+    return (fits - traces) / 2, curvature / 2
