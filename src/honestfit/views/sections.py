@@ -1,0 +1,122 @@
+"""Runs of verdicts and tables that the summary and the report both use."""
+
+from collections.abc import Iterable
+
+from honestfit.results.audit import AuditResult
+from honestfit.results.ladder import FormulaFit, LadderResult
+from honestfit.results.scores import ScoreResult
+from honestfit.results.simulation import SimulationResult
+from honestfit.views.blocks import Block, Text, Tone
+from honestfit.views.tabulation import ladder as ladder_tables
+from honestfit.views.tabulation import scores as score_tables
+from honestfit.views.tabulation import simulation as simulation_tables
+from honestfit.views.wording import audit, job, ladder, names, scores, simulation
+
+
+def texts(lines: Iterable[str], tone: Tone = "body") -> list[Block]:
+    return [Text(line, tone) for line in lines if line]
+
+
+def small_print(lines: Iterable[str]) -> list[Block]:
+    return texts([" ".join(filter(None, lines))], "aside")
+
+
+def verdict(result: AuditResult) -> list[Block]:
+    return [Text(audit.headline(result), "lead"), *texts(audit.support(result))]
+
+
+def ladder_scores(result: LadderResult) -> list[Block]:
+    """R² and RMSE of every rung, on both scales where there are two."""
+    scales = (False, True) if result.run.scale == "log" else (False,)
+    tables = [ladder_tables.scores(result, original=original) for original in scales]
+    return [*tables, *ladder_notes(result)]
+
+
+def ladder_notes(result: LadderResult) -> list[Block]:
+    causes = ladder.caveats(result.ladder, tuple(ladder_tables.parts(result)))
+    return small_print([*ladder.penalties(result.ladder), *causes])
+
+
+def lesson(result: LadderResult) -> list[Block]:
+    """The published lesson's table, with true R² beside the squared correlation it reports."""
+    table = ladder_tables.scores(
+        result, ("rmse", "mae", "r2", "cor2"), ("train", ladder.shown_part(result))
+    )
+    # Without p/n and the mark on the best rung, the eight scores fit a terminal's line.
+    rows = [[cell._replace(best=False) for cell in (*row[:2], *row[3:])] for row in table.rows]
+    note = (
+        "R² is 1 - RSS/TSS, and below 0 it is worse than guessing the mean. cor², the squared "
+        "correlation, is often printed as R² but cannot go below 0, so it understates a collapse."
+    )
+    narrow = table._replace(columns=[*table.columns[:2], *table.columns[3:]], rows=rows)
+    return [*ladder.lesson(result).blocks(), narrow, Text(note, "aside")]
+
+
+def criteria(result: LadderResult) -> list[Block]:
+    if not any(rung.train for rung in result.ladder):
+        return []
+    notes = small_print(ladder.caveats(result.ladder, tuple(names.CRITERIA)))
+    return [*ladder.criteria(result).blocks(), ladder_tables.criteria(result), *notes]
+
+
+def repeats(result: LadderResult) -> list[Block]:
+    if result.repeats is None or not result.repeats.rungs:
+        return []
+    heading = Text(ladder.repeats(result.repeats), "heading")
+    return [heading, ladder_tables.repeats(result, result.repeats)]
+
+
+def formula(result: LadderResult, fit: FormulaFit, most_terms: int) -> list[Block]:
+    blocks = ladder.formula(result, fit).blocks()
+    if fit.train is not None:
+        blocks.append(ladder_tables.formula_scores(result, fit))
+    if fit.coefficients:
+        blocks.append(ladder_tables.coefficients(fit, most_terms))
+        notes = [f"Coefficients predict {names.target(result.run)}."] * (result.run.scale == "log")
+        if any(term.robust_se is None for term in fit.coefficients):
+            cause = "the rows cannot identify the term, or a penalty shrinks it"
+            notes.append(names.sentence(f"n/a: {fit.reasons.get('se', cause)}"))
+        if (hidden := len(fit.coefficients) - most_terms) > 0:
+            notes.append(f"--json also lists the other {names.counted(hidden, 'term')}.")
+        blocks += small_print(notes)
+    if fit.differences:
+        blocks.append(ladder_tables.formula_differences(result, fit))
+    return blocks
+
+
+def checks(result: LadderResult) -> list[Block]:
+    items = job.checks(result)
+    return [Text(job.checks_heading(result), "heading"), *items] if items else []
+
+
+def left_out(result: LadderResult) -> list[Block]:
+    items = job.left_out(result)
+    return [Text("Left out", "heading"), *items] if items else []
+
+
+def score_verdict(result: ScoreResult) -> list[Block]:
+    lead = Text(scores.headline(result), "lead")
+    notes = texts(result.notes, "note")
+    return [lead, *texts(scores.support(result)), score_tables.scores(result), *notes]
+
+
+def score_gap(result: ScoreResult) -> list[Block]:
+    return [*scores.gap(result[scores.best(result)]).blocks(), score_tables.anatomy(result)]
+
+
+def score_comparison(result: ScoreResult) -> list[Block]:
+    if not result.differences:
+        return []
+    return [Text(scores.comparison(result), "heading"), score_tables.differences(result)]
+
+
+def simulation_verdict(result: SimulationResult) -> list[Block]:
+    return [Text(simulation.headline(result), "lead"), *texts(simulation.support(result))]
+
+
+def simulation_theory(result: SimulationResult) -> list[Block]:
+    return [*simulation.theory(result).blocks(), simulation_tables.theory(result)]
+
+
+def simulation_shrinkage(result: SimulationResult) -> list[Block]:
+    return [*simulation.shrinkage(result).blocks(), simulation_tables.decomposition(result)]

@@ -1,0 +1,1 @@
+"""Results laid out as tables of formatted cells, for any renderer."""

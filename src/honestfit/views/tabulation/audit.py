@@ -1,0 +1,48 @@
+"""Tables of the candidates and of what predictions rest on."""
+
+from collections.abc import Sequence
+
+from honestfit.results.audit import AuditResult, Candidate
+from honestfit.views.blocks import Cell, Column, Table, label
+from honestfit.views.tabulation import cells
+from honestfit.views.wording import audit, names
+
+
+def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool = True) -> Table:
+    """Each candidate's R², and its paired difference from the recommended model."""
+    run, r2 = result.run, names.scaled(result.run)
+    other_metric = result.metric != "r2"
+    columns = [label(), Column("own rows", r2), Column("new rows", r2)]
+    columns += [Column("test rows", r2)] if result.rows.test else []
+    columns += [Column("new rows", "R² (units)")] if run.scale == "log" else []
+    columns += [Column("new rows", result.metric.upper())] if other_metric else []
+    columns += cells.difference_columns(f"{r2} gap") if intervals else [label()]
+    like = audit.chosen(result).metric
+    rows = []
+    for candidate in shown:
+        row = [Cell(candidate.label.removeprefix("the ")), cells.score(candidate.train)]
+        row.append(cells.score(candidate.cv))
+        row += [cells.score(candidate.test)] if result.rows.test else []
+        row += [cells.score(candidate.cv.original)] if run.scale == "log" else []
+        row += [cells.amount(candidate.metric, like)] if other_metric else []
+        if intervals:
+            versus = candidate.versus_recommended
+            row += cells.difference(versus)[:3] if versus else [Cell("")] * 3
+        chosen = candidate.name == result.recommended.name
+        rows.append([*row, Cell(audit.standing(result, candidate), best=chosen)])
+    return Table(columns, rows)
+
+
+def reliance(result: AuditResult) -> Table:
+    rows = [
+        [Cell(":".join(item.columns)), cells.gap(item.r2_lost)]
+        for item in (*result.importance, *result.pairs)
+    ]
+    return Table(
+        [label("column or pair"), Column(f"held-out {names.scaled(result.run)} lost")], rows
+    )
+
+
+def terms(candidate: Candidate) -> Table:
+    rows = [[Cell(term), cells.amount(value)] for term, value in candidate.terms.items()]
+    return Table([label("term"), Column("size")], rows, f"Leading terms of {candidate.label}")

@@ -1,0 +1,47 @@
+"""Cells that keep the exact number behind the rounded one."""
+
+from honestfit.results.scores import Difference, Scores
+from honestfit.views import numbers
+from honestfit.views.blocks import Cell, Column
+from honestfit.views.wording import ladder
+
+MEASURES = {"r2": "R²", "cor2": "cor²", "rmse": "RMSE", "mae": "MAE"}
+
+
+def r2(value: float | None, best: bool = False) -> Cell:
+    return Cell(numbers.r2(value), value, best)
+
+
+def gap(value: float | None, signed: bool = False) -> Cell:
+    return Cell(numbers.MISSING if value is None else numbers.gap(value, signed=signed), value)
+
+
+def amount(value: float | None, like: float | None = None, figures: int = 3) -> Cell:
+    return Cell(numbers.amount(value, like, figures), value)
+
+
+def count(value: int | None) -> Cell:
+    return Cell(numbers.MISSING if value is None else numbers.count(value), value)
+
+
+def ratio(value: float) -> Cell:
+    return Cell(numbers.ratio(value), value)
+
+
+def score(scores: Scores | None, measure: str = "r2", like: float | None = None) -> Cell:
+    value = None if scores is None else getattr(scores, measure)
+    return r2(value) if measure in ("r2", "cor2") else amount(value, like)
+
+
+def difference(paired: Difference) -> list[Cell]:
+    """The cells under `difference_columns`."""
+    ends = [gap(paired.low), gap(paired.high)]
+    return [gap(paired.difference, signed=True), *ends, Cell(ladder.outcome(paired))]
+
+
+def difference_columns(title: str) -> list[Column]:
+    return [Column(title), *interval_columns(), Column("", numeric=False)]
+
+
+def interval_columns() -> list[Column]:
+    return [Column("from", "95% interval"), Column("to", "95% interval")]

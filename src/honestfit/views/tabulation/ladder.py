@@ -1,0 +1,151 @@
+"""Tables of the ladder and of the user's formulas."""
+
+from collections.abc import Sequence
+
+from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repeats, Rung
+from honestfit.results.scores import Scores
+from honestfit.views import numbers
+from honestfit.views.blocks import Cell, Column, Table, label
+from honestfit.views.tabulation import cells
+from honestfit.views.wording import names
+from honestfit.views.wording.ladder import scores_of
+
+
+def parts(result: LadderResult) -> list[str]:
+    return ["train", "loo", "test"] if result.rows.test else ["train", "loo"]
+
+
+def scores(
+    result: LadderResult,
+    measures: Sequence[str] = ("r2", "rmse"),
+    shown: Sequence[str] | None = None,
+    original: bool = False,
+) -> Table:
+    """Each rung's measures on each part of the rows; `original` undoes a log scale."""
+    shown = shown or parts(result)
+
+    def pick(fit: Regression, part: str) -> Scores | None:
+        found = scores_of(fit, part)
+        return found.original if found and original else found
+
+    like = next((s.rmse for rung in result.ladder if (s := pick(rung, "train"))), None)
+    rows = []
+    for rung in result.ladder:
+        row = [_name(rung), cells.count(rung.n_coefficients), cells.ratio(rung.p_over_n)]
+        for part in shown:
+            best = part != "train" and not original and _picked(result, part, rung)
+            for measure in measures:
+                cell = cells.score(pick(rung, part), measure, like)
+                row.append(cell._replace(best=best and measure == "r2"))
+        rows.append(row)
+    columns = [label(), Column("coefs"), Column("p/n")]
+    columns += [Column(cells.MEASURES[m], names.rows(result, p)) for p in shown for m in measures]
+    return Table(columns, rows, _scale(result, original))
+
+
+def overview(result: LadderResult) -> Table:
+    """R² alone, with each rung's tuned ridge beside it."""
+    r2 = names.scaled(result.run)
+    columns = [label(), label(), Column("coefs")]
+    columns += [Column(names.rows(result, part), f"{r2}, unshrunk") for part in parts(result)]
+    shrunk = any(rung.shrunk for rung in result.ladder)
+    columns += [Column(names.rows(result, "loo"), f"{r2}, ridge")] if shrunk else []
+    rows = []
+    for rung in result.ladder:
+        adds = ("+ " if rung.order > 1 else "") + names.terms(rung.order)
+        row = [Cell(adds), _name(rung), cells.count(rung.n_coefficients)]
+        for part in parts(result):
+            best = part == "loo" and _picked(result, part, rung)
+            row.append(cells.score(scores_of(rung, part))._replace(best=best))
+        row += [cells.score(rung.shrunk.loo if rung.shrunk else None)] if shrunk else []
+        rows.append(row)
+    return Table(columns, rows)
+
+
+def criteria(result: LadderResult) -> Table:
+    def row(name: Cell, fit: Regression) -> list[Cell]:
+        line = [name]
+        for key in names.CRITERIA:
+            value = getattr(fit, key)
+            text = numbers.r2(value) if key == "adj_r2" else numbers.fixed(value, 1)
+            line.append(Cell(text, value, isinstance(fit, Rung) and _picked(result, key, fit)))
+        return line
+
+    rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
+    rows += [row(Cell(fit.formula), fit) for fit in result.formulas if fit.train]
+    picks = (result.picks.get(key) for key in names.CRITERIA)
+    rows.append([Cell("picks order"), *map(cells.count, picks)])
+    return Table([label(), *map(Column, names.CRITERIA.values())], rows, _scale(result))
+
+
+def repeats(result: LadderResult, repeated: Repeats) -> Table:
+    r2 = names.scaled(result.run)
+    columns = [label(), Column("wins"), Column("median", f"own {r2}")]
+    columns += [Column(title, f"test {r2}") for title in ("10%", "median", "90%")]
+    columns.append(Column("median", f"test {names.scaled(result.run, 'RMSE')}"))
+    like = next((rung.test["rmse"].median for rung in repeated.rungs if "rmse" in rung.test), None)
+    rows = []
+    for rung in repeated.rungs:
+        own, new, error = rung.train.get("r2"), rung.test.get("r2"), rung.test.get("rmse")
+        spread = (new.low, new.median, new.high) if new else (None, None, None)
+        row = [Cell(names.formula(rung.order)), cells.count(rung.wins)]
+        row += [cells.r2(own.median if own else None), *map(cells.r2, spread)]
+        rows.append([*row, cells.amount(error.median if error else None, like)])
+    return Table(columns, rows)
+
+
+def formula_scores(result: LadderResult, fit: FormulaFit) -> Table:
+    rows = []
+    for part in parts(result):
+        found, name = scores_of(fit, part), names.rows(result, part)
+        both = {name: found}
+        if found and found.original:
+            both = {f"{name}, log scale": found, f"{name}, original units": found.original}
+        for title, each in both.items():
+            rows.append([Cell(title), *(cells.score(each, m) for m in cells.MEASURES)])
+    return Table([label(), *map(Column, cells.MEASURES.values())], rows)
+
+
+def coefficients(fit: FormulaFit, most: int | None = None) -> Table:
+    columns = [label("term"), Column("estimate"), Column(f"{fit.errors} s.e.")]
+    columns += [*cells.interval_columns(), Column("p")]
+    rows = []
+    for term in fit.coefficients[:most]:
+        # The standard error says how many of an estimate's decimals mean anything.
+        like = max(term.robust_se, abs(term.estimate) / 1e4) if term.robust_se else None
+        values = (term.estimate, term.robust_se, term.low, term.high)
+        p = Cell(numbers.p_value(term.p_value), term.p_value)
+        rows.append([Cell(term.term), *(cells.amount(value, like) for value in values), p])
+    return Table(columns, rows)
+
+
+def formula_differences(result: LadderResult, fit: FormulaFit) -> Table:
+    columns = [
+        label("compared with"),
+        *cells.difference_columns(names.scaled(result.run, "R² gain")),
+    ]
+    return Table(columns, [[Cell(d.against), *cells.difference(d)] for d in fit.differences])
+
+
+def columns_read(result: LadderResult) -> Table:
+    rows = []
+    for column in result.columns:
+        levels = Cell("") if column.levels is None else cells.count(column.levels)
+        words = map(Cell, (column.name, column.kind, column.role))
+        rows.append([*words, levels, Cell(column.note)])
+    titles = [label("column"), label("read as"), label("role"), Column("levels"), label("note")]
+    return Table(titles, rows)
+
+
+def _name(rung: Rung) -> Cell:
+    return Cell(names.formula(rung.order))
+
+
+def _picked(result: LadderResult, key: str, rung: Rung) -> bool:
+    return len(result.ladder) > 1 and result.picks.get(key) == rung.order
+
+
+def _scale(result: LadderResult, original: bool = False) -> str:
+    if result.run.scale != "log":
+        return ""
+    return f"In the units of {result.run.target}" if original else "On the log scale"

@@ -1,0 +1,191 @@
+"""Verdicts on the recommended model."""
+
+from honestfit.results.audit import AuditResult, Candidate
+from honestfit.views import numbers
+from honestfit.views.blocks import Verdict
+from honestfit.views.wording import ladder, names
+
+# Below this loss of R², a predictor or a pair is not worth naming.
+_SLIGHT = 0.0005
+
+
+def chosen(result: AuditResult) -> Candidate:
+    return result.candidate(result.recommended.name)
+
+
+def find(result: AuditResult, name: str | None) -> Candidate | None:
+    return next((candidate for candidate in result.candidates if candidate.name == name), None)
+
+
+def shows_skill(result: AuditResult) -> bool:
+    """Whether the headline's interval lies wholly above guessing the mean."""
+    low = result.recommended.r2_low
+    return low is not None and low > 0
+
+
+def headline(result: AuditResult) -> str:
+    best = result.recommended
+    if best.r2 is None:
+        return names.sentence(f"R² on new rows is undefined: {best.reasons.get('r2', 'no score')}")
+    digits = numbers.digits_between(best.r2_low, best.r2_high)
+    said = f"Expect R² {numbers.r2(best.r2, digits)}{names.on_scale(result.run)}"
+    said += f"{' for' if result.run.scale == 'log' else ' on'} {names.new_rows(result.run)}"
+    if best.r2_low is None or best.r2_high is None:
+        return names.sentence(
+            f"{said}, with no interval: {best.reasons.get('r2_low', 'undefined')}"
+        )
+    return f"{said} (95% interval {numbers.span(best.r2_low, best.r2_high, digits)})."
+
+
+def support(result: AuditResult) -> list[str]:
+    """The lines under the headline: the other scale, the typical miss, test rows and advice."""
+    best, run = result.recommended, result.run
+    said = []
+    if best.original is not None:
+        same = numbers.estimate(best.original.r2, best.original.r2_low, best.original.r2_high)
+        said.append(f"In the units of {run.target}, expect R² {same}.")
+    said.append(misses(result))
+    if best.test is not None:
+        line = f"On the {names.counted(best.test.n, 'test row')}, which played no part in any "
+        line += f"choice, R² is {numbers.r2(best.test.r2, 2)}{names.on_scale(run)}"
+        if best.test.original is not None:
+            line += f" and {numbers.r2(best.test.original.r2, 2)} in the units of {run.target}"
+        said.append(line + ".")
+    return [*said, advice(result)]
+
+
+def misses(result: AuditResult) -> str:
+    model, mean = chosen(result), find(result, "mean")
+    units = f", in the units of {result.run.target}" if model.cv.original else ""
+    miss = (model.cv.original or model.cv).mae
+    said = f"Predictions miss by {numbers.amount(miss)} on average{units}"
+    if mean is None or mean is model:
+        return said + "."
+    baseline = numbers.amount((mean.cv.original or mean.cv).mae, miss)
+    return f"{said}; always guessing the mean misses by {baseline}."
+
+
+def advice(result: AuditResult) -> str:
+    model, best = chosen(result), result.recommended
+    if model.kind == "mean":
+        return "No model did better than guessing the mean, so the mean is what is returned."
+    if model.kind == "estimator":
+        said = [f"That is the score of {best.label}, refitted whole in every fold."]
+    elif best.r2_low is not None and not shows_skill(result):
+        return f"These rows do not show that {best.label}, the model returned, beats the mean."
+    else:
+        said = [f"Use {best.label}."]
+    plain = find(result, "rung 1")
+    if plain is not None and (versus := plain.versus_recommended) is not None:
+        if versus.tie:
+            said.append("Plain regression ties with it.")
+        else:
+            verb = "beats" if versus.difference < 0 else "trails"
+            scale = names.on_scale(result.run)
+            said.append(f"It {verb} plain regression by {ladder.margin(versus)}{scale}.")
+    simpler = find(result, best.simpler_tie)
+    if simpler is not None and simpler is not plain and simpler is not model:
+        said.append(f"A simpler model ties with it: {simpler.label}.")
+    return " ".join(said)
+
+
+def standing(result: AuditResult, candidate: Candidate) -> str:
+    """A word or two to put beside a candidate."""
+    if candidate.name != result.recommended.name:
+        versus = candidate.versus_recommended
+        return "" if versus is None else ladder.outcome(versus)
+    if candidate.kind == "estimator":
+        return "yours"
+    return "use this" if shows_skill(result) else "returned"
+
+
+def leading(result: AuditResult) -> list[Candidate]:
+    """The baselines, the best of each kind, and any that the verdict names."""
+    named = {"rung 1", result.recommended.name, result.recommended.simpler_tie}
+    for kind in {candidate.kind for candidate in result.candidates}:
+        alike = [candidate for candidate in result.candidates if candidate.kind == kind]
+        named.add(min(alike, key=lambda candidate: candidate.cv.mse).name)
+    return [candidate for candidate in result.candidates if candidate.name in named]
+
+
+def candidates(result: AuditResult) -> Verdict:
+    model = result.recommended.label
+    by_standing: dict[str, list[Candidate]] = {"better": [], "a tie": []}
+    for candidate in result.candidates:
+        by_standing.get(standing(result, candidate), []).append(candidate)
+    if better := by_standing["better"]:
+        winner = min(better, key=lambda candidate: candidate.cv.mse)
+        heading = f"{winner.label} did better than {model}"
+    elif ties := len(by_standing["a tie"]):
+        heading = f"Nothing beats {model}; {ties} {'ties' if ties == 1 else 'tie'} with it"
+    else:
+        heading = f"{model} did better than every other candidate"
+    detail = (
+        f"All are scored on the same {result.folds} folds, with tuning redone in each. "
+        "A tie means that the 95% interval of the difference holds 0."
+    )
+    return Verdict(names.capital(heading), detail)
+
+
+def prior(result: AuditResult) -> str:
+    """Where the prior expects the target's variance to lie. Empty without a prior."""
+    fit = next((candidate for candidate in result.candidates if candidate.order_variances), None)
+    if fit is None:
+        return ""
+    shares = {names.terms(k): share for k, share in enumerate(fit.order_variances, 1)}
+    if fit.noise_variance is not None:
+        shares["noise"] = fit.noise_variance
+    parts = ", ".join(f"{name} {numbers.fixed(share, 3)}" for name, share in shares.items())
+    return f"The prior's variance per order, as a share of the target's: {parts}."
+
+
+def lasso(result: AuditResult) -> str:
+    """The terms that the lasso leans on. Empty without a lasso."""
+    fit = next((candidate for candidate in result.candidates if candidate.kind == "lasso"), None)
+    if fit is None:
+        return ""
+    if not fit.terms:
+        return "The lasso keeps no term."
+    return f"The lasso's leading terms: {', '.join(list(fit.terms)[:5])}."
+
+
+def reliance(result: AuditResult) -> Verdict:
+    used = [item for item in result.importance if item.r2_lost >= _SLIGHT]
+    if not used:
+        return Verdict("No single column matters to the predictions")
+    lost = ", ".join(f"{item.columns[0]} {numbers.gap(item.r2_lost)}" for item in used[:5])
+    detail = f"Held-out R²{names.on_scale(result.run)} lost without each: {lost}."
+    if result.pairs and (pair := result.pairs[0]).r2_lost >= _SLIGHT:
+        detail += f" The strongest pair is {':'.join(pair.columns)}, {numbers.gap(pair.r2_lost)}."
+    if not shows_skill(result):
+        return Verdict("No column is shown to help", f"{detail} These may be chance.")
+    main = [item.columns[0] for item in used[:3] if item.r2_lost >= used[0].r2_lost / 10]
+    return Verdict(f"Predictions rest most on {names.listed(main)}", detail)
+
+
+def more_rows(result: AuditResult) -> Verdict | None:
+    more = result.more_rows
+    if more is None:
+        return None
+    step, scale, said = more.last_doubling, names.on_scale(result.run), []
+    if step is None:
+        heading = "These rows cannot tell whether more would help"
+    elif step.tie:
+        heading = "More rows show no clear gain"
+        said.append(
+            f"The last doubling of rows changed R²{scale} by "
+            f"{numbers.gap(step.difference, signed=True)} "
+            f"({numbers.gap(step.low)} to {numbers.gap(step.high)})."
+        )
+    else:
+        helped = step.difference > 0
+        heading = "More rows would probably help" if helped else "More rows have not helped"
+        verb = "raised" if helped else "lowered"
+        said.append(f"The last doubling of rows {verb} R²{scale} by {ladder.margin(step)}.")
+    if more.next_order is not None:
+        richer = f"An unshrunk fit with {names.terms(more.next_order)}"
+        if more.rows_needed is None:
+            said.append(f"{richer} shows no gain that more rows would unlock.")
+        else:
+            said.append(f"{richer} needs about {names.counted(more.rows_needed, 'row')} to win.")
+    return Verdict(heading, " ".join(said))

@@ -1,0 +1,89 @@
+"""What was read, what was left out, and what to check."""
+
+from collections.abc import Iterable
+
+from honestfit.results.findings import Finding
+from honestfit.results.ladder import LadderResult
+from honestfit.views.blocks import Block, Text
+from honestfit.views.wording import names
+
+
+def title(result: LadderResult) -> str:
+    rows, run = result.rows, result.run
+    if rows.used == rows.read:
+        used = f"{names.counted(rows.used, 'row')} (all used)"
+    else:
+        used = f"{rows.used:,} of {rows.read:,} rows"
+    columns = names.counted(len(result.predictors), "column")
+    return f"{run.table}: predicting {names.target(run)} from {columns}, {used}"
+
+
+def row_use(result: LadderResult) -> str:
+    """Dropped rows, the holdout, weights and what is held out together. May be empty."""
+    rows, run = result.rows, result.run
+    said = []
+    if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
+        said.append(f"Rows dropped: {', '.join(dropped)}.")
+    if rows.test:
+        source = {
+            "test file": "from the test file",
+            "random": "drawn at random",
+            "latest": "the latest",
+        }.get(run.holdout or "", "as marked in the table")
+        said.append(f"Fitted on {rows.train:,} rows and tested on {rows.test:,}, {source}.")
+    if run.group:
+        said.append(f"Rows that share a value of {run.group} are held out together.")
+    if run.time:
+        said.append(f"Each held-out row is predicted from earlier rows only, by {run.time}.")
+    if run.scheme == "copies":
+        said.append("Copies of a row are held out together.")
+    if run.weights:
+        said.append(f"Fits and scores are weighted by {run.weights}.")
+    return " ".join(said)
+
+
+def reading(result: LadderResult) -> str:
+    """How the columns were read, in brief."""
+    used = [column for column in result.columns if column.role == "predictor"]
+    lists = {
+        "as numbers": [c.name for c in used if c.kind == "number"],
+        "as categories": [f"{c.name} ({c.levels})" for c in used if c.kind == "category"],
+        "as dates": [c.name for c in used if c.kind == "date"],
+    }
+    said = [f"Read {how}: {names.listed(items, 6)}." for how, items in lists.items() if items]
+    unused = [c for c in result.columns if c.role in ("dropped", "identifier", "constant")]
+    if unused:
+        said.append(f"Not used: {names.listed([f'{c.name} ({c.role})' for c in unused], 6)}.")
+    return " ".join([*said, *map(names.sentence, result.run.reading)])
+
+
+def left_out(result: LadderResult) -> list[Block]:
+    return [Text(names.sentence(line), "note") for line in result.run.left_out]
+
+
+def alarms(result: LadderResult) -> list[Block]:
+    """What goes above the verdict."""
+    return _items(finding for finding in result.findings if finding.severity == "alarm")
+
+
+def checks(result: LadderResult) -> list[Block]:
+    """The other findings, warnings first, and the doubt that no table can settle."""
+    others = [finding for finding in result.findings if finding.severity != "alarm"]
+    items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
+    if not (result.run.group or result.run.time or result.run.about):
+        doubt = "If rows share a person or a site, add --group COL; if they run in time order, "
+        items.append(Text(doubt + "add --time COL.", "note"))
+    return items
+
+
+def checks_heading(result: LadderResult) -> str:
+    severities = [finding.severity for finding in result.findings]
+    if warnings := severities.count("warning"):
+        return f"Check {names.counted(warnings, 'thing')} before you quote this"
+    if "alarm" in severities:
+        return "Settle the alarm above before you quote this"
+    return "No check raised a warning"
+
+
+def _items(findings: Iterable[Finding]) -> list[Block]:
+    return [Text(finding.message, finding.severity, finding.fix) for finding in findings]

@@ -1,0 +1,198 @@
+"""Verdicts on the unshrunk ladder."""
+
+from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repeats, Rung
+from honestfit.results.scores import Difference, Scores
+from honestfit.views import numbers
+from honestfit.views.blocks import Verdict
+from honestfit.views.wording import names
+
+# Changes in R² that are too small to call a change, and large enough to call a recovery.
+_NEGLIGIBLE = 0.005
+_RECOVERY = 0.05
+
+
+def scores_of(fit: Regression, part: str) -> Scores | None:
+    return {"train": fit.train, "loo": fit.loo, "test": fit.test}[part]
+
+
+def r2_by_order(result: LadderResult, part: str) -> dict[int, float]:
+    """The rungs that have an R² on these rows."""
+    scored = ((rung.order, scores_of(rung, part)) for rung in result.ladder)
+    return {order: s.r2 for order, s in scored if s is not None and s.r2 is not None}
+
+
+def shown_part(result: LadderResult) -> str:
+    """The held-out rows for a picture: test rows where there are any."""
+    return "test" if r2_by_order(result, "test") else "loo"
+
+
+def flexibility(result: LadderResult, part: str = "loo") -> Verdict:
+    """How far up the ladder these rows carry an unshrunk fit."""
+    held = r2_by_order(result, part)
+    if not held:
+        return Verdict("No rung has an R² on held-out rows")
+    best, top = max(held, key=held.__getitem__), max(held)
+    kind = "Test" if part == "test" else "Held-out"
+    said = [
+        f"{kind} R²{names.on_scale(result.run)} is {'highest, ' if len(held) > 1 else ''}"
+        f"{numbers.r2(held[best])}{',' if len(held) > 1 else ''} with {names.rung(best)}."
+    ]
+    if close := [k for k in held if k < best and held[best] - held[k] < _NEGLIGIBLE]:
+        said.append(f"{names.capital(names.terms(close[0]))} do almost as well.")
+    if best < top:
+        said += _decline(result, held, best)
+    return Verdict(_shape(held, best), " ".join(said))
+
+
+def _shape(held: dict[int, float], best: int) -> str:
+    beyond = [value for order, value in held.items() if order > best]
+    if held[best] <= 0:
+        return "No unshrunk fit predicts better than the mean"
+    if len(held) == 1:
+        return f"Only one rung was scored: {names.terms(best)}"
+    if not beyond:
+        return f"These rows support {names.terms(best)}, the highest rung scored"
+    if held[best] - min(beyond) < _NEGLIGIBLE:
+        fate = "gain nothing"
+    else:
+        fate = "collapse" if min(beyond) < 0 else "get worse"
+    return f"These rows support {names.terms(best)}; beyond that, unshrunk fits {fate}"
+
+
+def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[str]:
+    worst, top = min((k for k in held if k > best), key=held.__getitem__), max(held)
+    own = r2_by_order(result, "train").get(worst)
+    said = [
+        f"With {names.terms(worst)} it is {numbers.r2(held[worst])}"
+        + ("." if own is None else f", though the fit scores {numbers.r2(own)} on its own rows.")
+    ]
+    if held[top] - held[worst] > _RECOVERY and result.rung(top).p_over_n >= 1:
+        said.append(
+            f"With more coefficients than rows it climbs back to {numbers.r2(held[top])} "
+            f"at order {top}."
+        )
+    if held[worst] < 0:
+        said.append("Below 0 is worse than always guessing the mean.")
+    return said
+
+
+def lesson(result: LadderResult) -> Verdict:
+    """The simplest rung against the richest, by their errors."""
+    part = shown_part(result)
+    errors = [
+        (rung, rung.train.rmse, held.rmse)
+        for rung in result.ladder
+        if rung.train and (held := scores_of(rung, part))
+    ]
+    if len(errors) < 2:
+        return flexibility(result, part)
+    (first, own_first, new_first), (last, own_last, new_last) = errors[0], errors[-1]
+    rows = "test rows" if part == "test" else "held-out rows"
+    if new_last > new_first:
+        heading = f"The closest fit predicts {rows} worse than the simplest"
+        if new_last == max(new for _, _, new in errors):
+            heading = "The closest fit makes the worst predictions"
+    else:
+        heading = f"The closest fit predicts {rows} no worse than the simplest"
+    own, new = (
+        " to ".join(numbers.amount(value, own_first) for value in pair)
+        for pair in ((own_first, own_last), (new_first, new_last))
+    )
+    return Verdict(
+        heading,
+        f"From {numbers.count(first.n_coefficients)} coefficients to "
+        f"{numbers.count(last.n_coefficients)}, RMSE{names.on_scale(result.run)} goes from {own} "
+        f"on the fit's own rows, and from {new} on {rows}.",
+    )
+
+
+def criteria(result: LadderResult) -> Verdict:
+    by_order: dict[int, list[str]] = {}
+    for key, name in names.CRITERIA.items():
+        if (order := result.picks.get(key)) is not None:
+            by_order.setdefault(order, []).append(name)
+    if not by_order:
+        return Verdict("No criterion can be computed for these fits")
+    if len(by_order) == 1:
+        return Verdict(f"The criteria agree on {names.terms(next(iter(by_order)))}")
+    picks = (
+        f"{names.terms(order)} by {names.listed(by_order[order])}" for order in sorted(by_order)
+    )
+    return Verdict("The criteria disagree", f"The choice is {'; '.join(picks)}.")
+
+
+def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:
+    """Why some of these fields are undefined, with each cause given once."""
+    orders: dict[str, list[int]] = {}
+    for rung in rungs:
+        causes = [rung.reasons[name] for name in fields if name in rung.reasons]
+        if rung.train is None:
+            causes = [rung.reasons.get("train", "not fitted")] if "train" in fields else []
+        for part in {"train", "loo"}.intersection(fields):
+            if (scores := scores_of(rung, part)) and "r2" in scores.reasons:
+                causes.append(scores.reasons["r2"])
+        for cause in dict.fromkeys(causes):
+            orders.setdefault(cause, []).append(rung.order)
+    said = [f"n/a at {_orders(at)}: {names.sentence(cause)}" for cause, at in orders.items()]
+    shaky = [rung.order for rung in rungs if rung.waic is not None and rung.waic_unreliable_rows]
+    if shaky and "waic" in fields:
+        said.append(f"WAIC is unreliable at {_orders(shaky)}, where single rows sway the fit.")
+    return said
+
+
+def penalties(rungs: tuple[Rung, ...]) -> list[str]:
+    orders: dict[float, list[int]] = {}
+    for rung in rungs:
+        if rung.penalty:
+            orders.setdefault(rung.penalty, []).append(rung.order)
+    return [
+        f"A ridge penalty of {value:g} is used at {_orders(at)}." for value, at in orders.items()
+    ]
+
+
+def _orders(orders: list[int]) -> str:
+    if len(orders) > 2 and orders[-1] - orders[0] == len(orders) - 1:
+        return f"orders {orders[0]} to {orders[-1]}"
+    return f"order{'s' if len(orders) > 1 else ''} {names.listed([str(k) for k in orders])}"
+
+
+def repeats(repeated: Repeats) -> str:
+    winner = max(repeated.rungs, key=lambda rung: rung.wins)
+    return (
+        f"{names.capital(names.terms(winner.order))} win {winner.wins:,} of "
+        f"{names.counted(repeated.splits, 'split')}, each testing on "
+        f"{repeated.test_size:.0%} of the rows"
+    )
+
+
+def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
+    if fit.train is None:
+        return Verdict(f"{fit.formula} was not fitted", fit.reasons.get("train", ""))
+    scale, size = names.on_scale(result.run), names.counted(fit.n_coefficients, "coefficient")
+    said = [f"With {size}, it scores {numbers.r2(fit.train.r2)}{scale} on its own rows."]
+    if fit.r2_uncentred is not None:
+        said.append(
+            "It has no intercept, so R would print the uncentred "
+            f"{numbers.r2(fit.r2_uncentred)}, which cannot be compared with these."
+        )
+    if fit.r2 is None:
+        cause = names.sentence(fit.reasons.get("r2", "It has no held-out R²"))
+        return Verdict(fit.formula, " ".join([*said, cause]))
+    interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
+    said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
+    shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
+    return Verdict(f"{fit.formula} scores R² {shown}{scale} on new rows", " ".join(said))
+
+
+def outcome(difference: Difference) -> str:
+    """One word for a paired difference."""
+    return "a tie" if difference.tie else "better" if difference.difference > 0 else "worse"
+
+
+def margin(difference: Difference) -> str:
+    """The size of a win, whichever side won, such as "0.11 (0.08 to 0.14)"."""
+    sign = 1 if difference.difference > 0 else -1
+    low, high = sorted((sign * difference.low, sign * difference.high))
+    digits = max(numbers.digits_between(low, high), 3 if abs(low) < 0.005 else 2)
+    size, start, end = (numbers.gap(v, digits) for v in (abs(difference.difference), low, high))
+    return f"{size} ({start} to {end})"

@@ -1,0 +1,84 @@
+"""One vocabulary for rungs, held-out rows and scales."""
+
+from collections.abc import Sequence
+
+from honestfit.results.ladder import LadderResult, Run
+from honestfit.views import numbers
+
+_TERMS = {1: "columns alone", 2: "pairs", 3: "triples"}
+_HELD_OUT = {
+    "groups": "groups left out",
+    "group folds": "groups left out",
+    "copy folds": "held-out folds",
+    "forward": "later rows",
+}
+CRITERIA = {
+    "adj_r2": "adjusted R²",
+    "aic": "AIC",
+    "bic": "BIC",
+    "log_bf": "log Bayes factor",
+    "log_evidence": "log evidence",
+    "waic": "WAIC",
+}
+
+
+def terms(order: int) -> str:
+    """What a rung adds, such as "pairs"."""
+    return _TERMS.get(order, f"{order}-way terms")
+
+
+def formula(order: int) -> str:
+    return "y ~ ." if order == 1 else f"y ~ .^{order}"
+
+
+def rung(order: int) -> str:
+    return f"{terms(order)} ({formula(order)})"
+
+
+def rows(result: LadderResult, part: str) -> str:
+    """The rows behind a fit's `train`, `loo` or `test` scores."""
+    if part != "loo":
+        return "own rows" if part == "train" else "test rows"
+    schemes = (fit.loo_scheme for fit in (*result.ladder, *result.formulas) if fit.loo_scheme)
+    return _HELD_OUT.get(next(schemes, "rows"), "leave-one-out")
+
+
+def new_rows(run: Run) -> str:
+    """The rows that a held-out score speaks for."""
+    if run.scheme == "time":
+        return "later rows"
+    return f"rows from a new {run.group}" if run.scheme == "groups" else "new rows like these"
+
+
+def on_scale(run: Run) -> str:
+    """Words to follow a score."""
+    return " on the log scale" if run.scale == "log" else ""
+
+
+def scaled(run: Run, measure: str = "R²") -> str:
+    """A measure's name for a column or an axis."""
+    return f"{measure} (log)" if run.scale == "log" else measure
+
+
+def target(run: Run) -> str:
+    return f"log({run.target})" if run.scale == "log" else run.target
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{numbers.count(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """Such as "a, b and c", or "a, b and 9 more"."""
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    """End with a full stop. The start is left alone, since it may be a column's name."""
+    return text if text.endswith((".", "?", "!")) else text + "."
