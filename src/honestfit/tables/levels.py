@@ -1,17 +1,26 @@
 """When two spellings are one level."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 
 import numpy as np
 
 from honestfit.arrays import Ints
+from honestfit.tables.names import loose
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_TRUTH = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero"), "true"),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux", "falso"), "false"),
+_ALLELES = re.compile(r"(?:([a-z])\1+)+")
+_RARE_SHARE = 0.05
+
+BOOLEANS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), 0.0),
+}
+YES_OR_NO = {
+    **BOOLEANS,
+    **dict.fromkeys(("t", "yes", "y", "1"), 1.0),
+    **dict.fromkeys(("f", "no", "n", "0"), 0.0),
 }
 
 
@@ -21,7 +30,9 @@ def number_label(value: float) -> str:
 
 
 def _caseless(label: str) -> str:
-    return " ".join(label.split()).casefold()
+    """Also without a full stop after a word."""
+    text = loose(label)
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def _by_value(label: str) -> object:
@@ -31,7 +42,7 @@ def _by_value(label: str) -> object:
 
 
 def _by_truth(label: str) -> object:
-    return _TRUTH.get(_caseless(label))
+    return YES_OR_NO.get(_caseless(label))
 
 
 def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
@@ -45,7 +56,7 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
     if not len(found) or found.min() >= 0:
         return found
     keys: list[Callable[[str], object]] = [str.strip, _caseless, _by_value]
-    if {_by_truth(label) for label in known if label} == {"true", "false"}:
+    if {_by_truth(label) for label in known if label} == {0.0, 1.0}:
         keys.append(_by_truth)
     for key in keys:
         positions: dict[object, int] = {}
@@ -55,3 +66,37 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
         for index in np.flatnonzero(found < 0):
             found[index] = positions.get(key(seen[index]), -1)
     return found
+
+
+def stray_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
+    """Among labels that differ only in case: slip -> usual spelling, and the groups kept apart."""
+    by_key: dict[str, list[str]] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        by_key.setdefault(_caseless(label), []).append(label)
+    groups = {key: group for key, group in by_key.items() if len(group) > 1}
+    if any(_is_genotype(key, group) for key, group in groups.items()):
+        return {}, list(groups.values())
+    merges: dict[str, str] = {}
+    apart = []
+    for key, (usual, *others) in groups.items():
+        rare = sum(counts[label] for label in others) <= _RARE_SHARE * counts[usual]
+        if rare or _is_word(key, [usual, *others]):
+            merges.update(dict.fromkeys(others, usual))
+        else:
+            apart.append([usual, *others])
+    return merges, apart
+
+
+def _is_genotype(key: str, group: Sequence[str]) -> bool:
+    mixed = any(not label.isupper() and not label.islower() for label in group)
+    return mixed and _ALLELES.fullmatch(key) is not None
+
+
+def _is_word(key: str, group: Sequence[str]) -> bool:
+    """Words are typed in lower, upper or title case; codes mix their case freely."""
+    unusual = [
+        label
+        for label in group
+        if label not in (label.lower(), label.upper(), label.title(), label.capitalize())
+    ]
+    return (sum(map(str.isalpha, key)) >= 3 or key in ("no", "ok")) and len(unusual) <= 1

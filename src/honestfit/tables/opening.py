@@ -3,33 +3,50 @@
 import os
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from honestfit.tables.memory import FrameSource
+from honestfit.errors import InputError
+from honestfit.tables.frames import held_table, is_from
 from honestfit.tables.options import Needs, ReadOptions
-from honestfit.tables.source import Column, Source
+from honestfit.tables.pairing import with_extras
+from honestfit.tables.parts import RawTable
+from honestfit.tables.runners import Runner
+from honestfit.tables.source import Source
+from honestfit.tables.table import TableSource
 
 
 def open_table(data: Any, options: ReadOptions, needs: Needs) -> Source:
     """Open a path, folder, glob, "-", frame, dict of columns or 2-D array."""
-    name = "data"
-    if isinstance(data, str | os.PathLike):
-        name = os.path.basename(data)
-        data = pl.read_csv(os.fspath(data), infer_schema_length=None, null_values="NA")
-    elif isinstance(data, np.ndarray):
-        data = pl.DataFrame(data, schema=[f"x{j}" for j in range(data.shape[1])], orient="row")
-    frame = pl.DataFrame(data)
-    columns = [
-        Column(key, needs.kinds.get(key, "number" if kind.is_numeric() else "category"))
-        for key, kind in frame.schema.items()
-    ]
-    return FrameSource(frame, name, columns)
+    if not isinstance(data, str | os.PathLike):
+        return open_xy(data, {}, options, needs)
+    from honestfit.tables.files import open_files
+
+    table = open_files(os.fspath(data), options, needs)
+    if options.scheduler is None:
+        return TableSource(table, options, needs, Runner())
+    return _on_dask(table, options, needs)
 
 
 def open_xy(X: Any, extras: dict[str, Any], options: ReadOptions, needs: Needs) -> Source:
     """Open predictors with extra 1-D columns (target, weights, groups) placed after them."""
-    source = open_table(X, options, needs)
-    assert isinstance(source, FrameSource)
-    added = [pl.Series(name, np.asarray(values)) for name, values in extras.items()]
-    return open_table(source.frame.with_columns(added), options, needs)
+    if isinstance(X, str | os.PathLike):
+        if extras:
+            raise InputError(f"With a file, give {next(iter(extras))!r} as a column's name.")
+        return open_table(X, options, needs)
+    if is_from(X, "dask.dataframe", "DataFrame"):
+        from honestfit.tables.partitions import partitioned_table
+
+        return _on_dask(partitioned_table(X, extras, options), options, needs)
+    if any(is_from(values, "dask.dataframe", "Series", "DataFrame") for values in extras.values()):
+        raise InputError("A Dask column needs a Dask frame beside it. Call .compute() on it.")
+    cells = with_extras(X, extras, options)
+    return TableSource(held_table(cells), options, needs, Runner())
+
+
+def _on_dask(table: RawTable, options: ReadOptions, needs: Needs) -> Source:
+    from honestfit.tables.cluster import connect
+
+    runner = connect(options.scheduler)
+    try:
+        return TableSource(table, options, needs, runner)
+    except BaseException:
+        runner.close()
+        raise

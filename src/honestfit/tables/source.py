@@ -1,16 +1,20 @@
 """A table that can be read again, batch by batch."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
-
-import polars as pl
+from itertools import chain
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from honestfit.arrays import Floats, Ints
-from honestfit.errors import InputError
 from honestfit.runtime import progress
 from honestfit.runtime.threads import ordered_map
+from honestfit.tables.names import matching, not_found
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Summary = TypeVar("Summary")
 Kind = Literal["number", "category", "date"]
@@ -60,6 +64,11 @@ class Source(ABC):
     columns: tuple[Column, ...]
     notes: tuple[str, ...]  # reading decisions about the whole table
 
+    @property
+    def streams(self) -> bool:
+        """Whether every pass reads the rows again, rather than from memory."""
+        return False
+
     @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """The rows in order, holding at least the named columns."""
@@ -77,7 +86,13 @@ class Source(ABC):
         other threads or machines, so they must not hold the source.
         """
         with progress.stage(label, self.rows) as advance:
-            parts = ordered_map(lambda batch: (batch.size, per_batch(batch)), self.batches(names))
+            batches = self.batches(names)
+            first = next(batches)
+            mapper = map if first.size == self.rows else ordered_map
+            parts = mapper(
+                lambda batch: (batch.size, per_batch(batch)), chain(iter([first]), batches)
+            )
+            del first
             size, total = next(parts)
             advance(size)
             for size, summary in parts:
@@ -91,7 +106,17 @@ class Source(ABC):
 
     def find(self, name: str, option: str) -> Column:
         """The column that the user means by `name`, given with `option` (such as "--target")."""
-        for column in self.columns:
-            if column.name == name:
-                return column
-        raise InputError(f"{self.name} has no column {name!r} ({option}).")
+        names = [column.name for column in self.columns]
+        found = matching(names, name)
+        if len(found) != 1:
+            raise not_found(names, name, self.name, option)
+        return self.columns[names.index(found[0])]
+
+    def close(self) -> None:  # noqa: B027
+        """Disconnect from a cluster now, rather than when the source is collected."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

@@ -1,0 +1,121 @@
+"""The one `Batch`: some rows of a chunk, read by the table's decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.errors import InputError
+from honestfit.tables.parts import Cells, Chunk, where
+from honestfit.tables.reading import Reading, number_labels
+from honestfit.tables.source import Batch, Labels
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Columns of a row-major matrix share cache lines, so they are copied a tile of rows at a time.
+_TILE_ROWS = 2048
+_KEPT_LABELS = 2048
+
+
+@dataclass(frozen=True)
+class Cutter:
+    """All that a worker needs to turn a chunk into batches."""
+
+    table: str
+    readings: Mapping[str, Reading]
+    batch_rows: int
+
+    def batches(self, chunk: Chunk, start: int) -> Iterator[Batch]:
+        count = -(-chunk.size // self.batch_rows)
+        for index in range(count):
+            rows = slice(chunk.size * index // count, chunk.size * (index + 1) // count)
+            yield ChunkBatch(self, chunk, start, rows)
+
+
+class ChunkBatch(Batch):
+    def __init__(self, cutter: Cutter, chunk: Chunk, chunk_start: int, rows: slice) -> None:
+        self.start, self.size = chunk_start + rows.start, rows.stop - rows.start
+        self._cutter, self._chunk, self._rows = cutter, chunk, rows
+        # A held table keeps its batches, so its text is parsed once and not on every pass.
+        self._parsed: dict[str, Floats] = {}
+        self._labels: dict[str, Labels] = {}
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        values = np.empty((len(names), self.size))
+        strided = []
+        for row, name in zip(values, names, strict=True):
+            column = self._numbers(name)
+            if self.size > _TILE_ROWS and not column.flags.c_contiguous:
+                strided.append((row, column))
+            else:
+                row[:] = column
+        for start in range(0, self.size if strided else 0, _TILE_ROWS):
+            tile = slice(start, start + _TILE_ROWS)
+            for row, column in strided:
+                row[tile] = column[tile]
+        if np.isinf(values).any():
+            position, index = np.argwhere(np.isinf(values.T))[0]
+            raise InputError(
+                f"Column {names[index]!r} is infinite in {self._where(int(position))}. "
+                f"Correct it, or add --na={values[index, position]} to read it as missing."
+            )
+        return values
+
+    def labels(self, name: str) -> Labels:
+        if name in self._labels:
+            return self._labels[name]
+        reading, cells = self._cutter.readings[name], self._cells(name)
+        if isinstance(cells, np.ndarray):
+            return number_labels(cells, reading.missing)
+        from honestfit.tables.convert import to_labels
+
+        labels = to_labels(self.original(name) if reading.form == "text" else cells, reading)
+        if len(labels.names) <= _KEPT_LABELS:
+            labels.codes.flags.writeable = False
+            self._labels[name] = labels
+        return labels
+
+    def original(self, name: str) -> pl.Series:
+        import polars as pl
+
+        cells = self._cells(name)
+        if isinstance(cells, np.ndarray):
+            return pl.Series(name, cells.astype(cells.dtype.newbyteorder("=")), nan_to_null=True)
+        if cells.dtype.is_numeric() and (text := self._chunk.part.written(name)) is not None:
+            return pl.Series(name, text[self._rows])
+        return cells.alias(name)
+
+    def _cells(self, name: str) -> Cells:
+        cells = self._chunk.cells[name]
+        return cells if self.size == self._chunk.size else cells[self._rows]
+
+    def _numbers(self, name: str) -> Floats:
+        if name in self._parsed:
+            return self._parsed[name]
+        reading, cells = self._cutter.readings[name], self._cells(name)
+        if isinstance(cells, np.ndarray) and reading.form in (".", ",", "truth"):
+            if reading.missing.numbers:
+                return np.where(reading.missing.among(cells), np.nan, cells)
+            return cells
+        from honestfit.tables.convert import is_text, to_numbers
+
+        if isinstance(cells, np.ndarray):
+            cells = self.original(name)
+        if not is_text(cells):
+            return to_numbers(cells, reading)
+        if reading.form == "text":
+            raise InputError(
+                f"Column {name!r} of {self._cutter.table} holds text, and numbers are needed. "
+                "Choose another column."
+            )
+        self._parsed[name] = to_numbers(cells, reading)
+        return self._parsed[name]
+
+    def _where(self, position: int) -> str:
+        chunk_start, row = self.start - self._rows.start, self._rows.start + position
+        return where(self._chunk.part, chunk_start, row, self._cutter.table)

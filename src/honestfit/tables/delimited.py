@@ -1,0 +1,153 @@
+"""Opening CSV, TSV and space-aligned text."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+
+import polars as pl
+
+from honestfit.tables import limits
+from honestfit.tables.blobs import Blob, endless_line
+from honestfit.tables.blocks import Block, Types
+from honestfit.tables.decoding import as_utf8
+from honestfit.tables.layout import (
+    HEAD_ROWS,
+    TAIL_ROWS,
+    Layout,
+    Row,
+    count_footer,
+    find_layout,
+    trimmed,
+)
+from honestfit.tables.options import ReadOptions
+from honestfit.tables.parts import Convention, RawTable
+from honestfit.tables.records import find_separator, split_rows, whole_rows
+from honestfit.tables.words import MARKERS
+
+_WINDOW = 2**16
+_SEPARATOR_WORDS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
+_CONVENTIONS: dict[str, Convention] = {",": "comma-separated", " ": "tabbed", "\t": "tabbed"}
+_WHOLE = re.compile(r"-?[0-9]{1,18}")
+_DECIMAL = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_MAYBE_THOUSANDS = re.compile(r"-?[0-9]+|-?[1-9][0-9]{0,2}\.[0-9]{3}")
+
+
+def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
+    blob, notes = as_utf8(blob, options.encoding)
+    start, separator = _start(blob, options)
+    lines = _head_lines(blob, start)
+    text = b"".join(lines).decode(errors="replace")
+    separator = separator or find_separator(text) or ("," if options.decimal != "," else ";")
+    head = list(islice(split_rows(text, separator), HEAD_ROWS))
+    rows = [trimmed(cells) for _, _, cells in head]
+    layout = find_layout(rows, blob.name, options, named)
+    if separator != "," and len(layout.names) > 1:
+        words = _SEPARATOR_WORDS.get(separator, repr(separator))
+        notes.append(f"Columns are separated by {words} (--separator).")
+    if layout.first_row:
+        start += sum(map(len, lines[: head[layout.first_row - 1][1]]))
+    stop, footer_notes = _stop(blob, start, separator, layout, options.skip_footer)
+    types = _guess_types(layout.names, rows[layout.first_row :], options)
+    parts = [
+        Block(blob, first, last, separator, types, options.pad_rows)
+        for first, last in _cuts(blob, start, stop, separator, limits.block_bytes(options.memory))
+    ]
+    cell_bytes = sum(24 if dtype == pl.String else 8 for dtype in types.values())
+    text_share = sum(dtype == pl.String for dtype in types.values()) / len(types)
+    return RawTable(
+        blob.name,
+        layout.names,
+        parts,
+        notes + layout.notes + footer_notes,
+        _CONVENTIONS.get(separator, "unknown"),
+        bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
+    )
+
+
+def _start(blob: Blob, options: ReadOptions) -> tuple[int, str | None]:
+    """Past a byte-order mark, skipped lines and Excel's "sep=;" line."""
+    with blob.open() as stream:
+        if stream.read(3) != codecs.BOM_UTF8:
+            stream.seek(0)
+        for _ in range(options.skip_rows or 0):
+            if not stream.readline(limits.MAX_LINE_BYTES):
+                break
+        start = stream.tell()
+        hint = re.fullmatch(rb'"?sep=([\t -!#-~])"?\r?\n', stream.readline(16), re.IGNORECASE)
+    if hint:
+        return start + hint.end(), options.separator or hint[1].decode()
+    return start, options.separator
+
+
+def _head_lines(blob: Blob, start: int) -> list[bytes]:
+    lines: list[bytes] = []
+    size = filled = 0
+    with blob.open() as stream:
+        stream.seek(start)
+        while filled < HEAD_ROWS and (size < 16 * _WINDOW or filled < 8) and len(lines) < _WINDOW:
+            if not (line := stream.readline(limits.MAX_LINE_BYTES + 1)):
+                break
+            if len(line) > limits.MAX_LINE_BYTES:
+                raise endless_line(blob.name)
+            lines += line.splitlines(keepends=True)
+            size, filled = size + len(line), filled + (not line.isspace())
+    return lines
+
+
+def _stop(
+    blob: Blob, start: int, separator: str, layout: Layout, asked: int | None
+) -> tuple[int, list[str]]:
+    """Where the data ends, judged from the file's last lines."""
+    window = max(start, blob.size - _WINDOW - 1024 * (asked or 0))
+    lines = blob.read(window, blob.size).splitlines(keepends=True)[window > start :]
+    # A line with an odd number of quotes may be the end of a cell, and so is no footnote.
+    odd = [index for index, line in enumerate(lines) if line.count(b'"') % 2]
+    cell_end = bool(odd) and asked is None
+    if cell_end:
+        lines = lines[odd[-1] + 1 :]
+    stop = blob.size
+    while lines and not lines[-1].strip(b" \t\r\n\x1a"):
+        stop -= len(lines.pop())
+    filled = accumulate(bool(line.strip(f" \r\n{separator}".encode())) for line in reversed(lines))
+    lines = lines[len(lines) - sum(count <= TAIL_ROWS + (asked or 0) for count in filled) :]
+    tail = list(split_rows(b"".join(lines).decode(errors="replace"), separator))
+    rows = [["0"]] * cell_end + [trimmed(cells) for _, _, cells in tail]
+    count, notes = count_footer(rows, layout, asked)
+    if count:
+        kept = tail[-count][0]
+        while kept and lines[kept - 1].isspace():
+            kept -= 1
+        stop -= sum(map(len, lines[kept:]))
+    return stop, notes
+
+
+def _cuts(
+    blob: Blob, start: int, stop: int, separator: str, size: int
+) -> Iterator[tuple[int, int]]:
+    """Byte ranges of whole rows. Only the quotes before a line end tell if it ends a row."""
+    while start < stop:
+        length, reach = 0, size
+        while not length and start + reach < stop:
+            length = whole_rows(blob.read(start, reach), separator)
+            if not length and reach > limits.MAX_LINE_BYTES:
+                raise endless_line(blob.name)
+            reach *= 2
+        length = length or stop - start
+        yield start, start + length
+        start += length
+
+
+def _guess_types(names: Sequence[str], rows: Sequence[Row], options: ReadOptions) -> Types:
+    """Columns that polars can parse straight to numbers. A wrong guess costs only time."""
+    types: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
+    columns = zip(*(row for row in rows if len(row) >= len(names)), strict=False)
+    for name, column in zip(names, columns, strict=False):
+        cells = {cell for cell in column if cell and cell.lower() not in MARKERS}
+        if cells and all(map(_WHOLE.fullmatch, cells)):
+            types[name] = pl.Int64
+        elif cells and options.decimal != "," and all(map(_DECIMAL.fullmatch, cells)):
+            # A point that is never proved to be a decimal mark is left to the evidence.
+            proved = options.decimal or not all(map(_MAYBE_THOUSANDS.fullmatch, cells))
+            types[name] = pl.Float64 if proved else pl.String
+    return types

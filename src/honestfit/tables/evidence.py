@@ -1,0 +1,201 @@
+"""What a column's cells could be. Evidence from parts merges, so every route decides alike."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from honestfit.arrays import Bools
+from honestfit.tables import dates, limits, numerals
+from honestfit.tables.convert import is_text, tidy
+from honestfit.tables.levels import BOOLEANS, YES_OR_NO
+from honestfit.tables.parts import Cells
+from honestfit.tables.reading import Missing
+from honestfit.tables.words import MARKERS
+
+# The forms of `Reading`, and "either" for a number with either decimal mark.
+FORMS = (".", ",", "either", *dates.ORDERS, "clock", "truth")
+_MAX_SPELLINGS = 5_000
+_LARGEST_CODE = 20
+
+
+class Cell(NamedTuple):
+    part: int
+    row: int
+    text: str
+
+
+@dataclass
+class Evidence:
+    filled: int = 0  # cells that are neither blank nor a usual marker of a gap
+    fits: Counter[str] = field(default_factory=Counter)  # filled cells that each form can read
+    misfits: dict[str, Cell] = field(default_factory=dict)  # the first that each cannot
+    signs: dict[str, Cell] = field(default_factory=dict)  # the first to show each trait
+    markers: set[str] = field(default_factory=set)
+    spellings: Counter[str] | None = field(default_factory=Counter)  # None once there are too many
+
+    def add(self, later: "Evidence") -> None:
+        self.filled += later.filled
+        self.fits.update(later.fits)
+        self.misfits = later.misfits | self.misfits
+        self.signs = later.signs | self.signs
+        self.markers |= later.markers
+        if self.spellings is not None and later.spellings is not None:
+            self.spellings.update(later.spellings)
+        if later.spellings is None or len(self.spellings or ()) > _MAX_SPELLINGS:
+            self.spellings = None
+
+    def all_fit(self, form: str) -> bool:
+        return self.fits[form] == self.filled
+
+
+def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evidence:
+    series = pl.Series(cells.astype(float)) if isinstance(cells, np.ndarray) else cells
+    if expect_dates and series.dtype.is_numeric():
+        series = series.cast(pl.Float64).fill_nan(None).cast(pl.String)
+    if is_text(series):
+        return _Text(series, part, missing).evidence(expect_dates)
+    dtype = series.dtype
+    if not (dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean):
+        return Evidence(signs={"unreadable": Cell(part, 0, str(dtype))})
+    if dtype.is_float() and np.isnan(series.sum()):
+        series = series.fill_nan(None)
+    if missing.numbers and dtype.is_numeric():
+        series = series.set(series.cast(pl.Float64).is_in(missing.numbers).fill_null(False), None)
+    filled = len(series) - series.null_count()
+    if not filled:
+        return Evidence()
+    row = int(series.is_not_null().arg_max() or 0) if series.has_nulls() else 0
+    first = Cell(part, row, str(series[row]))
+    if dtype in (pl.Date, pl.Datetime):
+        forms, signs = list(dates.ORDERS), {}
+    elif dtype.is_temporal():
+        forms, signs = (
+            (["clock"], {}) if dtype == pl.Time else ([".", ",", "either"], {"duration": first})
+        )
+    else:
+        forms, signs = _number_traits(series, first)
+    misfits = {form: first for form in FORMS if form not in forms}
+    return Evidence(filled, Counter(dict.fromkeys(forms, filled)), misfits, signs)
+
+
+def _number_traits(series: pl.Series, first: Cell) -> tuple[list[str], dict[str, Cell]]:
+    """A few values show what most columns are, which spares a look at them all."""
+    for values in (series.head(32), series):
+        numbers = values.drop_nulls().cast(pl.Float64).to_numpy()
+        if not len(numbers):
+            continue
+        whole = series.dtype.is_integer() or bool((numbers == np.floor(numbers)).all())
+        low, high = numbers.min(), numbers.max()
+        if not whole:
+            return [".", "either"], {"measured": first, "plain": first}
+        if series.dtype.is_integer() and (low < 0 or high > _LARGEST_CODE):
+            break
+    signs = {"plain": first} if low or high else {}
+    if low < 0 or high > _LARGEST_CODE:
+        signs["measured"] = first
+    return [".", ",", "either", *(["truth"] if low >= 0 and high <= 1 else [])], signs
+
+
+class _Text:
+    """Looks at each distinct spelling once."""
+
+    def __init__(self, series: pl.Series, part: int, missing: Missing) -> None:
+        self.declared = series.dtype in (pl.Categorical, pl.Enum)
+        self.part, self.found = part, Evidence()
+        series = series.cast(pl.String)
+        # All three are in the order of first appearance.
+        self.rows = series.arg_unique().to_numpy()
+        self.counts = series.unique_counts().to_numpy()
+        self.text = tidy(series.gather(self.rows), missing)
+
+    def evidence(self, expect_dates: bool) -> Evidence:
+        found = self.found
+        self._keep(self.text.is_not_null().to_numpy())
+        if self.declared:
+            found.signs["declared"] = Cell(self.part, 0, "")
+        self._sign("too long", self.text.str.len_bytes() > limits.MAX_CELL_BYTES)
+        if len(self.text) > _MAX_SPELLINGS:
+            found.spellings = None
+        elif found.spellings is not None:
+            for spelling, count in zip(self.text.to_list(), self.counts.tolist(), strict=True):
+                found.spellings[spelling] += count
+        marked = self.text.str.to_lowercase().is_in(list(MARKERS)).to_numpy()
+        if marked.any():
+            found.markers = set(self.text.filter(marked))
+            self._keep(~marked)
+        found.filled = int(self.counts.sum())
+        if found.filled:
+            found.misfits = dict.fromkeys(FORMS, self._cell(0))
+            self._truths()
+            if self.text.str.contains(r"\d|(?i:^[+-]?inf)").any():
+                all_numbers = self._numbers()
+                if expect_dates or not all_numbers:
+                    self._dates(dates.spell_out(self.text) if expect_dates else self.text)
+        return found
+
+    def _truths(self) -> None:
+        lower = self.text.str.to_lowercase()
+        truths = lower.is_in(list(YES_OR_NO))
+        if truths.any():
+            self._fit("truth", truths)
+            self._sign("boolean", lower.is_in([*BOOLEANS, "t"]))
+
+    def _numbers(self) -> bool:
+        bare = numerals.bare(self.text)
+        fits = {mark: bare.str.contains(numerals.pattern(mark)) for mark in numerals.GROUPING}
+        numeric = fits["."] | fits[","]
+        if not numeric.any():
+            return False
+        self._fit("either", numeric)
+        for mark, other in numerals.GROUPING.items():
+            self._fit(mark, fits[mark])
+            self._sign(f"unsure {mark}", bare.str.contains(numerals.EITHER_WAY[mark]))
+            self._sign(f"grouped {mark}", fits[mark] & bare.str.contains(f"[{other} ']"))
+        code = bare.str.contains(r"^(?:1?[0-9]|20)(?:[.,]0)?$")
+        self._sign("measured", numeric & ~code)
+        plain = bare == self.text
+        self._sign("plain", numeric & plain & bare.str.contains("[1-9]"))
+        if not plain.all():
+            self._sign("percent", numeric & numerals.is_percent(self.text))
+            self._sign("brackets", numeric & self.text.str.contains("(", literal=True))
+            symbols = self.text.str.extract(f"({numerals.CURRENCY})")
+            for symbol in symbols.filter(numeric).drop_nulls().unique(maintain_order=True):
+                self._sign(f"currency {symbol}", numeric & (symbols == symbol))
+        return bool(numeric.all())
+
+    def _dates(self, text: pl.Series) -> None:
+        self._fit("clock", ~np.isnan(dates.parse_clock(text)))
+        if (found := dates.parse(text)) is None:
+            return
+        for order, days in found.days.items():
+            self._fit(order, ~np.isnan(days))
+        differs = {
+            order: np.abs(days - found.days["dmy"]) > 0 for order, days in found.days.items()
+        }
+        self._sign("maybe mdy", differs["mdy"] & ~found.dotted)
+        self._sign("maybe ymd", differs["ymd"] & found.maybe_year_first)
+        self._sign("ordered", np.isnan(sum(found.days.values())) | differs["mdy"])
+
+    def _keep(self, kept: Bools) -> None:
+        if not kept.all():
+            self.text = self.text.filter(kept)
+            self.rows, self.counts = self.rows[kept], self.counts[kept]
+
+    def _cell(self, index: int) -> Cell:
+        return Cell(self.part, int(self.rows[index]), self.text[index][:200])
+
+    def _fit(self, form: str, fits: pl.Series | Bools) -> None:
+        flags = fits if isinstance(fits, np.ndarray) else fits.to_numpy()
+        self.found.fits[form] = int(self.counts[flags].sum())
+        if flags.all():
+            self.found.misfits.pop(form, None)
+        else:
+            self.found.misfits[form] = self._cell(int(flags.argmin()))
+
+    def _sign(self, trait: str, shown: pl.Series | Bools) -> None:
+        flags = shown if isinstance(shown, np.ndarray) else shown.fill_null(False).to_numpy()
+        if flags.any():
+            self.found.signs[trait] = self._cell(int(flags.argmax()))

@@ -1,0 +1,90 @@
+"""Opening one sheet of a workbook."""
+
+from typing import Any, Literal
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from honestfit.errors import InputError
+from honestfit.tables import limits
+from honestfit.tables.blobs import Blob
+from honestfit.tables.layout import HEAD_ROWS, TAIL_ROWS, count_footer, find_layout, trimmed
+from honestfit.tables.names import listed, loose, matching
+from honestfit.tables.options import ReadOptions
+from honestfit.tables.parts import HeldPart, RawTable, damaged
+from honestfit.tables.words import PADDING
+
+
+def open_excel(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
+    try:
+        book = fastexcel.read_excel(blob.read(0, blob.size))
+        sheet, text, notes = _choose(book, blob.name, options.sheet, named)
+        limits.check_width(text.width, blob.name)
+        numbers = _load(book, sheet, "float")
+    except (KeyboardInterrupt, InputError):
+        raise
+    except BaseException as error:  # a panic in the Rust reader is no Exception
+        raise damaged(blob.name, "an Excel workbook", error) from error
+    skipped = options.skip_rows or 0
+    grid = pl.DataFrame([_exact(*pair) for pair in zip(text, numbers, strict=True)])[skipped:]
+    layout = find_layout(_rows(grid.head(HEAD_ROWS)), blob.name, options, named)
+    grid = grid[layout.first_row :]
+    filled = np.zeros(grid.height, dtype=bool)
+    for column in grid:
+        filled |= (column.str.strip_chars(PADDING).fill_null("") != "").to_numpy()
+    end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
+    tail = _rows(grid[:end].tail(TAIL_ROWS + 2 * (options.skip_footer or 0)))
+    footer, footer_notes = count_footer(tail, layout, options.skip_footer)
+    kept = np.flatnonzero(filled[: end - footer] | (grid.width == 1))
+    if empty := (int(kept[-1]) + 1 - len(kept) if len(kept) else 0):
+        footer_notes.append(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
+    cells = dict(zip(layout.names, grid[kept], strict=True))
+    row_numbers = kept + skipped + layout.first_row + 1
+    part = HeldPart(len(kept), cells, f"{blob.name} (sheet {sheet!r})", row_numbers)
+    return RawTable(blob.name, layout.names, part.split(), notes + layout.notes + footer_notes)
+
+
+def _load(book: Any, sheet: str, dtype: Literal["string", "float"]) -> pl.DataFrame:
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+    return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
+
+
+def _choose(
+    book: Any, table: str, asked: str | None, named: set[str]
+) -> tuple[str, pl.DataFrame, list[str]]:
+    """The sheet asked for; else the one with most of the named columns; else the largest."""
+    sheets: list[str] = book.sheet_names
+    if asked is not None:
+        found = matching(sheets, str(asked))
+        if not found and str(asked).isdecimal() and 1 <= int(asked) <= len(sheets):
+            found = [sheets[int(asked) - 1]]
+        if not found:
+            raise InputError(f"{table} has no sheet {asked!r} (--sheet). It has {listed(sheets)}.")
+        return found[0], _load(book, found[0], "string"), []
+    texts = {sheet: _load(book, sheet, "string") for sheet in sheets}
+    filled = [sheet for sheet in sheets if texts[sheet].height]
+    if not filled:
+        raise InputError(f"{table} is empty. Give a table with rows and columns.")
+    wanted = set(map(loose, named))
+
+    def merit(sheet: str) -> tuple[int, int]:
+        rows = _rows(texts[sheet].head(TAIL_ROWS))
+        names = max(len(wanted.intersection(map(loose, row))) for row in rows)
+        return names, texts[sheet].height * texts[sheet].width
+
+    best = max(filled, key=merit)
+    others = [sheet for sheet in filled if sheet != best]
+    notes = [f"Read sheet {best!r}, not {listed(others)} (--sheet)."] if others else []
+    return best, texts[best], notes
+
+
+def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The library rounds numbers that it turns into text, and dates a bare time of day."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    exact = numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
+    return exact.str.strip_prefix("1899-12-31 ")
+
+
+def _rows(grid: pl.DataFrame) -> list[list[str]]:
+    return [trimmed(row) for row in grid.fill_null("").iter_rows()]

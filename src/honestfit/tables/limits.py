@@ -1,0 +1,27 @@
+"""Sizes that the reader works in, and sizes that it refuses."""
+
+from honestfit.errors import InputError
+
+BATCH_ROWS = 65_536
+BATCH_CELLS = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_CELL_BYTES = 1_000_000
+MAX_LINE_BYTES = 16_000_000
+
+
+def batch_rows(width: int) -> int:
+    """Rows in a batch of a table with `width` columns."""
+    return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, width)))
+
+
+def block_bytes(memory: int) -> int:
+    """Text parsed at once. Several blocks are in flight, each many times larger once parsed."""
+    return max(2**16, min(2**23, memory // 128))
+
+
+def check_width(width: int, table: str) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{table} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer columns, or transpose the table if its rows are the variables."
+        )

@@ -1,0 +1,76 @@
+"""Column names: giving them, and finding the one that a user means."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from honestfit.errors import InputError
+
+_MADE_UP = re.compile(r"Unnamed: \d+|__index_level_\d+__|unnamed_\d+")
+_LISTED = 12
+
+
+def loose(name: str) -> str:
+    """A spelling without its case, its surrounding spaces and its Unicode variations."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
+
+
+def matching(names: Collection[str], typed: str) -> list[str]:
+    """The name that is exactly `typed`, or else all that match it loosely."""
+    if typed in names:
+        return [typed]
+    wanted = loose(str(typed))
+    return [name for name in names if loose(name) == wanted]
+
+
+def resolve(names: Iterable[str], typed: Iterable[str]) -> dict[str, str]:
+    """Each column's name -> how it was typed, for the typed names that mean one column."""
+    known = dict.fromkeys(names)
+    return {found[0]: name for name in typed if len(found := matching(known, name)) == 1}
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether the name was made up for a blank header cell, by us or by pandas."""
+    return _MADE_UP.fullmatch(name) is not None
+
+
+def usable_names(header: Sequence[str], table: str, rename_duplicates: bool) -> list[str]:
+    """Distinct names, with blank ones filled in."""
+    written = set(header)
+    positions: dict[str, int] = {}
+    for position, cell in enumerate(header, 1):
+        name = first = cell if cell.strip() else f"unnamed_{position}"
+        if cell in positions and not rename_duplicates:
+            raise InputError(
+                f"Columns {positions[cell]} and {position} of {table} are both called {cell!r}. "
+                f"Rename one, or add --rename-duplicates to call the second {cell + '_2'!r}."
+            )
+        copy = 1
+        while name in positions or (name != cell and name in written):
+            copy += 1
+            name = f"{first}_{copy}"
+        positions[name] = position
+    return list(positions)
+
+
+def listed(names: Sequence[str], most: int = _LISTED) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(shortened(name) for name in names[:most]) + rest
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def not_found(names: Sequence[str], typed: str, table: str, option: str) -> InputError:
+    from difflib import get_close_matches
+
+    if found := matching(names, typed):
+        choices = " or ".join(map(repr, found))
+        return InputError(f"{typed!r} ({option}) could be {choices} in {table}. Type one exactly.")
+    by_loose = {loose(name): name for name in names}
+    close = get_close_matches(loose(str(typed)), by_loose, n=1)
+    hint = f" Did you mean {by_loose[close[0]]!r}?" if close else ""
+    return InputError(
+        f"{table} has no column {typed!r} ({option}).{hint} Its columns are {listed(names)}."
+    )

@@ -1,0 +1,110 @@
+"""A table as its format stores it: parts that load cells, before any column has a kind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+
+from honestfit.errors import InputError
+from honestfit.tables import limits
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Plain numbers stay in numpy, so that numeric input never loads polars.
+Cells: TypeAlias = "NDArray[Any] | pl.Series"
+
+# How a format writes numbers: "point" is certain; "comma-separated" and "tabbed" suggest a point.
+Convention = Literal["point", "comma-separated", "tabbed", "unknown"]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The loaded cells of one part."""
+
+    size: int
+    cells: Mapping[str, Cells]
+    part: Part  # loads the same cells again, perhaps faster for what the first load learned
+    empty_rows: int = 0  # skipped
+    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # already read as gaps
+
+
+class Part(ABC):
+    """Consecutive rows. A part of a file is a small recipe that can travel to a worker."""
+
+    @abstractmethod
+    def load(self, names: Sequence[str]) -> Chunk:
+        """At least the named columns."""
+
+    def written(self, name: str) -> Cells | None:
+        """A column's text, where loading turns text into numbers."""
+        return None
+
+    def locate(self, row: int) -> str | None:
+        """Words for where a row of this part is, if there are better ones than its position."""
+        return None
+
+
+@dataclass(frozen=True)
+class HeldPart(Part):
+    size: int
+    cells: Mapping[str, Cells]
+    place: str = ""  # names the sheet, for rows that have numbers of their own
+    row_numbers: NDArray[Any] | None = None
+
+    def load(self, names: Sequence[str]) -> Chunk:
+        return Chunk(self.size, self.cells, self)
+
+    def locate(self, row: int) -> str | None:
+        if self.row_numbers is None:
+            return None
+        return f"row {self.row_numbers[row]:,} of {self.place}"
+
+    def split(self) -> list[Part]:
+        """Views of a batch's length, so that no step works on a whole large table at once."""
+        step = limits.batch_rows(len(self.cells))
+        if self.size <= step:
+            return [self]
+        return [
+            HeldPart(
+                min(step, self.size - start),
+                {name: cells[start : start + step] for name, cells in self.cells.items()},
+                self.place,
+                None if self.row_numbers is None else self.row_numbers[start : start + step],
+            )
+            for start in range(0, self.size, step)
+        ]
+
+
+@dataclass(frozen=True)
+class RawTable:
+    name: str
+    names: Sequence[str]
+    parts: Sequence[Part]
+    notes: Sequence[str] = ()
+    convention: Convention = "point"
+    numeric: frozenset[str] = frozenset()  # stored as numbers in every part: nothing to find out
+    bytes_to_hold: float = 0  # memory that keeping every loaded part would add
+
+
+def where(part: Part, start: int, row: int, table: str) -> str:
+    """Words for a row of a part that has `start` rows before it."""
+    return part.locate(row) or f"row {start + row + 1:,} of {table}"
+
+
+def changed(table: str) -> InputError:
+    return InputError(
+        f"{table} changed while it was being read. Run again when nothing is writing to it."
+    )
+
+
+def damaged(table: str, kind: str, error: BaseException) -> InputError:
+    reason = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    return InputError(
+        f"{table} cannot be read as {kind} ({reason}). It may be damaged or cut short: "
+        "save or download it again."
+    )

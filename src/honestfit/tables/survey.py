@@ -1,0 +1,144 @@
+"""The first pass over a table: count its rows and decide how each column is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from honestfit.errors import InputError
+from honestfit.tables.names import is_unnamed, listed, resolve
+from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.parts import Chunk, HeldPart, Part, RawTable, where
+from honestfit.tables.reading import Missing, Reading
+from honestfit.tables.runners import Runner
+from honestfit.tables.source import Column, Kind
+
+if TYPE_CHECKING:
+    from honestfit.tables.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Survey:
+    parts: list[Part]
+    starts: list[int]  # rows before each part, then the total
+    chunks: list[Chunk]  # empty unless the table is held
+    columns: list[Column]
+    readings: dict[str, Reading]
+    notes: list[str]
+
+
+@dataclass
+class _Seen:
+    parts: list[Part | None]  # None for held cells, which must not travel
+    sizes: list[int]
+    chunks: list[Chunk]
+    empty_rows: int
+    evidence: dict[str, Evidence]
+
+
+@dataclass(frozen=True)
+class _Looker:
+    load: Sequence[str]
+    unknown: Sequence[str]
+    wanted: Mapping[str, Kind]
+    missing: Missing
+    hold: bool
+
+    def look(self, index: int, part: Part) -> _Seen:
+        chunk = part.load(self.load)
+        evidence = {}
+        if self.unknown:
+            from honestfit.tables.evidence import gather
+
+            for name in self.unknown:
+                dated = self.wanted.get(name) == "date"
+                evidence[name] = gather(chunk.cells[name], index, self.missing, dated)
+                evidence[name].markers.update(chunk.markers.get(name, ()))
+        learned = None if isinstance(chunk.part, HeldPart) else chunk.part
+        held = [chunk] if self.hold else []
+        return _Seen([learned], [chunk.size], held, chunk.empty_rows, evidence)
+
+
+def _merge(first: _Seen, later: _Seen) -> _Seen:
+    first.parts += later.parts
+    first.sizes += later.sizes
+    first.chunks += later.chunks
+    first.empty_rows += later.empty_rows
+    for name, evidence in later.evidence.items():
+        first.evidence[name].add(evidence)
+    return first
+
+
+def survey(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner) -> Survey:
+    if not table.names:
+        raise InputError(f"{table.name} has no columns. Give a table with rows and columns.")
+    typed = resolve(table.names, needs.kinds)
+    wanted = {name: needs.kinds[as_typed] for name, as_typed in typed.items()}
+    unknown = [
+        name for name in table.names if name not in table.numeric or wanted.get(name) == "date"
+    ]
+    missing = Missing.of(options.na)
+    hold = runner.local and table.bytes_to_hold <= options.memory / 4
+    load = table.names if hold else unknown or table.names[:1]
+    looker = _Looker(load, unknown, wanted, missing, hold)
+    tasks = [(partial(looker.look, index), part) for index, part in enumerate(table.parts)]
+    seen = runner.fold(tasks, _merge, f"Reading {table.name}") if tasks else None
+    if seen is None or not any(seen.sizes):
+        raise InputError(f"{table.name} has column names but no rows. Give a table with data.")
+    parts = [learned or sent for learned, sent in zip(seen.parts, table.parts, strict=True)]
+    result = Survey(parts, [0, *accumulate(seen.sizes)], seen.chunks, [], {}, list(table.notes))
+    if seen.empty_rows:
+        result.notes.append(f"Skipped {seen.empty_rows:,} empty row{'s' * (seen.empty_rows > 1)}.")
+    decided = _decide(table, result, seen.evidence, wanted, options, needs) if unknown else {}
+    plain = Reading(missing=missing)
+    for name in table.names:
+        if name in decided or name not in seen.evidence:
+            column, result.readings[name] = decided.get(name) or (
+                Column(name, wanted.get(name, "number"), is_unnamed(name)),
+                plain,
+            )
+            result.columns.append(column)
+    if options.na:
+        result.notes.append(f"Read {listed(missing.texts)} as missing.")
+    return result
+
+
+def _decide(
+    table: RawTable,
+    result: Survey,
+    evidence: Mapping[str, Evidence],
+    wanted: Mapping[str, Kind],
+    options: ReadOptions,
+    needs: Needs,
+) -> dict[str, tuple[Column, Reading]]:
+    """Leaves out columns with neither a name nor a value, and adds the table's notes."""
+    from honestfit.tables.kinds import Context, Decision, proven
+
+    context = Context(
+        options,
+        table.convention,
+        lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
+        needs.only_kinds,
+        proven(evidence.values(), (".", ",")),
+        proven(evidence.values(), ("dmy", "mdy")),
+    )
+    ignored = resolve(table.names, needs.ignored)
+    decided = {}
+    for name, seen in evidence.items():
+        blank = not (seen.filled or seen.markers or seen.signs)
+        if blank and is_unnamed(name) and name not in wanted and name not in ignored:
+            continue
+        try:
+            decided[name] = Decision(name, seen, context).make(wanted.get(name))
+        except InputError:
+            if name not in ignored and (name in wanted or not needs.only_kinds):
+                raise
+            decided[name] = Column(name, "category", is_unnamed(name)), Reading("text")
+    if any(reading.form == "," for _, reading in decided.values()):
+        result.notes.append("Read commas in numbers as decimal marks (--decimal).")
+    if dropped := len(evidence) - len(decided):
+        result.notes.append(f"Skipped {dropped:,} empty column{'s' * (dropped > 1)}.")
+    return decided

@@ -1,0 +1,33 @@
+"""What a single cell of text looks like. Enough to find a table's edges, not to read it."""
+
+import re
+
+# These mean a gap in a column of numbers or dates. In a column of text they are labels.
+MARKERS = frozenset(
+    [
+        *("na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "<na>", "null", "none", "missing"),
+        *("?", ".", "..", "...", "-", "--", "---", "–", "—", "\\n"),
+        *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+    ]
+)
+PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+MONTHS = [
+    *("january", "february", "march", "april", "may", "june", "july", "august"),
+    *("september", "october", "november", "december"),
+]
+
+_MONTH = "(?:" + "|".join(month[:3] for month in MONTHS) + ")[a-z]*"
+_VALUE = re.compile(
+    r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/'’\s-]*(?:e[-+]?\d+|t[\d:.+z-]+|[ap]m)?[\s%$€£¥₹)]*"
+    rf"|[-+]?inf(?:inity)?|(?:\d+[-/ .]+)?{_MONTH}[-/ .,]+\d[\d:/, -]*",
+    re.IGNORECASE,
+)
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell looks like a number, a date or a time."""
+    return len(cell) < 64 and _VALUE.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return bool(cell) and cell.lower() not in MARKERS and not is_value(cell)
