@@ -1,0 +1,188 @@
+"""Lasso paths over all of a design's terms, solved on small working sets.
+
+In each round every path solves its next few penalties on its working set, and keeps the
+solutions up to the first that a term outside the set would have changed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.models.lasso_moments import Moments, Residuals, places, union
+from honestfit.solvers.lasso import SLACK, Problem, Solutions, solve
+from honestfit.splits.splits import Fold
+
+ALL_AT_ONCE = 256  # with no more terms than this, the working set is all of them
+_STRIDE, _STRIDE_ALL_AT_ONCE = 8, 81
+_SPARE, _SPARE_SHARE = 64, 0.75  # candidates in a working set, besides its active terms
+_LARGEST_GAP = 1e-9
+NO_TERMS: Ints = np.empty(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Point:
+    """A solution, as its residual."""
+
+    terms: Ints
+    multiples: Floats  # of [1, terms, target]
+
+    def over(self, terms: Ints) -> Floats:
+        """The multiples of [1, terms, target]. Its own terms that are not listed must be 0."""
+        multiples, used = np.zeros(len(terms) + 2), np.flatnonzero(self.multiples[1:-1])
+        multiples[places(np.searchsorted(terms, self.terms[used]))] = self.multiples[places(used)]
+        return multiples
+
+    @property
+    def support(self) -> Ints:
+        return self.terms[self.multiples[1:-1] != 0]
+
+
+@dataclass
+class Path:
+    fold: Fold
+    shares: Floats  # by cell, as in `Residuals`
+    target_sd: float
+    working: Ints
+    anchor: Point  # the latest residual whose correlations with all terms are known
+    correlations: Floats
+    penalties: Floats = field(default_factory=lambda: np.empty(0))
+    points: list[Point] = field(default_factory=list)
+    training_errors: list[float] = field(default_factory=list)
+    test_errors: list[float] = field(default_factory=list)  # weighted sums of squares
+    obstacle: str | None = None  # why it can go no further
+
+    def coefficients(self, terms: Ints) -> Floats:
+        """Shape (points, terms)."""
+        blocks = []
+        for _, run in groupby(self.points, key=lambda point: id(point.terms)):
+            points = list(run)
+            picks = points[0].terms[:, None] == terms
+            blocks.append(-np.array([point.multiples for point in points])[:, 1:-1] @ picks)
+        return np.concatenate(blocks)
+
+
+def start_paths(moments: Moments, folds: Sequence[Fold]) -> list[Path]:
+    """Paths at the intercept alone."""
+    weights = moments.cell_weights
+    shares = np.zeros((len(folds), len(weights)))
+    for row, fold in zip(shares, folds, strict=True):
+        row[list(fold.train)] = 1 / weights[list(fold.train)].sum()
+    grams = moments.grams([NO_TERMS] * len(folds), [fold.train for fold in folds])
+    nulls = [Problem(gram / gram[0, 0], np.empty(0), np.empty(0)) for gram in grams]
+    multiples = np.array([[-null.moments[0, 1], 1] for null in nulls])
+    correlations = moments.correlations(Residuals(NO_TERMS, multiples, shares))
+    paths = []
+    for fold, share, null, residual, own in zip(
+        folds, shares, nulls, multiples, correlations, strict=True
+    ):
+        count = len(own) if len(own) <= ALL_AT_ONCE else _SPARE
+        working, anchor = np.sort(_largest(np.abs(own), count)), Point(NO_TERMS, residual)
+        paths.append(Path(fold, share, null.sd[0], working, anchor, own * (null.sd[0] > 0)))
+    return paths
+
+
+def advance(moments: Moments, paths: Sequence[Path]) -> None:
+    """One round. Every path gains solutions, a larger working set or an obstacle."""
+    complete = all(len(path.working) == len(path.correlations) for path in paths)
+    grams = moments.grams([path.working for path in paths], [path.fold.train for path in paths])
+    problems = []
+    for path, gram in zip(paths, grams, strict=True):
+        done = len(path.points)
+        signs = -np.sign(path.points[-1].over(path.working)[1:-1]) if done else 0.0 * path.working
+        penalties = path.penalties[done:][: _STRIDE_ALL_AT_ONCE if complete else _STRIDE]
+        problems.append(Problem(np.divide(gram, gram[0, 0], out=gram), signs, penalties))
+    solved = solve(problems)
+
+    suspects = [NO_TERMS] * len(paths)
+    if not complete:
+        ends = moments.correlations(_pool(paths, [found.residuals[-1:] for found in solved]))
+        for p, (path, found) in enumerate(zip(paths, solved, strict=True)):
+            end = np.ascontiguousarray(ends[p])
+            suspects[p] = _suspects(moments, path, problems[p], found, end)
+            path.anchor, path.correlations = Point(path.working, found.residuals[-1]), end
+    pooled = union(suspects)
+    correlations, errors = moments.measure(_pool(paths, [s.residuals for s in solved]), pooled)
+
+    stop = 0
+    for path, problem, found, terms in zip(paths, problems, solved, suspects, strict=True):
+        own = slice(stop, stop := stop + len(problem.penalties))
+        sizes = np.abs(correlations[own, np.searchsorted(pooled, terms)])
+        excess = sizes - problem.penalties[:, None]
+        violated = excess > SLACK * path.target_sd * np.sqrt(
+            path.shares @ moments.squares[:, terms]
+        )
+        kept = _keep(path, found, violated.any(axis=1), errors[own])
+        if not complete:
+            _choose_working(path, terms, np.where(violated, sizes, 0), stalled=not kept)
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    if count >= len(values):
+        return np.arange(len(values))
+    return np.argpartition(values, -count)[-count:]
+
+
+def _pool(paths: Sequence[Path], residuals: Sequence[Floats]) -> Residuals:
+    """Each path's residuals, over the terms that any of them uses."""
+    used = [np.flatnonzero(own[:, 1:-1].any(axis=0)) for own in residuals]
+    terms = union([path.working[index] for path, index in zip(paths, used, strict=True)])
+    counts = [len(own) for own in residuals]
+    multiples, stop = np.zeros((sum(counts), len(terms) + 2)), 0
+    for path, own, index in zip(paths, residuals, used, strict=True):
+        rows = slice(stop, stop := stop + len(own))
+        multiples[rows, places(np.searchsorted(terms, path.working[index]))] = own[:, places(index)]
+    return Residuals(terms, multiples, np.repeat([path.shares for path in paths], counts, axis=0))
+
+
+def _suspects(
+    moments: Moments, path: Path, problem: Problem, found: Solutions, end: Floats
+) -> Ints:
+    """Terms outside the working set whose correlation might pass one of the penalties.
+
+    Each residual is a mix of two whose correlations are known (the anchor and the last) plus a
+    small rest, and by Cauchy-Schwarz the rest adds at most ‖column‖·‖rest‖.
+    """
+    known = np.stack([path.anchor.over(path.working), found.residuals[-1]])[:, 1:]
+    residuals, products = found.residuals[:, 1:], known @ problem.covariance
+    mix = np.linalg.lstsq(products @ known.T, products @ residuals.T, rcond=1e-10)[0].T
+    rest = residuals - mix @ known
+    rest_sd = np.sqrt(np.abs(np.einsum("ij,ij->i", rest @ problem.covariance, rest)))
+    norms = np.sqrt(path.shares @ moments.squares)
+    # No correlation exceeds ‖column‖·‖residual‖, which clears most products of rare levels.
+    possible = norms * np.sqrt(found.errors[0]) > problem.penalties[-1]
+    possible[path.working] = False
+    terms = np.flatnonzero(possible)
+    bounds = np.abs(mix @ np.stack([path.correlations[terms], end[terms]]))
+    bounds += rest_sd[:, None] * norms[terms]
+    return np.asarray(terms[(bounds > problem.penalties[:, None]).any(axis=0)])
+
+
+def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
+    """Add the leading solutions that are optimal over all terms, and count them."""
+    failed = violated | ~(found.gaps <= _LARGEST_GAP)
+    kept = int(failed.argmax()) if failed.any() else len(failed)
+    # Each round starts from a fresh factorisation, so a gap at its first penalty is there to stay.
+    if not kept and not violated[0]:
+        path.obstacle = "its terms are too nearly collinear"
+    path.points += [Point(path.working, residual) for residual in found.residuals[:kept]]
+    path.training_errors += found.errors[:kept].tolist()
+    path.test_errors += errors[:kept, list(path.fold.test)].sum(axis=1).tolist()
+    return kept
+
+
+def _choose_working(path: Path, suspects: Ints, violations: Floats, *, stalled: bool) -> None:
+    """The terms in use, the worst violators, and those nearest to entering at the anchor."""
+    # A set that only grows while a path stalls cannot cycle.
+    held = path.working if stalled else union([path.points[-1].support, path.anchor.support])
+    spare = _SPARE + int(_SPARE_SHARE * len(path.anchor.support))
+    scores = np.abs(path.correlations)
+    worst = violations.max(axis=0, initial=0)
+    violators = np.flatnonzero(worst)
+    scores[suspects[violators]] = np.maximum(scores[suspects[violators]], worst[violators])
+    if stalled:
+        scores[suspects[violations[0] > 0]] += scores.max()
+    scores[held] = -1
+    path.working = union([held, _largest(scores, spare)])
