@@ -1,0 +1,214 @@
+"""The functions of one predictor that the column form multiplies together.
+
+A smooth factor is one column: a line, a curve or a gap's flag. A local factor has a column per
+node, of which a row touches one (a level) or two (neighbouring hats). Every factor is linear
+between its predictor's knots, so a row is located once and the rest is looking up tables.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.design.chunk import Inputs
+from honestfit.design.curves import Ranks
+from honestfit.design.encoding import Encoding
+
+Indices = NDArray[np.uint32]
+
+CURVE_DEGREE = 4
+HAT_INTERVALS = (4, 8, 16, 32, 64, 256)
+PIECE_ROWS = 512
+# Ranks alone would squeeze each tail into a point, so a position is partly the value itself.
+_VALUE_SHARE = 0.25
+# A position that correlates with the line by more than this adds nothing to it.
+_SAME_AS_LINE = 0.97
+
+
+@dataclass(frozen=True)
+class Located:
+    """Shape (predictors, rows), numbers first: a bin, and how far along it the value lies."""
+
+    bins: Indices
+    along: Floats
+
+    def __len__(self) -> int:
+        return int(self.bins.shape[1])
+
+    def take(self, rows: Bools) -> "Located":
+        return Located(self.bins.compress(rows, axis=1), self.along.compress(rows, axis=1))
+
+
+class Piece(NamedTuple):
+    """Every factor on a few rows. For hats, `values` is the upper node's share."""
+
+    rows: slice
+    values: Floats
+    nodes: Indices
+
+
+class _Factor(NamedTuple):
+    kind: str
+    table: Floats  # per bin: the value at its start, the rise over it, and its node
+    size: int = 1
+    corners: int = 0
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Arrays have an entry per factor, each predictor's from coarse to fine. Factor 0 is 1."""
+
+    encoding: Encoding
+    knots: tuple[Floats, ...]
+    kinds: tuple[str, ...]  # constant, slope, gap, line, rank, curve, hats or levels
+    predictor: Ints  # the row of `Located`
+    sizes: Ints  # nodes
+    corners: Ints  # nodes that a row touches; 0 for a smooth factor
+    edges: Ints  # where each factor's bins are in `table`
+    table: Floats
+
+    @classmethod
+    def learn(cls, encoding: Encoding, sample: Inputs) -> "Factors":
+        ranks = Ranks.learn(sample)
+        knots, each = [], []
+        for j, (seen, rank) in enumerate(zip(ranks.knots, ranks.ranks, strict=True)):
+            if not encoding.sd[j] > 0:
+                knots.append(np.array([0.0, 1.0]))
+                each.append(_gap_flag(2) if encoding.has_gaps[j] else [])
+                continue
+            low, high = encoding.low[j], encoding.high[j]
+            knots.append(np.unique(np.r_[low, seen.clip(low, high), high]))
+            line = (knots[-1] - encoding.mean[j]) / encoding.sd[j]
+            at_knots = np.interp(knots[-1], seen, rank)
+            each.append(_of_number(knots[-1], line, at_knots, bool(encoding.has_gaps[j])))
+        each += [_of_category(frequencies) for frequencies in encoding.frequencies]
+        flat = [_Factor("constant", np.empty((0, 3))), *(f for own in each for f in own)]
+        return cls(
+            encoding,
+            tuple(knots),
+            tuple(factor.kind for factor in flat),
+            np.array([-1, *(j for j, own in enumerate(each) for _ in own)]),
+            np.array([factor.size for factor in flat]),
+            np.array([factor.corners for factor in flat]),
+            np.cumsum([0, *(len(factor.table) for factor in flat)]),
+            np.concatenate([factor.table for factor in flat]),
+        )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the rows of `Located`."""
+        return [*self.encoding.layout.number_names, *self.encoding.layout.category_names]
+
+    def of_kind(self, *kinds: str) -> list[int]:
+        return [f for f, kind in enumerate(self.kinds) if kind in kinds]
+
+    def only(self, wanted: Iterable[int]) -> "Factors":
+        """The same numbering, but the other factors are neither stored nor evaluated."""
+        kept, lengths = np.zeros(len(self.kinds), dtype=bool), np.diff(self.edges)
+        kept[list(wanted)] = True
+        edges = np.r_[0, np.cumsum(lengths * kept)]
+        return replace(self, edges=edges, table=self.table[np.repeat(kept, lengths)])
+
+    def locate(self, inputs: Inputs) -> Located:
+        from honestfit.design import block_loops
+
+        shape = len(self.names), len(inputs)
+        bins, along = np.empty(shape, dtype=np.uint32), np.zeros(shape)
+        gaps = np.where(self.encoding.has_gaps, np.nan, self.encoding.mean)
+        for j, knots in enumerate(self.knots):
+            numbers = np.array(inputs.numbers[j])
+            block_loops.locate(numbers, np.array(knots), gaps[j], bins[j], along[j])
+        bins[len(self.knots) :] = inputs.codes + 1
+        return Located(bins, along)
+
+    def pieces(self, located: Located) -> Iterator[Piece]:
+        """Each piece overwrites the one before it."""
+        from honestfit.design import block_loops
+
+        extends = np.array([kind == "slope" for kind in self.kinds])
+        layout = self.predictor, self.corners, extends, self.edges, self.table
+        values = np.empty((0, 0))
+        for first in range(0, len(located), PIECE_ROWS):
+            shape = len(self.kinds), min(PIECE_ROWS, len(located) - first)
+            if values.shape != shape:
+                values, nodes = np.empty(shape), np.empty(shape, dtype=np.uint32)
+                values[0], nodes[0] = 1.0, 0
+            block_loops.evaluate(located.bins, located.along, first, *layout, values, nodes)
+            yield Piece(slice(first, first + shape[1]), values, nodes)
+
+
+def _through(heights: Floats) -> Floats:
+    """The table of a smooth factor with these heights at the knots, and 0 for a gap."""
+    table = np.zeros((len(heights), 3))
+    table[:-1, 0], table[:-1, 1] = heights[:-1], np.diff(heights)
+    return table
+
+
+def _gap_flag(knots: int) -> list[_Factor]:
+    table = np.zeros((knots, 3))
+    table[-1, 0] = 1.0
+    return [_Factor("gap", table)]
+
+
+def _of_number(knots: Floats, line: Floats, rank: Floats, gaps: bool) -> list[_Factor]:
+    """The slope is the main effect, and extends. The line is its clamped twin, for products."""
+    position = (1 - _VALUE_SHARE) * (rank - rank[0]) / (rank[-1] - rank[0] or 1.0)
+    position += _VALUE_SHARE * (knots - knots[0]) / (knots[-1] - knots[0])
+    position /= position[-1]
+    factors = [_Factor("slope", _through(line)), *(_gap_flag(len(line)) if gaps else [])]
+    factors.append(_Factor("line", _through(line)))
+    if len(line) == 2:
+        return factors
+    mass = np.diff(np.r_[0.0, (rank[1:] + rank[:-1]) / 2, 1.0]) + 1e-6
+    powers = np.vander(2 * position - 1, min(CURVE_DEGREE + 1, len(line)), increasing=True)
+    curves = _orthonormal(powers, mass)
+    straight = _orthonormal(np.c_[powers[:, 0], line, powers[:, 2:]], mass)
+    if mass @ (curves[:, 1] * straight[:, 1]) > _SAME_AS_LINE:
+        curves = straight
+    else:
+        factors.append(_Factor("rank", _through(curves[:, 1])))
+    factors += [_Factor("curve", _through(curve)) for curve in curves.T[2:]]
+    for intervals in HAT_INTERVALS:
+        if len(line) <= 1.5 * intervals + 1 and len(line) <= HAT_INTERVALS[-2]:
+            table = np.zeros((len(line), 3))
+            table[:, 2] = np.r_[np.arange(len(line) - 1), len(line)]
+            return [*factors, _Factor("hats", table, len(line) + gaps, 1)]
+        factors.append(_hats(position, intervals, gaps))
+        if len(line) <= intervals + 1:
+            break
+    return factors
+
+
+def _orthonormal(columns: Floats, mass: Floats) -> Floats:
+    root = np.sqrt(mass)[:, None]
+    basis, triangle = np.linalg.qr(columns * root)
+    return np.asarray(basis * np.where(np.diag(triangle) < 0, -1, 1) / root)
+
+
+def _hats(position: Floats, intervals: int, gaps: bool) -> _Factor:
+    """Hats that peak at the knots nearest to evenly spaced positions. A gap has its own node."""
+    nearest = np.interp(np.linspace(0, 1, intervals + 1), position, np.arange(len(position)))
+    peaks = np.unique(nearest.round().astype(np.int64))
+    table = _through(np.interp(position, position[peaks], np.arange(len(peaks))))
+    table[:-1, 2] = np.searchsorted(peaks, np.arange(len(position) - 1), side="right") - 1
+    table[:, 0] -= table[:, 2]
+    table[-1, 2] = len(peaks)
+    return _Factor("hats", table, len(peaks) + 2 * gaps, 2)
+
+
+def _of_category(frequencies: Floats) -> list[_Factor]:
+    """Bin 0 is an unseen level. Its node never has a column, so it gets the prior's mean."""
+    present = np.flatnonzero(frequencies)
+    table = np.zeros((len(frequencies) + 1, 3))
+    if len(present) < 2:
+        return []
+    if len(present) == 2:
+        odds = np.sqrt(frequencies[present[0]] / frequencies[present[1]])
+        table[present + 1, 0] = -1 / odds, odds
+        return [_Factor("slope", table), _Factor("line", table)]
+    table[present + 1, 2] = 1 + np.arange(len(present))
+    return [_Factor("levels", table, len(present) + 1, 1)]

@@ -1,0 +1,96 @@
+"""The column form of the interaction prior, for tables from a few thousand rows up.
+
+Each fold searches the sample for blocks of columns, giving each a variance by marginal
+likelihood. If the sample is not the whole table, shared passes then scan and refit on every row.
+"""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.blocks import Surface
+from honestfit.design.chunk import Inputs
+from honestfit.design.factors import Factors
+from honestfit.design.rows import Rows
+from honestfit.models.base import Fit, Tuning
+from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior_columns_passes import complete, most_columns
+from honestfit.models.prior_columns_restraint import restraints
+from honestfit.models.prior_columns_search import Search
+from honestfit.models.prior_columns_stage import Draft, Stage
+from honestfit.runtime.threads import map_list
+from honestfit.splits.splits import Fold
+
+_PREDICTED_CELLS = 1_000_000  # rows × predictors that are located at a time
+
+
+@dataclass(frozen=True)
+class BlockModel:
+    factors: Factors
+    surface: Surface
+    centre: float
+
+    def predict(self, inputs: Inputs) -> Floats:
+        pieces = inputs.pieces(max(512, _PREDICTED_CELLS // max(len(self.factors.names), 1)))
+        parts = [self.surface.at(self.factors, self.factors.locate(piece)) for piece in pieces]
+        return self.centre + np.concatenate([np.empty(0), *parts])
+
+
+@dataclass(frozen=True)
+class ColumnPrior:
+    """Products of up to `order` predictors. `penalty` fixes the noise-to-signal variance ratio."""
+
+    order: int = 4
+    penalty: float | None = None
+
+    def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        factors = Factors.learn(rows.encoding, rows.sample)
+        sample = factors.locate(rows.sample)
+        catalogue = Catalogue(factors, sample, self.order, most_columns(rows.memory))
+        limits = restraints(rows, catalogue, folds)
+
+        def search(k: int) -> Stage:
+            stages = Search.of(rows.sample, catalogue, folds[k].train).stages()
+            return deque(islice(stages, limits[k].rounds + 1), maxlen=1)[0]
+
+        def finish(k: int, stage: Stage) -> Fit:
+            return self._finish(catalogue, stage, limits[k].shrinkage)
+
+        def draft(k: int) -> Draft:
+            return search(k).draft(catalogue, folds[k].train, grow=limits[k].grow)
+
+        if rows.small:
+            return map_list(lambda k: finish(k, search(k)), range(len(folds)), "Choosing blocks")
+        drafts = map_list(draft, range(len(folds)), "Choosing blocks")
+        return complete(rows, catalogue, drafts, finish)
+
+    def _finish(self, catalogue: Catalogue, stage: Stage, shrinkage: float) -> Fit:
+        normal, support = stage.normal, stage.posterior.support
+        ratios = shrinkage * stage.posterior.ratios
+        signal = normal.signal_to_noise(ratios)
+        if self.penalty is not None:
+            ratios = ratios * self.penalty * signal
+        # Blocks overlap, so each is credited with what it adds to lower orders and stronger blocks.
+        turn = np.lexsort((-support.round(3), [len(block) for block in stage.blocks]))
+        coefficients, shares = normal.decompose(ratios, turn)
+        terms, by_order = Counter[str](), np.zeros(self.order + 1)
+        names, table_order = catalogue.factors.names, catalogue.factors.encoding.layout.names
+        for block, share in zip(stage.blocks[1:], shares[1:], strict=True):
+            members = sorted((names[j] for j in catalogue.predictors(block)), key=table_order.index)
+            terms[":".join(members)] += share
+            by_order[len(block)] += share
+        surface = stage.surface(catalogue, coefficients)
+        learned = 1 / signal if signal else None
+        return Fit(
+            BlockModel(catalogue.factors.only(surface.blocks.used), surface, stage.target.centre),
+            Tuning(
+                penalty=learned if self.penalty is None else self.penalty,
+                terms={name: float(share) for name, share in terms.most_common()},
+                order_variances=tuple(by_order[1 : len(names) + 1].tolist()),
+                noise_variance=max(0.0, 1 - float(by_order.sum())),
+            ),
+        )

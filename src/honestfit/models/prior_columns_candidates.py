@@ -1,0 +1,197 @@
+"""Which blocks are worth scanning: the relatives of those that already help."""
+
+from collections import Counter
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from honestfit.arrays import Floats, Ints
+from honestfit.design.blocks import INTERCEPT, Block, Blocks, Columns
+from honestfit.design.factors import Factors, Located
+
+# A cell of a grid gets a column if its hats' squares sum to this over the sample's rows.
+LEAST_CELL_ROWS = 0.5
+_MOST_ADDED_COLUMNS = 1800
+_LARGEST_GRID = 12_000
+_MOST_PARENTS = 400
+_MOST_PAIRED, _MOST_TRIPLED, _MOST_SCREENED = 100, 128, 200
+_APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "hats": 0.4}
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """All that is known without the target, and so is shared by the folds."""
+
+    factors: Factors
+    sample: Located
+    order: int
+    most_columns: int
+    _cells: dict[Block, Ints] = field(default_factory=dict)
+
+    @cached_property
+    def owners(self) -> list[int]:
+        return list(self.factors.predictor.tolist())
+
+    @cached_property
+    def is_local(self) -> list[bool]:
+        return list((self.factors.corners > 0).tolist())
+
+    def predictors(self, block: Block) -> tuple[int, ...]:
+        return tuple(self.owners[f] for f in block)
+
+    def cells(self, block: Block) -> Ints:
+        """The cells that get a column: the fullest, if there are too many."""
+        grid = tuple(f for f in block if self.is_local[f])
+        if grid not in self._cells:
+            ones = np.ones(len(self.sample))
+            rows = Blocks.of([grid], self.factors).sums(self.factors, self.sample, ones, ones)[:, 1]
+            if len(grid) == 1 and self.factors.kinds[grid[0]] == "levels":
+                rows[1:] += LEAST_CELL_ROWS  # a level that the sample missed still has rows
+            fullest = np.argsort(-rows.round(6), kind="stable")[
+                : min(2001, self.most_columns * 3 // 4)
+            ]
+            self._cells[grid] = np.sort(fullest[: max(1, np.sum(rows >= LEAST_CELL_ROWS))])
+        return self._cells[grid]
+
+    def width(self, block: Block) -> int:
+        return len(self.cells(block))
+
+    def columns(self, blocks: list[Block]) -> Columns:
+        return Columns.of(blocks, [self.cells(block) for block in blocks], self.factors)
+
+    @cached_property
+    def plain(self) -> list[Block]:
+        """`y ~ .`, narrowest blocks first, as far as the columns allow."""
+        mains = [(f,) for f in self.factors.of_kind("slope", "gap", "levels")]
+        mains.sort(key=self.width)
+        fits = np.cumsum([self.width(block) for block in mains]) < self.most_columns
+        return [INTERCEPT, *mains[: int(fits.sum())]]
+
+    def room(self, blocks: list[Block]) -> int:
+        """The columns that may still be added. Main effects count only against memory."""
+        widths = {block: self.width(block) for block in blocks}
+        plain = sum(widths.get(block, 0) for block in self.plain)
+        return min(self.most_columns, plain + _MOST_ADDED_COLUMNS) - sum(widths.values())
+
+    @cached_property
+    def _appeal(self) -> Floats:
+        """How likely each factor is to help, before the target is seen: finer is less so."""
+        seen: Counter[tuple[int, str]] = Counter()
+        appeal = []
+        for key in zip(self.owners, self.factors.kinds, strict=True):
+            appeal.append(_APPEAL.get(key[1], 0.0) * 0.6 ** seen[key])
+            seen[key] += 1
+        return np.array(appeal)
+
+    def finer(self, block: Block) -> Block | None:
+        """The same block with all of its hats one step finer, where there is such a step."""
+        kinds, owners = (*self.factors.kinds, ""), self.owners
+        finer = tuple(
+            f + (kinds[f] == kinds[f + 1] == "hats" and owners[f] == owners[f + 1]) for f in block
+        )
+        small = self.factors.sizes[list(finer)].prod() <= _LARGEST_GRID
+        return finer if finer != block and small else None
+
+    def _importance(self, support: Mapping[Block, float]) -> Floats:
+        """Of each factor's predictor."""
+        total = np.zeros(len(self.factors.names) + 1)
+        for block, amount in support.items():
+            for f in block:
+                total[self.owners[f]] += max(amount, 0.0)
+        return total[self.factors.predictor]
+
+    def _leading(self, factors: list[int], support: Mapping[Block, float], most: int) -> list[int]:
+        order = np.argsort(-self._importance(support)[factors].round(3), kind="stable")
+        return sorted(factors[k] for k in order[:most])
+
+    def seeds(self, support: Mapping[Block, float]) -> list[Block]:
+        """Blocks that need no relative: simple curves, and plain pairs."""
+        simple = np.flatnonzero(self._appeal >= _APPEAL["hats"] * 0.6).tolist()
+        seeds: list[Block] = [(f,) for f in simple if self.factors.kinds[f] != "line"]
+        if self.order > 1:
+            plain = self._leading(self.factors.of_kind("line", "levels"), support, _MOST_PAIRED)
+            sizes = self.factors.sizes.tolist()
+            seeds += [(a, b) for a, b in combinations(plain, 2) if sizes[a] * sizes[b] <= 400]
+        return [block for block in seeds if block not in support]
+
+    def relatives(
+        self, support: Mapping[Block, float], local: bool, count: int, skipped: Container[Block]
+    ) -> list[Block]:
+        """The most promising blocks that add a factor to one of the model's, or swap one."""
+        promise: dict[Block, float] = {(f,): 1.0 for f in self.factors.of_kind("line", "levels")}
+        used = np.zeros(len(self.owners), dtype=bool)
+        for block, amount in support.items():
+            if block and self.factors.kinds[block[0]] == "slope":
+                block = (self.owners.index(self.owners[block[0]], block[0] + 1),)
+            used[list(block)] |= amount > 3
+            for parent in (block, *(block[:k] + block[k + 1 :] for k in range(len(block)))):
+                promise[parent] = promise.get(parent, 0.0) + max(amount, 0.0)
+        parents = [parent for parent in promise if len(parent) < self.order]
+        parents = sorted(parents, key=lambda p: -round(promise[p], 3))[:_MOST_PARENTS]
+        appeal = np.where(used, np.sqrt(self._appeal), self._appeal / 2)
+        appeal *= (1 + self._importance(support)) ** 0.25
+        priority = np.outer([(1 + promise[parent]) ** 0.5 for parent in parents], appeal)
+        grids = Blocks.of(parents, self.factors)
+        locals_ = np.add.outer((grids.local[:, :2] > 0).sum(axis=1), self.factors.corners > 0)
+        allowed = (locals_ > 0) & (locals_ <= 2) if local else locals_ == 0
+        allowed &= np.outer(np.diff(grids.edges), self.factors.sizes) <= _LARGEST_GRID
+        for members in np.c_[grids.smooth, grids.local[:, :2]].T:
+            allowed &= self.factors.predictor[members.clip(min=0), None] != self.factors.predictor
+        places = np.flatnonzero(allowed & (priority > 0))
+        places = places[np.argsort(-priority.ravel()[places].round(3), kind="stable")]
+        found: dict[Block, None] = {}
+        for place in places[:30_000].tolist():
+            parent_at, factor = divmod(place, len(appeal))
+            if parents[parent_at] or self.factors.kinds[factor] != "line":
+                block = tuple(sorted((*parents[parent_at], factor)))
+                if block not in support and block not in skipped:
+                    found[block] = None
+                    if len(found) == count:
+                        break
+        return list(found)
+
+    def screen(
+        self, support: Mapping[Block, float], located: Located, target: Floats, weight: Floats
+    ) -> list[Block]:
+        """Of all smooth pairs and all plain triples, those that stand out from chance.
+
+        Matrix products make this cheap enough to find an effect that has no relatives. Single
+        precision will do: the rows are the sample's, and what passes is scanned again.
+        """
+        lines = self.factors.of_kind("line")
+        if self.order < 2 or len(lines) < 2:
+            return []
+        paired = sorted([*lines, *np.flatnonzero(self._appeal == _APPEAL["curve"]).tolist()])
+        paired = self._leading(paired, support, 1000)
+        tripled = self._leading(lines, support, _MOST_TRIPLED) if self.order > 2 else []
+        pairs, energy = np.zeros((2, len(paired), len(paired)))
+        triples = np.zeros((len(tripled),) * 3)
+        scale = np.sqrt(weight.sum())
+        for piece in self.factors.only(paired + tripled).pieces(located):
+            residual = (target[piece.rows] / scale).astype(np.float32)
+            values = piece.values[paired].astype(np.float32)
+            pairs += (values * residual) @ values.T
+            values *= values * (np.sqrt(weight[piece.rows]) / scale).astype(np.float32)
+            energy += values @ values.T
+            values = piece.values[tripled].astype(np.float32)
+            for j in range(1, len(tripled) - 1):
+                triples[j, :j, j + 1 :] += (values[:j] * (values[j] * residual)) @ values[j + 1 :].T
+        found = _standouts(np.triu(pairs**2 / (energy + 1e-30), 1), paired)
+        # A triple's spread is guessed from its pairs'; the scan has the true one.
+        place = np.searchsorted(paired, tripled).clip(max=len(paired) - 1)
+        root = np.sqrt(energy[np.ix_(place, place)]) + 1e-10
+        found += _standouts(triples**2 / (root * root[:, None] * root[:, :, None]), tripled)
+        return [block for block in found if len(set(self.predictors(block))) == len(block)]
+
+
+def _standouts(squared_scores: Floats, factors: list[int]) -> list[Block]:
+    flat = squared_scores.ravel()
+    places = np.flatnonzero(flat > 2 * np.log(np.count_nonzero(flat) + 10))
+    places = places[np.argsort(-flat[places], kind="stable")[:_MOST_SCREENED]]
+    members = np.array(factors, dtype=np.int64)[
+        np.array(np.unravel_index(places, squared_scores.shape))
+    ]
+    return [tuple(sorted(block)) for block in members.T.tolist()]

@@ -1,0 +1,95 @@
+"""How far to trust the marginal likelihood when rows share groups or follow each other in time.
+
+It takes every row for fresh evidence, and so would keep too many blocks and shrink them too
+little. Inner folds repeat the whole search, and their held-out rows settle both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.rows import Rows
+from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior_columns_passes import complete
+from honestfit.models.prior_columns_search import MOST_ROUNDS, Search
+from honestfit.models.prior_columns_stage import Draft, Stage
+from honestfit.runtime.threads import map_list
+from honestfit.splits.splits import Fold
+
+_SHRINKAGES = (1.0, 8.0, 64.0, 512.0, 4096.0, 1e9)
+_PATIENCE = 2  # rounds without a better held-out error
+
+
+@dataclass(frozen=True)
+class Restraint:
+    rounds: int = MOST_ROUNDS
+    shrinkage: float = 1.0  # multiplies every ratio of noise to prior variance
+    grow: bool = True  # whether a scan of all rows may add blocks
+
+
+def restraints(rows: Rows, catalogue: Catalogue, folds: Sequence[Fold]) -> list[Restraint]:
+    if rows.splits.scheme not in ("groups", "time"):
+        return [Restraint()] * len(folds)
+    inner = [rows.splits.inner(fold) for fold in folds]
+    searched = map_list(lambda own: _on_sample(rows, catalogue, own), inner, "Checking inner folds")
+    chosen = [restraint for restraint, _ in searched]
+    if rows.small:
+        return chosen
+    tests = [fold for own in inner for fold in own]
+    drafts = [draft for _, own in searched for draft in own]
+
+    def held_out(k: int, stage: Stage) -> Floats:
+        return _errors(rows, catalogue, tests[k], stage)
+
+    fixed = [replace(draft, grow=False) for draft in drafts]
+    errors = np.array([complete(rows, catalogue, own, held_out) for own in (fixed, drafts)])
+    owner = np.repeat(np.arange(len(folds)), [len(own) for own in inner])
+    for k in np.unique(owner):
+        grow, shrinkage = _least(errors[:, owner == k].sum(axis=1))
+        chosen[k] = replace(chosen[k], shrinkage=shrinkage, grow=bool(grow))
+    return chosen
+
+
+def _on_sample(
+    rows: Rows, catalogue: Catalogue, inner: list[Fold]
+) -> tuple[Restraint, list[Draft]]:
+    """The restraint that suits the sample, and each inner fold's draft under it."""
+    if not inner:
+        return Restraint(rounds=0, grow=False), []
+    searches = [Search.of(rows.sample, catalogue, fold.train).stages() for fold in inner]
+    latest: dict[int, tuple[Floats, Draft]] = {}
+    errors, drafts = [], []
+    for number in range(MOST_ROUNDS + 1):
+        for k, (search, fold) in enumerate(zip(searches, inner, strict=True)):
+            if (stage := next(search, None)) is not None:
+                latest[k] = (
+                    _errors(rows, catalogue, fold, stage),
+                    stage.draft(catalogue, fold.train),
+                )
+        errors.append(np.sum([error for error, _ in latest.values()], axis=0))
+        drafts.append([draft for _, draft in latest.values()])
+        rounds, shrinkage = _least(np.array(errors))
+        if number - rounds >= _PATIENCE:
+            break
+    return Restraint(rounds, shrinkage), drafts[rounds]
+
+
+def _errors(rows: Rows, catalogue: Catalogue, fold: Fold, stage: Stage) -> Floats:
+    """The squared error on the sample's test rows, at each shrinkage."""
+    test = rows.sample.in_cells(fold.test)
+    located, y, w = catalogue.sample.take(test), rows.sample.y[test], rows.sample.w[test]
+    errors = []
+    for shrinkage in _SHRINKAGES:
+        surface = stage.surface(
+            catalogue, stage.normal.coefficients(shrinkage * stage.posterior.ratios)
+        )
+        errors.append(w @ (y - stage.target.centre - surface.at(catalogue.factors, located)) ** 2)
+    return np.array(errors)
+
+
+def _least(errors: Floats) -> tuple[int, float]:
+    """The first row, and its shrinkage, that has the least error to rounding."""
+    row, column = np.argwhere(errors <= errors.min() * (1 + 1e-9))[0]
+    return int(row), _SHRINKAGES[column]

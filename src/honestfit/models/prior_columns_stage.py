@@ -1,0 +1,87 @@
+"""A fold's model at one point of its growth, and how its variances are tuned."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.blocks import Block, Surface
+from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
+
+_STEPS = 3
+_LEAST_SUPPORT, _IDLE_FREEDOM = 0.0, 0.5
+
+
+@dataclass(frozen=True)
+class Target:
+    """How a fold sees the target: centred, with weights that average 1, and outliers pulled in."""
+
+    centre: float
+    mean_weight: float
+    fence: float = np.inf  # the largest residual that is believed
+
+    def tamed(self, y: Floats, fitted: Floats) -> Floats:
+        return np.clip(y - self.centre, fitted - self.fence, fitted + self.fence)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the passes over all rows need of a stage. It is small: it has no cross-products."""
+
+    cells: tuple[int, ...]
+    support: dict[Block, float]
+    ratios: Floats
+    noise: float
+    grow: bool  # whether to look for more blocks
+    target: Target
+    surface: Surface
+
+
+@dataclass(frozen=True)
+class Stage:
+    blocks: list[Block]
+    normal: Normal
+    posterior: Posterior
+    target: Target
+
+    @property
+    def support(self) -> dict[Block, float]:
+        amounts = np.r_[0.0, self.posterior.support[1:]]
+        return dict(zip(self.blocks, amounts.tolist(), strict=True))
+
+    @property
+    def exact(self) -> bool:
+        """Whether the residual is rounding error, in which there is nothing to find."""
+        floor = max(1e4 * LEAST_NOISE * self.normal.squares, 1e-250)
+        return self.posterior.noise * self.normal.rows <= floor
+
+    def surface(self, catalogue: Catalogue, coefficients: Floats | None = None) -> Surface:
+        coefficients = self.posterior.coefficients if coefficients is None else coefficients
+        return catalogue.columns(self.blocks).surface(coefficients)
+
+    def draft(self, catalogue: Catalogue, cells: tuple[int, ...], *, grow: bool = True) -> Draft:
+        ratios, noise, surface = (
+            self.posterior.ratios,
+            self.posterior.noise,
+            self.surface(catalogue),
+        )
+        return Draft(
+            cells, self.support, ratios, noise, grow and not self.exact, self.target, surface
+        )
+
+
+def tune(
+    blocks: list[Block], normal: Normal, ratios: Floats, target: Target, steps: int = 0
+) -> Stage:
+    """Learn the variances, dropping between steps the blocks whose variance is heading for 0."""
+    posterior = step(normal, ratios)
+    for _ in range((steps or _STEPS) - 1):
+        widths = np.bincount(normal.owner)
+        idle = (posterior.support < _LEAST_SUPPORT) & (posterior.freedom < _IDLE_FREEDOM * widths)
+        kept = ~idle & (posterior.freedom > 0.02)
+        kept[0] = True
+        blocks, normal = list(compress(blocks, kept)), normal.only(kept)
+        posterior = step(normal, posterior.ratios[kept])
+    return Stage(blocks, normal, posterior, target)
