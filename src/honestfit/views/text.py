@@ -8,6 +8,8 @@ import unicodedata
 _UNSAFE = re.compile(
     r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# A space that is not inside a rung's formula or between an option and its placeholder.
+_BREAK = re.compile(r"(?<![ (]y)(?<![ (]y ~) (?!COL\b|FILE\b)")
 
 
 def plain_text(text: str) -> str:
@@ -47,3 +49,18 @@ def shorten(text: str, cells: int) -> str:
         return text
     end = head(text[::-1], (cells - 1) // 3)[::-1]
     return head(text, cells - 1 - width(end)) + "…" + end
+
+
+def wrap(text: str, cells: int) -> list[str]:
+    lines = [""]
+    for word in _BREAK.split(text):
+        if lines[-1] and width(lines[-1]) + 1 + width(word) <= cells:
+            lines[-1] += " " + word
+            continue
+        if not lines[-1]:
+            lines.pop()
+        while width(word) > cells:
+            lines.append(head(word, cells))
+            word = word[len(lines[-1]) :]
+        lines.append(word)
+    return lines

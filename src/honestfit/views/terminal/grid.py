@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from honestfit.views.blocks import Cell, Table
-from honestfit.views.terminal.lines import GREEN, WIDTH, pad, paint, wrap
-from honestfit.views.text import one_line, width
+from honestfit.views.terminal.lines import GREEN, WIDTH, pad, paint
+from honestfit.views.text import one_line, width, wrap
 
 _GAP = "  "
 _LEAST_NAME = 8

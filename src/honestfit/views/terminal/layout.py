@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from honestfit.views.blocks import Block, Table, Text
 from honestfit.views.terminal.grid import grid
-from honestfit.views.terminal.lines import BOLD, RED, WIDTH, YELLOW, paint, wrap
-from honestfit.views.text import one_line
+from honestfit.views.terminal.lines import BOLD, RED, WIDTH, YELLOW, paint
+from honestfit.views.text import one_line, wrap
 
 _MARKS = {"alarm": "!! ", "warning": "  ! ", "note": "  - "}
 _COLOURS = {"title": BOLD, "heading": BOLD, "lead": BOLD, "alarm": RED, "warning": YELLOW}

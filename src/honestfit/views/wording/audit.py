@@ -139,14 +139,51 @@ def prior(result: AuditResult) -> str:
     return f"The prior's variance per order, as a share of the target's: {parts}."
 
 
+def usual_interval(result: AuditResult) -> str:
+    """How the headline differs from the cross-validation score that people usually quote."""
+    best, said = result.recommended, []
+    if best.optimism >= _SLIGHT:
+        said.append(
+            f"The headline has {numbers.gap(best.optimism)} taken off, because its model was "
+            "chosen among several."
+        )
+    if best.usual.r2_low is not None:
+        usual = numbers.span(best.usual.r2_low, best.usual.r2_high)
+        said.append(
+            f"The usual interval, the mean of the folds ± 1.96 standard errors, would be {usual}; "
+            "it holds the truth less often than it claims."
+        )
+    return " ".join(said)
+
+
 def lasso(result: AuditResult) -> str:
     """The terms that the lasso leans on. Empty without a lasso."""
     fit = next((candidate for candidate in result.candidates if candidate.kind == "lasso"), None)
-    if fit is None:
-        return ""
+    return "" if fit is None else lasso_finding(fit) + "."
+
+
+def lasso_finding(fit: Candidate) -> str:
     if not fit.terms:
-        return "The lasso keeps no term."
-    return f"The lasso's leading terms: {', '.join(list(fit.terms)[:5])}."
+        return "The lasso keeps no term"
+    return f"The lasso leans most on {names.listed(list(fit.terms)[:3])}"
+
+
+def shrinkage(result: AuditResult) -> str:
+    """The rung that ridge helps most."""
+    changes = [
+        (rung.order, rung.loo.r2, rung.shrunk.loo.r2)
+        for rung in result.ladder
+        if rung.loo and rung.shrunk and rung.loo.r2 is not None and rung.shrunk.loo.r2 is not None
+    ]
+    if not changes:
+        return "Ridge is tuned on held-out rows"
+    order, before, after = max(changes, key=lambda change: change[2] - change[1])
+    if after - before < ladder.NEGLIGIBLE:
+        return "A ridge penalty changes little at any order"
+    return (
+        f"Ridge lifts {names.terms(order)} from R² {numbers.r2(before, 2)} to "
+        f"{numbers.r2(after, 2)}{names.on_scale(result.run)}"
+    )
 
 
 def reliance(result: AuditResult) -> Verdict:

@@ -7,7 +7,7 @@ from honestfit.views.blocks import Verdict
 from honestfit.views.wording import names
 
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
-_NEGLIGIBLE = 0.005
+NEGLIGIBLE = 0.005
 _RECOVERY = 0.05
 
 
@@ -26,18 +26,17 @@ def shown_part(result: LadderResult) -> str:
     return "test" if r2_by_order(result, "test") else "loo"
 
 
-def flexibility(result: LadderResult, part: str = "loo") -> Verdict:
+def flexibility(result: LadderResult) -> Verdict:
     """How far up the ladder these rows carry an unshrunk fit."""
-    held = r2_by_order(result, part)
+    held = r2_by_order(result, "loo")
     if not held:
         return Verdict("No rung has an R² on held-out rows")
     best, top = max(held, key=held.__getitem__), max(held)
-    kind = "Test" if part == "test" else "Held-out"
     said = [
-        f"{kind} R²{names.on_scale(result.run)} is {'highest, ' if len(held) > 1 else ''}"
+        f"Held-out R²{names.on_scale(result.run)} is {'highest, ' if len(held) > 1 else ''}"
         f"{numbers.r2(held[best])}{',' if len(held) > 1 else ''} with {names.rung(best)}."
     ]
-    if close := [k for k in held if k < best and held[best] - held[k] < _NEGLIGIBLE]:
+    if close := [k for k in held if k < best and held[best] - held[k] < NEGLIGIBLE]:
         said.append(f"{names.capital(names.terms(close[0]))} do almost as well.")
     if best < top:
         said += _decline(result, held, best)
@@ -52,7 +51,7 @@ def _shape(held: dict[int, float], best: int) -> str:
         return f"Only one rung was scored: {names.terms(best)}"
     if not beyond:
         return f"These rows support {names.terms(best)}, the highest rung scored"
-    if held[best] - min(beyond) < _NEGLIGIBLE:
+    if held[best] - min(beyond) < NEGLIGIBLE:
         fate = "gain nothing"
     else:
         fate = "collapse" if min(beyond) < 0 else "get worse"
@@ -76,6 +75,18 @@ def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[st
     return said
 
 
+def fit_gap(result: LadderResult) -> str:
+    """The richest rung's R² on its own rows, against what it earns on others."""
+    own, held = r2_by_order(result, "train"), r2_by_order(result, "loo")
+    if not held:
+        return flexibility(result).heading
+    top = max(held)
+    return (
+        f"With {names.terms(top)}, R²{names.on_scale(result.run)} is {numbers.r2(own.get(top), 2)} "
+        f"on the fit's own rows and {numbers.r2(held[top], 2)} on held-out rows"
+    )
+
+
 def lesson(result: LadderResult) -> Verdict:
     """The simplest rung against the richest, by their errors."""
     part = shown_part(result)
@@ -85,7 +96,7 @@ def lesson(result: LadderResult) -> Verdict:
         if rung.train and (held := scores_of(rung, part))
     ]
     if len(errors) < 2:
-        return flexibility(result, part)
+        return Verdict("Errors on the fit's own rows and on held-out rows")
     (first, own_first, new_first), (last, own_last, new_last) = errors[0], errors[-1]
     rows = "test rows" if part == "test" else "held-out rows"
     if new_last > new_first:

@@ -1,9 +1,8 @@
 """One vocabulary for rungs, held-out rows and scales."""
 
-from collections.abc import Sequence
-
+from honestfit.results.findings import counted as counted
+from honestfit.results.findings import listed as listed
 from honestfit.results.ladder import LadderResult, Run
-from honestfit.views import numbers
 
 _TERMS = {1: "columns alone", 2: "pairs", 3: "triples"}
 _HELD_OUT = {
@@ -62,17 +61,6 @@ def scaled(run: Run, measure: str = "R²") -> str:
 
 def target(run: Run) -> str:
     return f"log({run.target})" if run.scale == "log" else run.target
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{numbers.count(count)} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str], most: int = 8) -> str:
-    """Such as "a, b and c", or "a, b and 9 more"."""
-    if len(items) > most + 1:
-        items = [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 
 
 def capital(text: str) -> str:

@@ -1,12 +1,14 @@
 """Verdicts on predictions made elsewhere."""
 
-from honestfit.results.scores import ScoreResult, Scores
+from honestfit.results.scores import Difference, ScoreResult, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import ladder, names
 
 # A gap between cor² and R² that would show in two decimals.
 _VISIBLE = 0.005
+# RMSE over MAE is 1.25 for normal errors, and grows as a few errors dominate.
+_UNEVEN = 1.6
 
 
 def best(result: ScoreResult) -> str:
@@ -54,18 +56,44 @@ def gap(scores: Scores) -> Verdict:
     )
 
 
-def comparison(result: ScoreResult) -> str:
+def against_best(result: ScoreResult) -> list[Difference]:
+    """Every other prediction minus the best one."""
     name = best(result)
-    own = [d for d in result.differences if name in (d.name, d.against)]
-    if ties := [d.against if d.name == name else d.name for d in own if d.tie]:
+    return [
+        d
+        if d.against == name
+        else Difference(d.against, name, -d.difference, -d.high, -d.low, d.tie)
+        for d in result.differences
+        if name in (d.name, d.against)
+    ]
+
+
+def comparison(result: ScoreResult) -> str:
+    name, others = best(result), against_best(result)
+    if ties := [other.name for other in others if other.tie]:
         return f"{name} ties with {names.listed(ties, 3)}"
-    if len(own) == 1:
-        other = own[0].against if own[0].name == name else own[0].name
-        return f"{name} beats {other} by {ladder.margin(own[0])}"
+    if len(others) == 1:
+        return f"{name} beats {others[0].name} by {ladder.margin(others[0])}"
     return f"{name} beats every other prediction"
 
 
-def squares(scores: Scores, rows: str) -> Verdict:
+def misses(scores: Scores, target: str) -> Verdict:
+    """The size of the errors, and whether a few large ones stand out."""
+    heading = f"Predictions of {target} miss by {numbers.amount(scores.mae)} on average"
+    detail = f"The root mean squared error is {numbers.amount(scores.rmse, scores.mae)}."
+    if scores.rmse > _UNEVEN * scores.mae:
+        heading += ", and some by far more"
+        detail += " It is this far above the average miss because the misses are very uneven."
+    return Verdict(heading, detail)
+
+
+def residual_sum(scores: Scores) -> str:
+    if abs(scores.mean_error) <= 1e-7 * (scores.tss / scores.n) ** 0.5:
+        return "sum to zero"
+    return f"average {numbers.amount(scores.mean_error, figures=2)}"
+
+
+def squares(scores: Scores, model: str, rows: str) -> Verdict:
     """R² as the ratio of two sums of squares."""
     if scores.r2 is None:
         return Verdict("The target does not vary, so R² is undefined")
@@ -75,7 +103,7 @@ def squares(scores: Scores, rows: str) -> Verdict:
     else:
         size = "under 1% of" if share < 0.01 else f"{share:.0%} of"
     return Verdict(
-        f"On {rows}, squared misses come to {size} those of the mean",
-        f"R² = 1 - RSS/TSS = 1 - {numbers.amount(scores.rss, figures=4)}/"
+        f"The squared misses of {model} come to {size} those of the mean",
+        f"{names.capital(rows)}: R² = 1 - RSS/TSS = 1 - {numbers.amount(scores.rss, figures=4)}/"
         f"{numbers.amount(scores.tss, figures=4)} = {numbers.r2(scores.r2)}.",
     )

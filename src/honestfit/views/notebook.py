@@ -1,0 +1,9 @@
+"""The summary as HTML for Jupyter. It has no script, and takes its colours from the theme."""
+
+from honestfit.results.display import Result
+from honestfit.views.markup import asset, fill
+from honestfit.views.summary import summary
+
+
+def as_html(result: Result) -> str:
+    return fill("notebook.html", blocks=summary(result), style=asset("blocks.css"))

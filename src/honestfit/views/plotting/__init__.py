@@ -1,0 +1,58 @@
+"""Figures, drawn once in matplotlib for `.plot()`, for files and for the report."""
+
+import os
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from honestfit.errors import InputError
+from honestfit.results.display import Result
+from honestfit.runtime.files import atomic_output
+from honestfit.views.plotting.canvas import FORMATS, assemble, encode
+from honestfit.views.plotting.catalogue import drawings
+from honestfit.views.plotting.lettering import find_fonts
+
+__all__ = ["FORMATS", "plot", "save_figures"]
+
+
+def plot(result: Result, kind: str | None = None, ax: Any = None) -> Figure:
+    """One figure. `ax` is one Axes or several, and takes as many panels as it has room for."""
+    available = drawings(result)
+    if not available:
+        raise InputError("There is nothing to plot, because no model has a score.")
+    drawing = available.get(next(iter(available)) if kind is None else kind)
+    if drawing is None:
+        raise InputError(
+            f"This result has no figure {kind!r}. Choose from: {', '.join(available)}."
+        )
+    if ax is None:
+        return assemble(drawing)
+    given = np.ravel(ax).tolist()
+    if not given or not all(isinstance(each, Axes) for each in given):
+        raise InputError("ax must be a matplotlib Axes, or a list of them with one for each panel.")
+    for panel, each in zip(drawing.panels, given, strict=False):
+        panel(each)
+        find_fonts(each)
+    # On a subfigure's axes, one more step reaches the whole figure.
+    return cast(Figure, given[0].figure.figure)
+
+
+def save_figures(result: Result, folder: str | os.PathLike[str], format: str = "png") -> list[Path]:
+    """Write every figure that applies as KIND.FORMAT, creating the folder, and return the paths."""
+    if format not in FORMATS:
+        raise InputError(f"Cannot write figures as {format!r}. Choose from: {', '.join(FORMATS)}.")
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {folder}: {error.strerror or error}. Choose another place."
+        ) from error
+    paths = []
+    for kind, drawing in drawings(result).items():
+        paths.append(Path(folder) / f"{kind}.{format}")
+        with atomic_output(paths[-1]) as stream:
+            stream.write(encode(assemble(drawing), format))
+    return paths

@@ -1,0 +1,59 @@
+"""Drawings as matplotlib figures, and figures as bytes."""
+
+import io
+import warnings
+
+from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from honestfit.views.plotting import style
+from honestfit.views.plotting.drawing import PANEL_WIDTH, Drawing
+from honestfit.views.plotting.lettering import find_fonts, no_maths
+from honestfit.views.text import one_line, shorten, wrap
+
+# Without dates or random ids, the same result gives the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {},
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+}
+FORMATS = tuple(_METADATA)
+_LETTERS_PER_INCH = 9
+
+
+class NotebookFigure(Figure):
+    """A figure that Jupyter can show although pyplot has never heard of it."""
+
+    def _repr_png_(self) -> bytes:
+        return encode(self, "png", dpi=110)
+
+
+def assemble(drawing: Drawing) -> Figure:
+    """The panels, two to a row, under the finding."""
+    count = len(drawing.panels)
+    columns, rows = min(count, 2), -(-count // 2)
+    width = PANEL_WIDTH * (2.1 if count > 1 else 1.4)
+    letters = int(width * _LETTERS_PER_INCH)
+    title = wrap(shorten(one_line(drawing.finding), 2 * letters), letters)
+    size = (width, rows * drawing.height + 0.2 + 0.22 * len(title))
+    figure = NotebookFigure(figsize=size, layout="constrained", facecolor="white")
+    FigureCanvasAgg(figure)
+    figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)  # type: ignore[union-attr, call-arg]
+    look = {"color": style.INK, "fontsize": 12, "weight": "bold"}
+    figure.suptitle(no_maths("\n".join(title)), x=0.12 / width, ha="left", **look)
+    grid = figure.add_gridspec(rows, columns)
+    for index, panel in enumerate(drawing.panels):
+        panel(figure.add_subplot(grid[index]))
+    find_fonts(figure)
+    return figure
+
+
+def encode(figure: Figure, format: str, dpi: int = 200) -> bytes:
+    stream = io.BytesIO()
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "honestfit", "savefig.bbox": "standard"}
+    with rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        # SVG holds letters, not outlines, so the reader's fonts matter and ours do not.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
+    return stream.getvalue()

@@ -1,0 +1,42 @@
+"""Which figures each result has. The first that applies is the default."""
+
+from collections.abc import Callable
+from typing import Any
+
+from honestfit.results.audit import AuditResult
+from honestfit.results.display import Result
+from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import ScoreResult
+from honestfit.results.simulation import SimulationResult
+from honestfit.views.plotting import comparisons, effects, orders, scatter, simulation, tuning
+from honestfit.views.plotting.drawing import Drawing
+from honestfit.views.plotting.squares import squares
+
+_ROW_BY_ROW = (LadderResult, ScoreResult)
+# A figure's function returns None when the result lacks what it would draw.
+_FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | None]]] = {
+    "r2": ((LadderResult,), orders.r2),
+    "error": ((LadderResult,), orders.error),
+    "fits": ((LadderResult,), scatter.fits),
+    "predictions": (_ROW_BY_ROW, scatter.predictions),
+    "residuals": (_ROW_BY_ROW, scatter.residuals),
+    "squares": (_ROW_BY_ROW, squares),
+    "candidates": ((AuditResult,), comparisons.candidates),
+    "penalty": ((AuditResult,), tuning.penalty),
+    "lasso": ((AuditResult,), tuning.lasso),
+    "importance": ((AuditResult,), effects.importance),
+    "effects": ((AuditResult,), effects.effects),
+    "pairs": ((AuditResult,), effects.pairs),
+    "learning": ((AuditResult,), tuning.learning),
+    "differences": ((ScoreResult,), comparisons.differences),
+    "bias_variance": ((SimulationResult,), simulation.bias_variance),
+    "theory": ((SimulationResult,), simulation.theory),
+}
+
+
+def drawings(result: Result) -> dict[str, Drawing]:
+    """Every figure that applies, by kind. Nothing is drawn until a panel is called."""
+    made = {
+        kind: make(result) for kind, (types, make) in _FIGURES.items() if isinstance(result, types)
+    }
+    return {kind: drawing for kind, drawing in made.items() if drawing is not None}

@@ -1,0 +1,88 @@
+"""Models side by side, as paired differences in R²."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from honestfit.results.audit import AuditResult
+from honestfit.results.scores import Difference, ScoreResult
+from honestfit.views import numbers
+from honestfit.views.plotting import style
+from honestfit.views.plotting.drawing import Drawing, list_height
+from honestfit.views.wording import audit, ladder, names, scores
+
+_LOOKS = {
+    "worse": (style.MUTED, "o", style.MUTED),
+    "a tie": (style.BLUE, "o", "white"),
+    "better": (style.ORANGE, "^", style.ORANGE),
+}
+_CAPTION = (
+    "Each model's R² minus that of {}, on the same rows, with a 95% interval. An interval that "
+    "crosses the line is a tie. A model too far behind to draw is given as a number at the edge."
+)
+_MOST = 20
+
+
+def candidates(result: AuditResult) -> Drawing | None:
+    rows = [
+        (candidate.label.removeprefix("the "), candidate.versus_recommended)
+        for candidate in result.candidates
+        if candidate.versus_recommended
+    ]
+    measure, finding = names.scaled(result.run), audit.candidates(result).heading
+    return _drawing(finding, result.recommended.label, measure, rows)
+
+
+def differences(result: ScoreResult) -> Drawing | None:
+    best = scores.best(result)
+    rows = [(paired.name, paired) for paired in scores.against_best(result)]
+    return _drawing(scores.comparison(result), best, "R²", rows) if rows else None
+
+
+def _drawing(
+    finding: str, reference: str, measure: str, rows: list[tuple[str, Difference]]
+) -> Drawing | None:
+    if not rows:
+        return None
+    rows = sorted(rows, key=lambda row: -row[1].difference)[:_MOST]
+    panel = partial(_panel, f"{measure} gap to {reference}", rows)
+    return Drawing(finding, _CAPTION.format(reference), [panel], list_height(len(rows)) + 0.2)
+
+
+def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) -> None:
+    style.frame(ax, grid="x", x=axis_title)
+    ax.xaxis.label.set(x=1, ha="right")
+    style.name_rows(ax, [name for name, _ in rows])
+    left, right = _window([paired for _, paired in rows])
+    ax.axvline(0, color=style.GREEN, linewidth=1.6)
+    for height, (_, paired) in enumerate(rows):
+        colour, marker, face = _LOOKS[ladder.outcome(paired)]
+        if paired.difference < left:
+            marker, gap = "<", numbers.gap(paired.difference, 2).replace("-", "−")
+            ax.annotate(gap, (left, height), (7, 0), va="center", **style.NOTE)
+        else:
+            ax.plot([paired.low, paired.high], [height] * 2, color=colour, linewidth=1.6)
+        at = max(paired.difference, left)
+        ax.plot(at, height, marker, color=colour, markerfacecolor=face, clip_on=False, zorder=3)
+    ax.set_xlim(left, right)
+    style.plain_ticks(ax.xaxis, most=4)
+    seen = {ladder.outcome(paired) for _, paired in rows}
+    key = [
+        Line2D([], [], color=colour, marker=marker, markerfacecolor=face, label=word)
+        for word, (colour, marker, face) in _LOOKS.items()
+        if word in seen
+    ]
+    style.legend(ax, key, columns=3)
+
+
+def _window(pairs: list[Difference]) -> tuple[float, float]:
+    """Limits that suit the contenders, given best first, so that a collapse cannot flatten them."""
+    middle = pairs[(len(pairs) - 1) // 2]
+    reach = max(min(-4 * middle.low, 1.0), -pairs[0].low, 0.02)
+    near = [paired for paired in pairs if paired.difference >= -reach] or pairs[:1]
+    low = min(0.0, max(min(paired.low for paired in near), -1.5 * reach))
+    high = max(0.0, min(max(paired.high for paired in near), pairs[0].high + reach))
+    margin = 0.08 * (high - low) or 0.01
+    return low - margin, high + margin

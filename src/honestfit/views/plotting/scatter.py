@@ -1,0 +1,137 @@
+"""Predictions row by row."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from honestfit.arrays import Floats
+from honestfit.results.audit import AuditResult
+from honestfit.results.ladder import LadderResult, Rung
+from honestfit.results.scores import Points, ScoreResult, Scores
+from honestfit.views import numbers
+from honestfit.views.plotting import style
+from honestfit.views.plotting.drawing import Drawing
+from honestfit.views.wording import audit, ladder, names, scores
+
+DOTS = "dots"  # the id of a panel's points in SVG
+Limits = tuple[float, float]
+
+
+class Cloud(NamedTuple):
+    """One model's predictions on one set of rows."""
+
+    model: str
+    rows: str
+    target: str
+    points: Points
+    scores: Scores
+    colour: str
+
+
+def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
+    found, points = ladder.scores_of(rung, part), rung.points.get(part)
+    if found is None or points is None or not len(points.truth):
+        return None
+    rows, target = names.rows(result, part), names.target(result.run)
+    return Cloud(names.formula(rung.order), rows, target, points, found, style.PARTS[part]["color"])
+
+
+def rung_pairs(result: LadderResult) -> dict[int, tuple[Cloud, Cloud]]:
+    """By order, the clouds of the rungs that have points on their own and on held-out rows."""
+    part = ladder.shown_part(result)
+    both = {r.order: (of_rung(result, r, "train"), of_rung(result, r, part)) for r in result.ladder}
+    return {order: (own, new) for order, (own, new) in both.items() if own and new}
+
+
+def held_out(result: LadderResult | ScoreResult) -> Cloud | None:
+    """The predictions that the verdict is about."""
+    if isinstance(result, ScoreResult):
+        name = scores.best(result)
+        return Cloud(
+            name, "these rows", result.truth, result.points[name], result[name], style.BLUE
+        )
+    if isinstance(result, AuditResult):
+        model, target = audit.chosen(result), names.target(result.run)
+        return Cloud(model.label, "held-out rows", target, result.points, model.cv, style.BLUE)
+    best = result.picks.get("loo")
+    return None if best is None else of_rung(result, result.rung(best), ladder.shown_part(result))
+
+
+def predictions(result: LadderResult | ScoreResult) -> Drawing | None:
+    if (cloud := held_out(result)) is None:
+        return None
+    caption = (
+        f"Predictions by {cloud.model} ({cloud.rows}{_sample(cloud)}). Perfect ones would lie on "
+        "the dashed lines. A bend or a fan in the residuals shows where the model misses."
+    )
+    title = f"{names.capital(cloud.rows)}: R² {numbers.r2(cloud.scores.r2)}"
+    panels = [partial(against_truth, cloud, limits(cloud), title), partial(_residuals, cloud)]
+    return Drawing(scores.misses(cloud.scores, cloud.target).heading, caption, panels)
+
+
+def residuals(result: LadderResult | ScoreResult) -> Drawing | None:
+    both = predictions(result)
+    return None if both is None else both._replace(panels=both.panels[1:])
+
+
+def fits(result: LadderResult) -> Drawing | None:
+    pairs = rung_pairs(result)
+    if not pairs:
+        return None
+    ends = limits(*pairs[min(pairs)])
+    panels = [
+        partial(against_truth, c, ends, f"{c.model}, {c.rows}: R² {numbers.r2(c.scores.r2)}")
+        for order in sorted({min(pairs), max(pairs)})
+        for c in pairs[order]
+    ]
+    caption = "The simplest rung and the richest, on the rows they were fitted to and on others."
+    return Drawing(ladder.lesson(result).heading, caption, panels, 3.3)
+
+
+def limits(*clouds: Cloud) -> Limits:
+    """The range of the true values, which a wild prediction must not flatten."""
+    truth = np.concatenate([cloud.points.truth for cloud in clouds])
+    low, high = float(truth.min()), float(truth.max())
+    margin = 0.15 * (high - low) or max(abs(high), 1.0)
+    return low - margin, high + margin
+
+
+def pinned(values: Floats, ends: Limits) -> tuple[Floats, str]:
+    """Values held within the axes, and a note that counts those that had to be."""
+    outside = int(np.count_nonzero((values < ends[0]) | (values > ends[1])))
+    note = f"{outside:,} off the chart, drawn at its edge" if outside else ""
+    return np.clip(values, *ends), note
+
+
+def against_truth(cloud: Cloud, ends: Limits, title: str, ax: Axes, noted: bool = True) -> None:
+    style.frame(ax, title, f"actual {cloud.target}", "predicted", grid="xy")
+    predicted, note = pinned(cloud.points.predicted, ends)
+    ax.plot(ends, ends, zorder=3, **style.REFERENCE)
+    _dots(ax, cloud, cloud.points.truth, predicted, note if noted else "")
+    ax.set(xlim=ends, ylim=ends)
+
+
+def _residuals(cloud: Cloud, ax: Axes) -> None:
+    style.frame(ax, "Residuals", f"predicted {cloud.target}", "actual − predicted", grid="xy")
+    ax.axhline(0, zorder=3, **style.REFERENCE)
+    points = cloud.points
+    _dots(ax, cloud, points.predicted, points.truth - points.predicted, "")
+
+
+def _dots(ax: Axes, cloud: Cloud, x: Floats, y: Floats, note: str) -> None:
+    size, alpha = (3.2, 0.35) if len(x) > 600 else (4.2, 0.55)
+    ax.plot(
+        x, y, "o", color=cloud.colour, markersize=size, alpha=alpha, markeredgewidth=0,
+        clip_on=False, in_layout=False, gid=DOTS,
+    )  # fmt: skip
+    style.plain_ticks(ax.xaxis, ax.yaxis)
+    if note:
+        backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+        ax.annotate(note, (1, 0), (-2, 9), "axes fraction", ha="right", bbox=backing, **style.NOTE)
+
+
+def _sample(cloud: Cloud) -> str:
+    drawn = len(cloud.points.truth)
+    return f"; {drawn:,} of {cloud.scores.n:,} drawn" if drawn < cloud.scores.n else ""

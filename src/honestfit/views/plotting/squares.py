@@ -1,0 +1,84 @@
+"""R² as areas: each row's squared miss, from the mean and from the fit."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
+
+from honestfit.arrays import Floats
+from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import ScoreResult
+from honestfit.views import numbers
+from honestfit.views.plotting import scatter, style
+from honestfit.views.plotting.drawing import Drawing
+from honestfit.views.plotting.scatter import Cloud
+from honestfit.views.wording import names, scores
+
+_ROWS = 12  # more squares than this hide each other
+_SHAPE = 1.35  # a panel's width over its height
+
+
+def squares(result: LadderResult | ScoreResult) -> Drawing | None:
+    clouds = clouds_of(result)
+    if not clouds or clouds[0].scores.tss <= 0:
+        return None
+    sums = [f"{scores.residual_sum(cloud.scores)} ({cloud.rows})" for cloud in clouds]
+    caption = (
+        f"Each square is one row's miss, squared, for a few rows spread over the range of "
+        f"{clouds[0].model}. The sums are over all rows. Residuals {names.listed(sums)}."
+    )
+    panels = [
+        partial(_panel, cloud, around_fit) for cloud in clouds for around_fit in (False, True)
+    ]
+    return Drawing(
+        scores.squares(clouds[-1].scores, clouds[-1].model, clouds[-1].rows).heading,
+        caption,
+        panels,
+        3.5,
+    )
+
+
+def clouds_of(result: LadderResult | ScoreResult) -> list[Cloud]:
+    """The simplest rung on its own and on held-out rows, or the best of the scored predictions."""
+    if isinstance(result, ScoreResult):
+        return [cloud] if (cloud := scatter.held_out(result)) else []
+    return list(next(iter(scatter.rung_pairs(result).values()), ()))
+
+
+def _panel(cloud: Cloud, around_fit: bool, ax: Axes) -> None:
+    points, found = cloud.points, cloud.scores
+    ranks = (np.arange(_ROWS) + 0.5) / _ROWS * len(points.truth)
+    rows = np.argsort(points.predicted, kind="stable")[np.unique(ranks.astype(int))]
+    x, y, mean = points.predicted[rows], points.truth[rows], float(points.truth.mean())
+    shapes = [_corners(x, y, np.full_like(y, mean)), _corners(x, y, x)]
+    name, total = (
+        ("RSS around the fit", found.rss) if around_fit else ("TSS around the mean", found.tss)
+    )
+    title = f"{name}: {numbers.amount(total, found.tss, 4)}"
+    style.frame(ax, title, f"prediction ({cloud.rows})", f"actual {cloud.target}", grid="")
+    colour = style.BLUE if around_fit else style.ORANGE
+    ax.add_collection(
+        PolyCollection(
+            list(shapes[around_fit]),
+            facecolors=to_rgba(colour, 0.18),
+            edgecolors=colour,
+            linewidths=0.8,
+        )
+    )
+    ax.plot(x, y, "o", color=style.INK, markersize=4, zorder=3)
+    # Both panels get the same limits and equal units, so that their areas can be compared.
+    corners = np.concatenate(shapes).reshape(-1, 2)
+    centre, extent = (corners.max(0) + corners.min(0)) / 2, np.ptp(corners, axis=0)
+    half = 0.54 * max(extent[0] / _SHAPE, extent[1]) * np.array([_SHAPE, 1]) + 1e-9 * abs(mean)
+    across, up = zip(centre - half, centre + half, strict=True)
+    ax.plot(across, across if around_fit else (mean, mean), color=colour, linewidth=1.6)
+    ax.set(xlim=across, ylim=up, aspect="equal")
+    style.plain_ticks(ax.xaxis, ax.yaxis)
+
+
+def _corners(x: Floats, y: Floats, guess: Floats) -> Floats:
+    """Squares of shape (rows, 4, 2), on the side of each miss that keeps them off the diagonal."""
+    far = x - (y - guess)
+    return np.array([(x, y), (x, guess), (far, guess), (far, y)]).transpose(2, 0, 1)

@@ -1,0 +1,98 @@
+"""The look of every panel. It is set on the axes, so no global setting is touched."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from honestfit.views.plotting.lettering import literal
+
+Look = dict[str, Any]  # keywords for matplotlib
+
+INK, MUTED, RULE, WASH = "#1c2430", "#5b6573", "#e3e6ea", "#f4f5f7"
+# Okabe and Ito's colours, which most colour-blind readers can tell apart. Shapes differ too.
+BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY = (
+    "#0072b2", "#d55e00", "#009e73", "#b8578d", "#e69f00", "#56b4e9",
+)  # fmt: skip
+SERIES = tuple(zip((BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY), "os^Dvp", strict=True))
+SIZE = 9.5
+
+PARTS: dict[str, Look] = {
+    "train": {"color": MUTED, "marker": "o", "markerfacecolor": "white"},
+    "loo": {"color": ORANGE, "marker": "o"},
+    "test": {"color": PURPLE, "marker": "s"},
+    "ridge": {"color": BLUE, "marker": "D", "markersize": 4.5},
+}
+REFERENCE: Look = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3))}
+NOTE: Look = {"color": MUTED, "fontsize": SIZE - 1, "textcoords": "offset points"}
+
+
+def frame(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "y") -> None:
+    for side, spine in ax.spines.items():
+        spine.set(visible=side == "bottom", color=MUTED, linewidth=0.8)
+    ax.tick_params(colors=MUTED, labelcolor=INK, labelsize=SIZE - 0.5, length=0, pad=5)
+    ax.set_axisbelow(True)
+    for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        if name in grid:
+            axis.grid(color=RULE, linewidth=0.8)
+    ax.set_xlabel(literal(x, 56), color=MUTED, fontsize=SIZE)
+    ax.set_ylabel(literal(y, 36), color=MUTED, fontsize=SIZE)
+    _title(ax, literal(title, 46), pad=8)
+
+
+def _title(ax: Axes, text: str, pad: float) -> None:
+    # A stated height spares matplotlib a slow search for one.
+    ax.set_title(text, loc="left", color=INK, fontsize=SIZE + 0.5, weight="bold", pad=pad, y=1)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
+    """A key between the title and the plot, where it can hide no point."""
+    # The space keeps matplotlib from skipping a name that starts with an underscore.
+    labels = [" " + literal(str(handle.get_label()), 44 // columns) for handle in handles]
+    ax.legend(
+        handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False,
+        fontsize=SIZE - 1, labelcolor=INK, borderaxespad=0.4, borderpad=0, handlelength=1.6,
+        handletextpad=0.2, columnspacing=1.0, labelspacing=0.35,
+    )  # fmt: skip
+    _title(ax, ax.get_title("left"), pad=10 + 12 * -(-len(handles) // columns))
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label the lines at heights 0, 1, 2 and so on, from the top."""
+    ax.set_yticks(range(len(names)), [literal(name, 26) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+
+
+def tick_label(value: float, _position: object = None) -> str:
+    text = f"{value:z,.10g}" if value == 0 or 1e-4 <= abs(value) < 1e7 else _exponent(value)
+    return text.replace("-", "−")
+
+
+def _exponent(value: float) -> str:
+    mantissa, power = f"{value:.9e}".split("e")
+    return f"{float(mantissa):.10g}e{int(power)}"
+
+
+def plain_ticks(*axes: Axis, most: int = 5) -> None:
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(tick_label))
+
+
+def log_ticks(axis: Axis) -> None:
+    """Ordinary numbers on a log axis. Call it once the data are drawn."""
+    low, high = sorted(axis.get_view_interval())
+    plain_ticks(axis)
+    if high / low > 4:
+        within = (1.0, 2.0, 5.0) if high / low < 100 else (1.0,)
+        axis.set_major_locator(LogLocator(subs=within, numticks=6))
+    axis.set_minor_locator(NullLocator())
+
+
+def mark_p_equals_n(ax: Axes, x: float) -> None:
+    """A line where coefficients equal rows, named at its foot."""
+    ax.axvline(x, color=MUTED, linewidth=0.9, linestyle=":")
+    ax.annotate("p = n", (x, 0), (3, 5), ("data", "axes fraction"), **NOTE)

@@ -1,0 +1,120 @@
+"""How penalties and rows change the held-out error."""
+
+from functools import partial
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from honestfit.results.audit import AuditResult, Candidate, LearningPoint, PenaltyPath
+from honestfit.results.ladder import Shrunk
+from honestfit.views.plotting import style
+from honestfit.views.plotting.drawing import Drawing
+from honestfit.views.wording import audit, names
+
+_PENALTY = "penalty (more shrinkage to the right)"
+
+
+def penalty(result: AuditResult) -> Drawing | None:
+    ridges = {r.order: r.shrunk for r in result.ladder if r.shrunk and len(r.shrunk.errors)}
+    if not ridges or min(ridge.loo.mse for ridge in ridges.values()) <= 0:
+        return None
+    caption = (
+        "Held-out error of ridge on each rung's terms as its penalty grows. The marker is the "
+        "penalty chosen. At the far left ridge is least squares; at the far right, the mean."
+    )
+    return Drawing(audit.shrinkage(result), caption, [partial(_ridge_panel, result, ridges)], 3.9)
+
+
+def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> None:
+    style.frame(ax, "Ridge: error against penalty", _PENALTY, _error_name(result))
+    ax.set(xscale="log", yscale="log")
+    handles: list[Artist] = []
+    for (order, ridge), (colour, marker) in zip(ridges.items(), style.SERIES, strict=False):
+        ax.plot(ridge.penalties, ridge.errors, color=colour, linewidth=1.6)
+        look: style.Look = {
+            "color": colour,
+            "marker": marker,
+            "label": names.formula(order),
+            "zorder": 3,
+        }
+        handles += ax.plot([ridge.penalty], [ridge.loo.mse], **look)
+    # Errors far above the mean's would squash the minima, which are the point.
+    least = min(ridge.loo.mse for ridge in ridges.values())
+    ceiling = 3 * max(max(r.loo.mse, r.loo.tss / r.loo.n) for r in ridges.values())
+    if ax.get_ylim()[1] > ceiling:
+        ax.set_ylim(least * (least / ceiling) ** 0.06, ceiling)
+    style.log_ticks(ax.xaxis)
+    style.log_ticks(ax.yaxis)
+    style.legend(ax, handles, columns=3)
+
+
+def lasso(result: AuditResult) -> Drawing | None:
+    fit = next((each for each in result.candidates if each.kind == "lasso"), None)
+    if fit is None or fit.path is None or len(fit.path.penalties) < 2:
+        return None
+    caption = (
+        "As the penalty grows, the lasso sets one coefficient after another to 0. Coefficients "
+        "are for standardised predictors; the dashed line is the penalty chosen."
+    )
+    panels = [partial(_path_panel, fit, fit.path), partial(_lasso_error, result, fit, fit.path)]
+    return Drawing(audit.lasso_finding(fit), caption, panels, 3.9)
+
+
+def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
+    style.frame(ax, "Lasso: the leading terms", _PENALTY, "coefficient")
+    handles: list[Artist] = []
+    for index, (term, values) in enumerate(path.coefficients.items()):
+        if index < len(style.SERIES):
+            colour, marker = style.SERIES[index]
+            look: style.Look = {
+                "color": colour,
+                "marker": marker,
+                "markevery": [-1],
+                "markersize": 5,
+            }
+            handles += ax.plot(path.penalties, values, label=term, linewidth=1.6, zorder=3, **look)
+        else:
+            ax.plot(path.penalties, values, color=style.MUTED, alpha=0.35, linewidth=0.9)
+    _penalty_axis(fit, ax)
+    if handles:
+        style.legend(ax, handles)
+
+
+def _lasso_error(result: AuditResult, fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
+    style.frame(ax, "Lasso: error against penalty", _PENALTY, _error_name(result))
+    ax.plot(path.penalties, path.errors, color=style.BLUE, linewidth=1.8)
+    _penalty_axis(fit, ax)
+
+
+def _penalty_axis(fit: Candidate, ax: Axes) -> None:
+    ax.set_xscale("log")
+    if fit.penalty:
+        ax.axvline(fit.penalty, **style.REFERENCE)
+    style.log_ticks(ax.xaxis)
+    style.plain_ticks(ax.yaxis)
+
+
+def _error_name(result: AuditResult) -> str:
+    return names.scaled(result.run, "held-out MSE")
+
+
+def learning(result: AuditResult) -> Drawing | None:
+    verdict = audit.more_rows(result)
+    if verdict is None or result.more_rows is None or len(result.more_rows.curve) < 2:
+        return None
+    caption = (
+        f"Held-out R² of {result.recommended.label}, fitted to ever more of the rows. A line "
+        "that is still climbing at the right promises more from more rows."
+    )
+    panel = partial(_learning_panel, result, result.more_rows.curve)
+    return Drawing(verdict.heading, caption, [panel], 3.1)
+
+
+def _learning_panel(result: AuditResult, curve: tuple[LearningPoint, ...], ax: Axes) -> None:
+    style.frame(ax, "Learning curve", "rows fitted", names.scaled(result.run, "held-out R²"))
+    rows, values = [point.rows for point in curve], [point.r2 for point in curve]
+    ax.plot(rows, values, "o-", color=style.BLUE, linewidth=1.8)
+    # A least height keeps a flat curve looking flat.
+    margin = max(0.15 * (max(values) - min(values)), 0.05)
+    ax.set(xlim=(0, 1.06 * max(rows)), ylim=(min(values) - margin, min(max(values) + margin, 1.01)))
+    style.plain_ticks(ax.xaxis, ax.yaxis)

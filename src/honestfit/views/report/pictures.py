@@ -1,0 +1,52 @@
+"""Panels as inline SVG, one picture each, so that the page can rearrange them."""
+
+import re
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+
+from honestfit.views.plotting.canvas import encode
+from honestfit.views.plotting.drawing import PANEL_WIDTH, Drawing, Panel
+from honestfit.views.text import one_line
+
+POINTS_PER_INCH = 72
+# Matplotlib escapes angle brackets in text, so these patterns only ever meet its own tags.
+_TAG = re.compile(r"<[^>]+>")
+_ID = re.compile(r'(\bid="|href="#|url\(#)')
+_DECIMALS = re.compile(r'((?:="| )-?\d+\.\d\d)\d+')
+
+
+class Picture(NamedTuple):
+    caption: str
+    panels: list[Markup]
+
+
+def picture(name: str, drawing: Drawing) -> Picture:
+    panels = [
+        as_svg(draw(panel, drawing.height), f"{name}{index}", drawing.finding)
+        for index, panel in enumerate(drawing.panels)
+    ]
+    return Picture(drawing.caption, panels)
+
+
+def draw(panel: Panel, height: float) -> Axes:
+    figure = Figure(figsize=(PANEL_WIDTH, height), dpi=POINTS_PER_INCH, layout="constrained")
+    FigureCanvasSVG(figure)
+    ax = figure.add_subplot()
+    panel(ax)
+    return ax
+
+
+def as_svg(ax: Axes, name: str, description: str) -> Markup:
+    """The panel with `name` before every id, which keeps ids unique on the page."""
+    assert isinstance(ax.figure, Figure)
+    text = encode(ax.figure, "svg").decode()
+    drawn = text[text.index('<g id="figure_1">') :]
+    drawn = _TAG.sub(lambda tag: _DECIMALS.sub(r"\1", _ID.sub(rf"\1{name}-", tag.group())), drawn)
+    width, height = ax.figure.get_size_inches() * POINTS_PER_INCH
+    label = escape(one_line(f"{ax.get_title('left')}. {description}".lstrip(". ")))
+    opening = f'<svg viewBox="0 0 {width:g} {height:g}" role="img" aria-label="{label}">'
+    return Markup(opening + re.sub(r">\s+<", "><", drawn))
