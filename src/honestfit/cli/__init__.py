@@ -1,1 +1,43 @@
-"""The command line."""
+"""The command line. Results go to standard output; progress and errors to standard error."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from honestfit.cli.parser import build_parser
+from honestfit.errors import InputError
+
+_INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        parser = build_parser()
+        options = vars(parser.parse_args(arguments))
+        if options["command"] is None:
+            parser.print_help()
+            return 0
+        from honestfit.cli.commands import run
+
+        run(options)
+    except InputError as error:
+        return _fail(str(error), _INPUT_ERROR)
+    except MemoryError:
+        return _fail("The machine ran out of memory. Give a smaller --memory.", _INPUT_ERROR)
+    except KeyboardInterrupt:
+        return _fail("Interrupted. No file was left half written.", _INTERRUPTED)
+    except OSError as error:
+        # Python would try to flush again on leaving, and report the same failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _CLOSED_PIPE
+        where = error.filename or "the output"
+        return _fail(f"Cannot use {where}: {error.strerror or error}.", _INPUT_ERROR)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from honestfit.views.text import plain_text
+
+    print(f"honestfit: {plain_text(message)}", file=sys.stderr)
+    return status

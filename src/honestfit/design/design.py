@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.basis import expanded
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
+from honestfit.design.expansion import expanded
 from honestfit.design.kernel import product_kernels
 
 

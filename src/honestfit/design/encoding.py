@@ -1,6 +1,6 @@
 """What is learned once from the training predictors, and replayed on any rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -9,7 +9,7 @@ import numpy as np
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.tables.levels import match_levels
-from honestfit.tables.source import Batch, Kind, Labels
+from honestfit.tables.source import Batch, Kind, Labels, Source
 
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
 
@@ -40,6 +40,21 @@ class Layout:
     def category_names(self) -> list[str]:
         return [self.names[j] for j in self.categorical]
 
+    def values_of(self, inputs: Inputs, predictor: int) -> Floats | Ints:
+        """A view of one predictor's numbers or level codes."""
+        if self.kinds[predictor] == "category":
+            return np.asarray(inputs.codes[self.categorical.index(predictor)])
+        return np.asarray(inputs.numbers[self.numeric.index(predictor)])
+
+    @property
+    def needs(self) -> dict[str, Kind]:
+        return dict(zip(self.names, self.kinds, strict=True))
+
+    def as_named_in(self, source: Source) -> "Layout":
+        """The same predictors, spelled as another table spells them."""
+        names = tuple(source.find(name, "the model needs it").name for name in self.names)
+        return self if names == self.names else replace(self, names=names)
+
     def read(self, batch: Batch) -> Inputs:
         labels = [batch.labels(name) for name in self.category_names]
         return self.code(batch.numbers(self.number_names), labels)
@@ -65,6 +80,10 @@ class Encoding:
     has_gaps: Bools
     frequencies: tuple[Floats, ...]
     level_sd: tuple[float, ...]  # the root of the indicators' summed variances
+
+    @property
+    def standardised(self) -> "Encoding":
+        return self if self.standardize else replace(self, standardize=True)
 
     @cached_property
     def shift(self) -> Floats:

@@ -28,6 +28,10 @@ class Predictors:
     constants: tuple[str, ...]
 
 
+def named_like_an_id(name: str) -> bool:
+    return bool(_NAMED_LIKE_AN_ID.search(name))
+
+
 def choose_predictors(
     survey: Survey, columns: Sequence[Column], keep: Collection[str], standardize: bool
 ) -> Predictors:
@@ -38,7 +42,7 @@ def choose_predictors(
     for j, column in enumerate(numeric):
         if not survey.numbers.low[j] < survey.numbers.high[j]:
             constants.add(column.name)
-        elif column.kind == "number" and (column.unnamed or _NAMED_LIKE_AN_ID.search(column.name)):
+        elif column.kind == "number" and (column.unnamed or named_like_an_id(column.name)):
             values = survey.sampled_numbers(j)
             values = values[~np.isnan(values)]
             if len(np.unique(values)) == len(values) and (values == values.round()).all():

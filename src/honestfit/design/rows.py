@@ -11,9 +11,8 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.encoding import Encoding, Layout
 from honestfit.design.tally import Tally, learn_encoding
-from honestfit.splits.copies import with_target
+from honestfit.splits.copies import whole_row_keys
 from honestfit.splits.deals import TEST
-from honestfit.splits.keys import row_keys
 from honestfit.splits.roles import Roles, Usable
 from honestfit.splits.splits import Fold, Splits
 from honestfit.tables.source import Batch, Source
@@ -49,7 +48,7 @@ class Reader:
         else:
             keys = None
             if self.splits.copies is not None:
-                keys = with_target(row_keys(inputs.numbers, inputs.codes), usable.y)
+                keys = whole_row_keys(inputs.numbers, inputs.codes, usable.y)
             cell, unit = self.splits.place(start, usable, keys)
             original = self.splits.originals(row, keys)
         return Chunk(inputs.numbers, inputs.codes, usable.y, usable.w, cell, unit, row, original)
@@ -129,7 +128,8 @@ class Rows:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        return self.splits.folds(self.everything.train)
+        folds = self.splits.folds(self.everything.train)
+        return [fold for fold in folds if self.size(fold.train) > 1]
 
     def size(self, cells: Sequence[int]) -> int:
         return int(self.cell_sizes[list(cells)].sum())

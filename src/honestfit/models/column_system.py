@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.basis import Basis, expanded, piece_slices
 from honestfit.design.chunk import Chunk
 from honestfit.design.design import Design
+from honestfit.design.expansion import Basis, expanded, piece_slices
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.linear import ColumnModel
@@ -37,7 +37,11 @@ class ColumnSolution:
 
     @property
     def rank(self) -> int:
-        return len(self.spectrum.squares) + (self.fit.mean_leverage > 0)
+        return len(self.spectrum.squares) + self.has_intercept
+
+    @property
+    def has_intercept(self) -> bool:
+        return bool(self.fit.mean_leverage > 0)
 
     @property
     def spectrum(self) -> Spectrum:

@@ -56,12 +56,22 @@ class Gaussian:
     clamp: bool = False
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        design = Design(rows.encoding, self.order, gaps=self.gaps, clamp=self.clamp)
-        system = rows.cache.get(_key(design)) or self._system(rows, design)
-        fits = system.fit(folds, self.penalty)
+        design = self._design(rows)
+        fits = self.system(rows).fit(folds, self.penalty)
         return [replace(fit, model=_with_design(fit, design)) for fit in fits]
 
-    def _system(self, rows: Rows, design: Design) -> System:
+    def system(self, rows: Rows) -> System:
+        design = self._design(rows)
+        if _key(design) not in rows.cache:
+            rows.cache[_key(design)] = self._new_system(rows, design)
+        system: System = rows.cache[_key(design)]
+        return system
+
+    def _design(self, rows: Rows) -> Design:
+        order = min(self.order, len(rows.encoding.layout.names))
+        return Design(rows.encoding, order, gaps=self.gaps, clamp=self.clamp)
+
+    def _new_system(self, rows: Rows, design: Design) -> System:
         widths = rows.encoding.widths()
         steps = plan(rows.n, widths, order=self.order, memory=rows.memory, held=rows.small)
         if self.order and steps[-1].route is None:

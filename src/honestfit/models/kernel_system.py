@@ -61,6 +61,7 @@ class EigenSolution:
     weighted: Weighted
     eigen: KernelEigen
     rank: int | None
+    has_intercept = True
 
     @property
     def spectrum(self) -> Spectrum:
@@ -102,7 +103,8 @@ class CholeskySolution:
     weighted: Weighted
     spectrum: "Tridiagonal"
     solved: dict[float, tuple[Floats, Floats]]  # Qy and Q's diagonal, by penalty
-    outside: float = 0.0
+    outside = 0.0
+    has_intercept = True
 
     @property
     def rank(self) -> int:

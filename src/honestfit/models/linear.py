@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.basis import Basis, expanded
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
+from honestfit.design.expansion import Basis, expanded
 from honestfit.models.base import Model
 
 _KERNEL_ENTRIES = 2_000_000

@@ -6,9 +6,9 @@ from functools import reduce
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.basis import Basis
 from honestfit.design.chunk import Chunk, piece_rows
 from honestfit.design.design import Design
+from honestfit.design.expansion import Basis
 from honestfit.design.rows import Rows
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from honestfit.arrays import Floats
 from honestfit.results.display import NOT_IN_JSON, Result
 
+FIGURE_ROWS = 2000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
@@ -48,7 +50,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Points:
-    """At most 2,000 rows for figures, on the scale that was fitted."""
+    """At most FIGURE_ROWS rows for figures, on the scale that was fitted."""
 
     truth: Floats
     predicted: Floats

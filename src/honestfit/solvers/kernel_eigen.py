@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.solvers.leave_out import RowSpectrum
 from honestfit.solvers.least_squares import ROUNDING
+from honestfit.solvers.leave_out import RowSpectrum
 from honestfit.solvers.spectrum import Spectrum
 
 _CLEARLY_POSITIVE = 1e-11

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, Keys
-from honestfit.splits.keys import KeyCounts, scramble
+from honestfit.splits.keys import KeyCounts, row_keys, scramble
 from honestfit.splits.splits import Copies
 
 _TIMES_CHANCE = 10
 _SKETCH_ROWS = 100_000
 
 
-def with_target(predictor_keys: Keys, y: Floats) -> Keys:
+def whole_row_keys(numbers: Floats, codes: Ints, y: Floats) -> Keys:
+    return _with_target(row_keys(numbers, codes), y)
+
+
+def _with_target(predictor_keys: Keys, y: Floats) -> Keys:
     return scramble(predictor_keys ^ scramble((y + 0.0).view(np.uint64)))
 
 
@@ -28,7 +32,9 @@ class CopySketch:
     @classmethod
     def of(cls, predictor_keys: Keys, y: Floats, rows: Ints, pool: int) -> "CopySketch":
         kept = predictor_keys % np.uint64(_step(pool)) == 0
-        return cls([predictor_keys[kept]], [with_target(predictor_keys, y)[kept]], [rows[kept]])
+        return cls(
+            [predictor_keys[kept]], [_with_target(predictor_keys[kept], y[kept])], [rows[kept]]
+        )
 
     def merge(self, later: "CopySketch") -> "CopySketch":
         return CopySketch(

@@ -1,0 +1,5 @@
+import sys
+
+from honestfit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,83 @@
+"""Running a parsed command."""
+
+import json
+import os
+import sys
+from typing import Any
+
+from honestfit import api
+from honestfit.cli.progress_bar import shown_progress
+from honestfit.errors import InputError
+from honestfit.results.audit import AuditResult
+from honestfit.results.display import Result
+from honestfit.runtime.files import check_writable
+from honestfit.views.text import plain_text
+
+_INPUTS, _OUTPUTS = ("data", "pred_data", "test", "model"), ("save", "oof", "report", "output")
+
+
+def run(options: dict[str, Any]) -> None:
+    command = options.pop("command")
+    _check_paths(options)
+    if command == "predict":
+        _predict(options)
+        return
+    as_json, report = options.pop("json", False), options.pop("report", None)
+    folder, figure_format = options.pop("figures", None), options.pop("figure_format", "png")
+    with shown_progress():
+        result: Result = getattr(api, command)(**options)
+        if report is not None:
+            result.to_html(report)
+        if folder is not None:
+            from honestfit.views.plotting import save_figures
+
+            save_figures(result, folder, figure_format)
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
+    else:
+        from honestfit.views.terminal import show
+
+        show(result)
+    if isinstance(result, AuditResult) and "save" in options:
+        holds = "contains the training rows' predictors: share it only as you would the data"
+        _say(
+            f"Saved {options['save']}. It {holds if result.model.contains_rows else 'holds no rows'}."
+        )
+
+
+def _predict(options: dict[str, Any]) -> None:
+    from honestfit.workflow.predict import write_predictions
+    from honestfit.workflow.settings import reading_options
+
+    model, data, output = (
+        api.load(options.pop("model")),
+        options.pop("data"),
+        options.pop("output", None),
+    )
+    ids, level, flags = (
+        options.pop("id", None),
+        options.pop("interval", None),
+        options.pop("flags", False),
+    )
+    with shown_progress(enabled=output is not None or not sys.stdout.isatty()):
+        reading = reading_options(options)
+        findings = write_predictions(
+            model, data, reading, output, id_column=ids, level=level, flags=flags
+        )
+    for finding in findings:
+        examples = ", ".join(map(str, finding.rows[:5]))
+        _say(f"{finding.code}: {finding.message} First rows: {examples}; --flags marks them all.")
+
+
+def _check_paths(options: dict[str, Any]) -> None:
+    """An output must be writable, and must not replace an input or another output."""
+    taken = {os.path.realpath(options[name]) for name in _INPUTS if name in options}
+    for name in filter(options.__contains__, _OUTPUTS):
+        check_writable(options[name])
+        if (path := os.path.realpath(options[name])) in taken and path != os.devnull:
+            raise InputError(f"--{name} {options[name]} would overwrite a file in use. Rename it.")
+        taken.add(path)
+
+
+def _say(message: str) -> None:
+    print(plain_text(message), file=sys.stderr)

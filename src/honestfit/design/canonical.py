@@ -1,0 +1,39 @@
+"""Training rows in a form that depends neither on their order nor on how repeats were written."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from honestfit.design.rows import Rows
+from honestfit.splits.copies import whole_row_keys
+from honestfit.splits.deals import RowDeal
+
+
+def canonical(rows: Rows) -> Rows:
+    """Copied rows become one row with their summed weight, and folds follow the sorted rows.
+
+    Sorting looks at the target, so this suits tuning a model but not scoring one. Tables that
+    are streamed or grouped are returned as they are.
+    """
+    if not rows.small or rows.splits.scheme not in ("rows", "copies"):
+        return rows
+    chunk = rows.sample
+    keys = whole_row_keys(chunk.numbers, chunk.codes, chunk.y)
+    if rows.splits.copies is not None:
+        keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w))
+    if len(chunk) < 2:
+        return rows
+    # Ties are broken by size first, which units and column order do not change.
+    size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
+    chunk = chunk.take(np.lexsort((keys, size, chunk.y)))
+    deal = RowDeal(len(chunk), 0, min(rows.splits.by_row.cells, len(chunk)), rows.splits.seed)
+    cell, original = deal.deal(0, len(chunk)), np.ones(len(chunk), dtype=bool)
+    chunk = replace(chunk, cell=cell, unit=np.arange(len(chunk)), original=original)
+    return replace(
+        rows,
+        stream=replace(rows.stream, held=chunk),
+        splits=replace(rows.splits, scheme="rows", by_row=deal, by_key=None, copies=None),
+        cell_sizes=np.bincount(cell),
+        sample=chunk,
+    )

@@ -1,0 +1,249 @@
+"""scikit-learn estimators, thin over the learners that `audit` uses."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from honestfit.arrays import Floats
+from honestfit.design.canonical import canonical
+from honestfit.design.prepare import Recipe, prepare
+from honestfit.errors import InputError
+from honestfit.models.base import Learner, Tuning
+from honestfit.models.coefficients import coefficients
+from honestfit.models.gaussian import Gaussian
+from honestfit.models.lasso import Lasso
+from honestfit.models.plan import HIGHEST_ORDER
+from honestfit.models.predictor import Predictor
+from honestfit.models.prior import Prior
+from honestfit.splits.roles import Roles
+from honestfit.splits.splits import FOLDS
+from honestfit.tables.opening import open_xy
+from honestfit.tables.options import Needs, ReadOptions
+from honestfit.workflow.settings import check_penalty, whole_number
+
+_TARGET, _WEIGHTS, _GROUPS = "(y)", "(sample_weight)", "(groups)"
+
+
+class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    order: int
+    penalty: float | None
+
+    def _learner(self) -> Learner:
+        raise NotImplementedError
+
+    def _describe(self, tuning: Tuning) -> None:
+        self.penalty_ = tuning.penalty
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit, tuning unless a penalty was given.
+
+        Parameters
+        ----------
+        X : frame or array of shape (rows, columns)
+            Text columns are categories, and gaps are allowed.
+        y : array of shape (rows,)
+        sample_weight : array of shape (rows,), optional
+        groups : array of shape (rows,), optional
+            Rows that are held out together while tuning.
+        """
+        whole_number("order", self.order, 1, HIGHEST_ORDER)
+        check_penalty(self.penalty)
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        if y.dtype.kind == "c" or (y.dtype.kind == "f" and not np.isfinite(y).all()):
+            raise InputError("y contains NaN, infinity or complex numbers. Remove those rows.")
+        if len(y) == 1:
+            raise InputError("Found 1 sample, but fitting needs at least 2.")
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, y)
+        given = {_TARGET: y, _WEIGHTS: sample_weight, _GROUPS: groups}
+        given = {name: values for name, values in given.items() if values is not None}
+        needs = Needs({_TARGET: "number", _GROUPS: "category"})
+        source = open_xy(X, given, ReadOptions(), needs)
+        roles = Roles(_TARGET, *(name if name in given else None for name in (_WEIGHTS, _GROUPS)))
+        columns = [column for column in source.columns if column.name not in given]
+        names = tuple(column.name for column in columns)
+        recipe = Recipe(
+            keep=names,
+            standardize=getattr(self, "standardize", True),
+            seed=getattr(self, "random_state", None) or 0,
+            folds=getattr(self, "folds", FOLDS),
+            fewest_rows=2,
+        )
+        rows = canonical(prepare(source, roles, columns, recipe).train)
+        fit = self._learner().fit(rows, [rows.everything])[0]
+        self.model_ = Predictor(
+            type(self).__name__, "y", False, names, (), rows.encoding, fit.model
+        )
+        self._describe(fit.tuning)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """One prediction per row. A frame's columns are matched by name."""
+        check_is_fitted(self)
+        if not hasattr(X, "columns"):
+            X = self._checked(X, reset=False)
+        elif not hasattr(self, "feature_names_in_") and self.model_.columns[0] == "x0":
+            X = X if "x0" in X.columns else self._checked(np.asarray(X), reset=False)
+        return self.model_.predict(X)
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        if hasattr(X, "columns"):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        # Our reader names infinite cells, so scikit-learn's pass over the values is not needed.
+        options = {"reset": reset, "ensure_all_finite": False}
+        if (
+            isinstance(X, np.ndarray)
+            and X.dtype.kind in "OU"
+            and any(isinstance(v, str) for v in X.flat)
+        ):
+            return validate_data(self, X, dtype=None, **options)
+        return validate_data(self, X, **options)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class _Linear(_InteractionRegressor):
+    def _describe(self, tuning: Tuning) -> None:
+        super()._describe(tuning)
+        self.penalties_, self.errors_ = tuning.penalties, tuning.errors
+
+    @property
+    def named_coef_(self) -> dict[str, float]:
+        """R's term names, with coefficients in the user's units. Computed on each use."""
+        return coefficients(self.model_.model)
+
+    @property
+    def intercept_(self) -> float:
+        return next(iter(self.named_coef_.values()))
+
+    @property
+    def coef_(self) -> Floats:
+        return np.array(list(self.named_coef_.values())[1:])
+
+
+class InteractionRidge(_Linear):
+    """Ridge on every product of up to `order` predictors, however many products that is.
+
+    Parameters
+    ----------
+    order : int
+    penalty : float, optional
+        λ in RSS + λ‖β‖². By default it is tuned by exact leave-one-out.
+    standardize : bool
+        Whether numbers are standardised before they are multiplied.
+
+    Attributes
+    ----------
+    penalty_ : float
+    penalties_, errors_ : arrays of shape (grid,)
+        The penalties tried, and their held-out mean squared errors.
+    named_coef_, coef_, intercept_
+        In the user's units.
+    """
+
+    def __init__(
+        self, order: int = 2, penalty: float | None = None, standardize: bool = True
+    ) -> None:
+        self.order, self.penalty, self.standardize = order, penalty, standardize
+
+    def _learner(self) -> Learner:
+        return Gaussian(self.order, self.penalty, gaps=True)
+
+
+class InteractionLasso(_Linear):
+    """The lasso on every product of up to `order` predictors, without building them all.
+
+    Parameters
+    ----------
+    order : int
+    penalty : float, optional
+        λ in RSS/2n + λ‖β‖₁. By default it is cross-validated along a path.
+    standardize : bool
+        Whether numbers are standardised before they are multiplied.
+    one_se : bool
+        Take the largest penalty within one standard error of the best.
+    folds, random_state : int
+        Of the cross-validation.
+
+    Attributes
+    ----------
+    penalty_, penalty_1se_ : float
+    terms_ : dict
+        The terms kept, largest first, with coefficients on the standardised scale.
+    penalties_, errors_ : arrays of shape (grid,)
+    path_ : dict of arrays of shape (grid,)
+        The leading terms' coefficients along the path.
+    named_coef_, coef_, intercept_
+        In the user's units.
+    """
+
+    def __init__(
+        self,
+        order: int = 2,
+        penalty: float | None = None,
+        standardize: bool = True,
+        one_se: bool = False,
+        folds: int = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.order, self.penalty, self.standardize = order, penalty, standardize
+        self.one_se, self.folds, self.random_state = one_se, folds, random_state
+
+    def _learner(self) -> Learner:
+        folds = whole_number("folds", self.folds, 2)
+        return Lasso(self.order, self.penalty, self.one_se, inner_folds=folds)
+
+    def _describe(self, tuning: Tuning) -> None:
+        super()._describe(tuning)
+        self.penalty_1se_, self.terms_, self.path_ = tuning.penalty_1se, tuning.terms, tuning.path
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = bool(self.penalty)
+        return tags
+
+
+class InteractionPrior(_InteractionRegressor):
+    """Curves and interactions under a prior that shrinks them, fitted by marginal likelihood.
+
+    Parameters
+    ----------
+    order : int
+        The most predictors in one product.
+    penalty : float, optional
+        Fixes the ratio of noise variance to signal variance, instead of learning it.
+
+    Attributes
+    ----------
+    order_variances_ : array of shape (orders,)
+        The variance given to each order, as a share of the target's.
+    noise_variance_ : float
+    predictor_weights_, terms_ : dict
+        The weight of each predictor on small tables, and the blocks chosen on large ones.
+    """
+
+    def __init__(self, order: int = Prior.order, penalty: float | None = None) -> None:
+        self.order, self.penalty = order, penalty
+
+    def _learner(self) -> Learner:
+        return Prior(self.order, self.penalty)
+
+    def _describe(self, tuning: Tuning) -> None:
+        super()._describe(tuning)
+        self.order_variances_ = np.array(tuning.order_variances)
+        self.noise_variance_ = tuning.noise_variance
+        self.predictor_weights_, self.terms_ = tuning.predictor_weights, tuning.terms

@@ -1,0 +1,86 @@
+"""95% intervals for R² and for differences of R², from the influence of each unit."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from honestfit.evaluate.record import Record
+from honestfit.results.audit import Estimate
+from honestfit.results.scores import Difference
+
+# Both are empirical: benchmarks/coverage.py measures the coverage that they give.
+_VARIANCE_INFLATION, _GAP_WEIGHT = 1.21, 4.0
+_LARGEST_LOG = 600.0
+
+
+def _quantile(degrees: float) -> float:
+    return float(stdtrit(degrees, 0.975))
+
+
+def _around(record: Record, j: int, ratio: float, extra_variance: float) -> Estimate:
+    """An interval for log(RSS/TSS), turned into one for R²."""
+    units, losses, rss = record.units, record.losses[j], record.moments.rss[j]
+    if not rss:
+        return Estimate(1.0, 1.0, 1.0)
+    squares = (losses / rss - record.totals / record.moments.tss) ** 2
+    total = float(squares.sum())
+    kurtosis = units * float(squares @ squares) / total**2 if total > 1e-100 else 1.0
+    degrees = min(max(2 * units / max(kurtosis - 1, 1e-9), 2), units - 1)
+    variance = _VARIANCE_INFLATION * total * units / (units - 1) + extra_variance
+    reach = math.exp(min(_quantile(degrees) * math.sqrt(variance), _LARGEST_LOG))
+    return Estimate(1 - ratio, 1 - ratio * reach, 1 - ratio / reach)
+
+
+def fixed_interval(record: Record, j: int) -> Estimate:
+    """For predictions that are taken as given."""
+    if not record.moments.tss:
+        return Estimate(None, None, None)
+    ratio = float(record.moments.rss[j]) / record.moments.tss
+    return _around(record, j, ratio, 0.0) if record.units > 2 else Estimate(1 - ratio, None, None)
+
+
+def headline(
+    record: Record, j: int, training_mse: float, shift: float = 0.0, *, by_row: bool
+) -> Estimate:
+    """For the model fitted to all rows, from the out-of-fold errors of the way it was fitted.
+
+    The gap between training and held-out error shows how much that model is itself random.
+    `shift` is the optimism of having chosen it, on the scale of log(RSS/TSS).
+    """
+    moments, rss = record.moments, float(record.moments.rss[j])
+    if not moments.tss or record.units < 2:
+        return Estimate(None, None, None)
+    gap = max(0.0, 1 - training_mse * moments.weight / rss) if rss else 0.0
+    extra = _GAP_WEIGHT * gap / (moments.n if by_row else record.units)
+    return _around(record, j, rss / record.population_tss * math.exp(shift), extra)
+
+
+def difference(record: Record, j: int, against: int, names: list[str]) -> Difference | None:
+    """R² of prediction `j` minus that of `against`. None where R² is undefined."""
+    units, tss, rss = record.units, record.moments.tss, record.moments.rss
+    if not tss or units < 2:
+        return None
+    mine, theirs = record.losses[j], record.losses[against]
+    gain = float(rss[against] - rss[j]) / tss
+    margin = _quantile(units - 1) * math.sqrt(_VARIANCE_INFLATION * units / (units - 1))
+    reach = margin * float(np.linalg.norm((theirs - mine - gain * record.totals) / tss))
+    low, high = gain - reach, gain + reach
+    if low < 0 < high and rss[j] and rss[against]:
+        # A few huge errors widen the symmetric interval past 0, though the ratio of the two
+        # errors leaves no doubt about the sign.
+        ratio_reach = margin * np.linalg.norm(mine / rss[j] - theirs / rss[against])
+        if abs(math.log(rss[j] / rss[against])) > max(ratio_reach, 0.5):
+            factor = math.exp(min(reach / abs(gain), _LARGEST_LOG))
+            low, high = sorted((gain * factor, gain / factor))
+    tie = low <= 0 <= high or abs(gain) < 1e-12
+    return Difference(names[j], names[against], gain, low, high, tie)
+
+
+def usual_interval(fold_r2: list[float]) -> Estimate:
+    """The mean of the folds' R² ± 1.96 standard errors, kept for comparison."""
+    if len(fold_r2) < 2:
+        return Estimate(None, None, None)
+    mean, reach = float(np.mean(fold_r2)), 1.96 * float(np.std(fold_r2, ddof=1))
+    reach /= math.sqrt(len(fold_r2))
+    return Estimate(mean, mean - reach, mean + reach)

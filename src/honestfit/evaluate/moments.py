@@ -1,0 +1,109 @@
+"""Mergeable sums from which every score of a set of predictions follows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.results.scores import Scores
+
+_ROUNDING = 1e-30  # of a squared value
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the truth, and of each prediction's errors (truth minus prediction)."""
+
+    n: int
+    weight: float
+    mean: float
+    tss: float
+    constant: float | None  # the truth's value, if it has only one
+    mean_error: Floats
+    rss: Floats
+    absolute: Floats
+    spread: Floats  # the predictions' own sum of squares
+    covariation: Floats  # their sum of products with the truth
+
+    @classmethod
+    def of(cls, y: Floats, w: Floats | None, errors: Floats) -> "Moments":
+        """`errors` has shape (predictions, rows)."""
+        weight = float(len(y) if w is None else w.sum())
+        mean = float(y.sum() if w is None else y @ w) / weight
+        centred = y - mean
+        weighted, weighted_errors = (centred, errors) if w is None else (centred * w, errors * w)
+        tss = float(weighted @ centred)
+        constant = None
+        if tss <= 1e-20 * weight * mean * mean and y.min() == y.max():
+            constant, mean, tss = float(y[0]), float(y[0]), 0.0
+        mean_error, rss = weighted_errors.sum(axis=1) / weight, np.vecdot(weighted_errors, errors)
+        covariation = tss - errors @ weighted
+        spread = 2 * covariation - tss + rss - weight * mean_error**2
+        for j in np.flatnonzero(spread < 1e-3 * (tss + rss)):  # the shortcut cancelled
+            predicted = centred - (errors[j] - mean_error[j])
+            predicted -= np.average(predicted, weights=w)
+            spread[j] = predicted @ (predicted if w is None else predicted * w)
+            covariation[j] = predicted @ weighted
+        absolute = np.abs(weighted_errors).sum(axis=1)
+        return cls(
+            len(y), weight, mean, tss, constant, mean_error, rss, absolute, spread, covariation
+        )
+
+    def merge(self, later: "Moments") -> "Moments":
+        weight = self.weight + later.weight
+        share = later.weight / weight
+        step, error_step = later.mean - self.mean, later.mean_error - self.mean_error
+        predicted_step, between = step - error_step, self.weight * share
+        return Moments(
+            self.n + later.n,
+            weight,
+            self.mean + share * step,
+            self.tss + later.tss + between * step**2,
+            self.constant if self.constant == later.constant else None,
+            self.mean_error + share * error_step,
+            self.rss + later.rss,
+            self.absolute + later.absolute,
+            self.spread + later.spread + between * predicted_step**2,
+            self.covariation + later.covariation + between * step * predicted_step,
+        )
+
+    def scores(self, j: int, train_mean: float | None = None) -> Scores:
+        rss, spread, mean_error = (
+            float(self.rss[j]),
+            float(self.spread[j]),
+            float(self.mean_error[j]),
+        )
+        r2 = cor2 = scale_gap = bias_gap = against_train = None
+        reasons: dict[str, str] = {}
+        if self.constant is not None or not self.tss:
+            cause = "the true values are all the same, so there is no variance to explain"
+            reasons = dict.fromkeys(("r2", "cor2", "scale_gap", "bias_gap"), cause)
+        else:
+            r2, bias_gap = 1 - rss / self.tss, mean_error**2 * self.weight / self.tss
+            if spread > _ROUNDING * (self.tss + rss + self.weight * self.mean**2):
+                correlation = float(self.covariation[j]) / math.sqrt(spread) / math.sqrt(self.tss)
+                cor2 = min(1.0, correlation**2)
+                scale_gap = (correlation - math.sqrt(spread / self.tss)) ** 2
+            else:
+                reasons = dict.fromkeys(("cor2", "scale_gap"), "the predictions are all the same")
+        if train_mean is not None:
+            if baseline := self.tss + self.weight * (self.mean - train_mean) ** 2:
+                against_train = 1 - rss / baseline
+            else:
+                reasons["r2_train_mean"] = "every true value equals the training mean"
+        return Scores(
+            n=self.n,
+            r2=r2,
+            cor2=cor2,
+            mse=rss / self.weight,
+            rmse=math.sqrt(rss / self.weight),
+            mae=float(self.absolute[j]) / self.weight,
+            rss=rss,
+            tss=self.tss,
+            mean_error=mean_error,
+            scale_gap=scale_gap,
+            bias_gap=bias_gap,
+            r2_train_mean=against_train,
+            reasons=reasons,
+        )

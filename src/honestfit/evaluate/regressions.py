@@ -1,0 +1,214 @@
+"""Training, leave-one-out and test scores and criteria of Gaussian fits, in one pass each."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.chunk import Chunk
+from honestfit.design.rows import Rows, Stream
+from honestfit.evaluate.crossfit import cross_fit
+from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.models.base import Learner, Model
+from honestfit.models.gaussian import Solution
+from honestfit.models.kernel_system import CholeskySolution
+from honestfit.results.scores import Points, Scores
+from honestfit.solvers.criteria import (
+    Evidence,
+    adjusted_r2,
+    deviance,
+    log_bayes_factor,
+    maximise_evidence,
+    waic_terms,
+)
+from honestfit.solvers.spectrum import EPSILON
+
+EXAMPLE_ROWS = 20
+CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A solved design at one penalty. `learner` repeats it on folds, where no shortcut applies."""
+
+    solution: Solution
+    penalty: float
+    learner: Learner
+    with_criteria: bool = True
+
+
+@dataclass(frozen=True)
+class Assessed:
+    model: Model
+    scores: dict[str, Scores]  # train, loo and test, where they exist
+    points: dict[str, Points]
+    criteria: dict[str, Any]  # fields of `Regression`
+    reasons: dict[str, str]
+    leverage_one: int
+    leverage_one_rows: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Pass:
+    evaluation: Evaluation  # training errors, then held-out errors where a shortcut gives them
+    sums: Floats  # per entry: WAIC, rows that make it unreliable, rows of leverage one
+    alone: list[list[int]]
+    log_weights: float
+
+    def merge(self, later: "_Pass") -> "_Pass":
+        return _Pass(
+            self.evaluation.merge(later.evaluation),
+            self.sums + later.sums,
+            [(a + b)[:EXAMPLE_ROWS] for a, b in zip(self.alone, later.alone, strict=True)],
+            self.log_weights + later.log_weights,
+        )
+
+
+def loo_scheme(rows: Rows) -> str:
+    """Whole groups are left out one at a time only where the rows are held together."""
+    scheme = rows.splits.scheme
+    if scheme == "time":
+        return "forward"
+    if scheme == "rows" or rows.small:
+        return scheme
+    return "group folds" if scheme == "groups" else "copy folds"
+
+
+def assess(
+    rows: Rows, entries: Sequence[Entry], test: Stream | None, test_rows: int
+) -> tuple[list[Assessed], Evaluation]:
+    """Each entry's scores, and the evaluation of the training rows that they come from."""
+    scheme, scorer, count = loo_scheme(rows), Scorer.of(rows, rows.n), len(entries)
+    evidence = [_evidence(rows, entry) for entry in entries]
+    solved = [(entry.solution, entry.penalty) for entry in entries]
+    seen = rows.reduce(
+        lambda chunk: _visit(chunk, solved, evidence, scheme, scorer), _Pass.merge, "Scoring rungs"
+    )
+    models: list[Model] = [entry.solution.model(entry.penalty) for entry in entries]
+    places: list[dict[str, tuple[Evaluation, int]]] = [
+        {"train": (seen.evaluation, j)} for j in range(count)
+    ]
+    failed: dict[str, str] = {}
+    if scheme == rows.splits.scheme:
+        for j in range(count):
+            places[j]["loo"] = seen.evaluation, count + j
+    else:
+        learners = {str(j): entry.learner for j, entry in enumerate(entries)}
+        fits = cross_fit(rows, learners, rows.folds, final=False)
+        held_out, failed = scorer.run(fits.scored(rows), fits.errors, "Scoring folds"), fits.failed
+        for place, name in enumerate(fits.names):
+            places[int(name)]["loo"] = held_out, place
+    if test is not None:
+        tested = Scorer.of(rows, test_rows).run_models(test, models, "Scoring test rows")
+        for j in range(count):
+            places[j]["test"] = tested, j
+    assessed = []
+    for j, entry in enumerate(entries):
+        reasons = {} if test else {"test": "no holdout was asked for"}
+        if str(j) in failed:
+            reasons["loo"] = failed[str(j)]
+        criteria = {}
+        if entry.with_criteria:
+            criteria = _criteria(rows, entry.solution, evidence[j], seen, j, reasons)
+        scores = {
+            side: found.scores(place, rows.y_mean if side == "test" else None)
+            for side, (found, place) in places[j].items()
+        }
+        points = {side: found.points(place) for side, (found, place) in places[j].items()}
+        alone = int(seen.sums[j, 2]), tuple(seen.alone[j])
+        assessed.append(Assessed(models[j], scores, points, criteria, reasons, *alone))
+    return assessed, seen.evaluation
+
+
+def _visit(
+    chunk: Chunk,
+    solved: list[tuple[Solution, float]],
+    evidence: list[Evidence | None],
+    scheme: str,
+    scorer: Scorer,
+) -> _Pass:
+    count, sums, alone = len(solved), np.zeros((len(solved), 3)), []
+    errors = np.empty((count * (1 if scheme.endswith(("folds", "forward")) else 2), len(chunk)))
+    # A rung and its ridge share a solution, whose leverages are the dear part.
+    wanted: dict[int, list[float]] = {}
+    for (solution, penalty), optimum in zip(solved, evidence, strict=True):
+        both = [penalty, optimum.penalty] if optimum and optimum.noise else [penalty]
+        wanted.setdefault(id(solution), []).extend(both)
+    solutions = {id(solution): solution for solution, _ in solved}
+    found = {key: solutions[key].errors(chunk, np.array(wanted[key])) for key in wanted}
+    for j, ((solution, penalty), optimum) in enumerate(zip(solved, evidence, strict=True)):
+        rows, place = found[id(solution)], wanted[id(solution)].index
+        errors[j] = rows.residual[place(penalty)]
+        if scheme == "rows":
+            errors[count + j] = rows.held_out[place(penalty)]
+        elif len(errors) > count:
+            assert not isinstance(solution, CholeskySolution)
+            errors[count + j] = solution.without_units(chunk, penalty)
+        if optimum and optimum.noise:
+            at = place(optimum.penalty)
+            sums[j, :2] = waic_terms(rows.residual[at], rows.slack[at], optimum.noise)
+        leverage_one = chunk.row[rows.slack[place(penalty)] == 0]
+        sums[j, 2] = len(leverage_one)
+        alone.append((leverage_one[:EXAMPLE_ROWS] + 1).tolist())
+    log_weights = 0.0
+    if (chunk.w != 1).any():
+        errors /= np.sqrt(chunk.w)
+        log_weights = float(np.log(chunk.w).sum())
+    return _Pass(scorer.evaluate(chunk, errors), sums, alone, log_weights)
+
+
+def _is_exact(rows: Rows, solution: Solution) -> bool:
+    """Whether least squares leaves nothing but rounding error."""
+    tss, level = rows.target.squares[0], rows.target.weight[0] * rows.y_mean**2
+    return bool(solution.outside <= 1e-24 * tss + (8 * EPSILON) ** 2 * level)
+
+
+def _evidence(rows: Rows, entry: Entry) -> Evidence | None:
+    solution = entry.solution
+    if not entry.with_criteria or not rows.y_sd or not solution.has_intercept:
+        return None
+    if solution.rank not in (None, rows.n) and _is_exact(rows, solution):
+        return None
+    return maximise_evidence(solution.spectrum, rows.n - 1)
+
+
+def _criteria(
+    rows: Rows,
+    solution: Solution,
+    evidence: Evidence | None,
+    seen: _Pass,
+    j: int,
+    reasons: dict[str, str],
+) -> dict[str, Any]:
+    """The criteria that are defined. The others get an entry in `reasons`."""
+    n, rank, rss, tss = rows.n, solution.rank, solution.outside, float(rows.target.squares[0])
+    values: dict[str, Any] = {"rank": rank}
+    if not rows.y_sd:
+        why = "the target is constant"
+    elif rank is None:
+        why = reasons["rank"] = "rounding hides the rank of so wide a design"
+    elif rank >= n:
+        why = "least squares passes through every row, leaving nothing to estimate noise from"
+    elif _is_exact(rows, solution):
+        values["adj_r2"], why = 1.0, "the fit is exact, so the likelihood has no maximum"
+    else:
+        misfit = deviance(rss, n, seen.log_weights)
+        values["adj_r2"] = adjusted_r2(rss, tss, n, rank)
+        values["aic"], values["bic"] = misfit + 2 * (rank + 1), misfit + math.log(n) * (rank + 1)
+        why = "it is defined only for a model with an intercept"
+        if solution.has_intercept:
+            values["log_bf"] = log_bayes_factor(rss / tss, n, rank)
+    if evidence is not None:
+        values["log_evidence"] = evidence.log_density + seen.log_weights / 2
+        if evidence.noise is None:
+            reasons["waic"] = "the evidence is highest with no noise at all"
+        else:
+            values["waic"] = float(seen.sums[j, 0]) - seen.log_weights
+            values["waic_unreliable_rows"] = int(seen.sums[j, 1])
+    for name in CRITERIA:
+        if name not in values:
+            reasons.setdefault(name, why)
+    return values

@@ -1,0 +1,79 @@
+"""Ways of fitting, scored on the same folds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from honestfit.design.rows import Rows
+from honestfit.design.survey import sample_rows
+from honestfit.evaluate.crossfit import CrossFits, cross_fit
+from honestfit.evaluate.intervals import difference, headline
+from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.models.base import Learner
+from honestfit.models.plan import Step
+from honestfit.results.audit import Estimate
+from honestfit.results.scores import Difference, Scores
+from honestfit.workflow.job import Job
+
+# Flops for refitting one rung on every fold; more for tall tables, where a pass costs as much.
+_FOLD_FLOPS, _FOLD_FLOPS_PER_ROW = 3e10, 2e5
+
+
+def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
+    """The rungs that are cheap enough to refit on every fold. The lowest always is."""
+
+    def flops(step: Step) -> float:
+        refits = 1 if rows.splits.independent else 3
+        if step.route == "kernel":
+            return refits * 9.0 * rows.n**3
+        passes = 20.0 if rows.small else 1.0
+        return passes * rows.n * step.coefficients**2 + refits * 100.0 * step.coefficients**3
+
+    def fits(step: Step) -> bool:
+        summaries = 8 * 5 * len(rows.cell_sizes) * step.coefficients**2
+        budget = max(_FOLD_FLOPS, _FOLD_FLOPS_PER_ROW * rows.n)
+        return flops(step) <= budget and (step.route == "kernel" or summaries <= rows.memory)
+
+    return [steps[0], *filter(fits, steps[1:])]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: Rows
+    fits: CrossFits
+    held_out: Evaluation
+    training: Evaluation
+    test: Evaluation | None
+
+    @property
+    def names(self) -> list[str]:
+        return self.fits.names
+
+    def scores(self, name: str) -> tuple[Scores, Scores, Scores | None]:
+        """Cross-validated, on the training rows, and on the test rows."""
+        j = self.names.index(name)
+        test = self.test and self.test.scores(j, self.rows.y_mean)
+        return self.held_out.scores(j), self.training.scores(j), test
+
+    def estimate(self, name: str, shift: float = 0.0, *, original: bool = False) -> Estimate:
+        j, by_row = self.names.index(name), self.rows.splits.independent
+        held_out, training = (
+            (side.original if original and side.original else side.record)
+            for side in (self.held_out, self.training)
+        )
+        return headline(held_out, j, training.moments.scores(j).mse, shift, by_row=by_row)
+
+    def difference(self, name: str, against: str) -> Difference | None:
+        place = self.names.index
+        return difference(self.held_out.record, place(name), place(against), self.names)
+
+
+def compare(job: Job, learners: Mapping[str, Learner]) -> Comparison:
+    rows, prepared = job.rows, job.prepared
+    fits = cross_fit(rows, learners, rows.folds)
+    kept = rows.n if rows.small else sample_rows(len(rows.encoding.layout.names))
+    scorer = Scorer.of(rows, rows.n, kept).with_intervals(rows, job.settings.metric)
+    held_out = scorer.run(fits.scored(rows), fits.errors, "Scoring folds")
+    models, plain = [fit.model for fit in fits.final.values()], Scorer.of(rows, 1, 0)
+    training = plain.run_models(rows.stream, models, "Scoring training rows")
+    test = prepared.test and plain.run_models(prepared.test, models, "Scoring test rows")
+    return Comparison(rows, fits, held_out, training, test)

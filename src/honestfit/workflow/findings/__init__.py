@@ -1,0 +1,24 @@
+"""What to check before quoting a result."""
+
+from honestfit.results.findings import Finding
+from honestfit.workflow.findings.columns import column_findings
+from honestfit.workflow.findings.fits import fit_findings, verdict_findings
+from honestfit.workflow.findings.leaks import leak_findings
+from honestfit.workflow.findings.rows import row_findings
+from honestfit.workflow.job import Job
+from honestfit.workflow.rungs import Climb
+
+__all__ = ["in_order", "ladder_findings", "verdict_findings"]
+
+
+def ladder_findings(job: Job, ladder: Climb) -> list[Finding]:
+    return [
+        *leak_findings(job, ladder),
+        *row_findings(job),
+        *column_findings(job, ladder),
+        *fit_findings(ladder),
+    ]
+
+
+def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda f: ("alarm", "warning", "note").index(f.severity)))

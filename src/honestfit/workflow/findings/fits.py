@@ -1,0 +1,74 @@
+"""What the fits themselves reveal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.chunk import Chunk
+from honestfit.evaluate.regressions import EXAMPLE_ROWS
+from honestfit.results.audit import Candidate, Recommended
+from honestfit.results.findings import Finding, counted
+from honestfit.workflow.rungs import Climb
+
+# Gaussian errors put 28% of their squares in the worst 5% of rows.
+_WORST_SHARE, _DOMINATING = 0.05, 0.5
+
+
+def fit_findings(ladder: Climb) -> Iterator[Finding]:
+    for rung in ladder.rungs:
+        if rung.rank is not None and rung.rank < rung.n_coefficients and rung.p_over_n < 1:
+            message = (
+                f"{rung.formula} has {rung.n_coefficients:,} coefficients but rank {rung.rank:,}: "
+                "some terms are sums of others, or combine levels that never occur together. The "
+                "fit is the one of minimum norm, and such terms have no standard error. Drop the "
+                "redundant columns before reading coefficients."
+            )
+            yield Finding("rank_deficient", message, "warning" if rung.order == 1 else "note")
+            break
+    for order, assessed in ladder.assessed.items():
+        if assessed.leverage_one and ladder.rungs[order - 1].p_over_n < 1:
+            message = (
+                f"{ladder.rungs[order - 1].formula} fits {counted(assessed.leverage_one, 'row')} "
+                "perfectly, because no other row informs one of the terms. Leave-one-out predicts "
+                "them without that term. Merge rare levels, or use a shrunk model."
+            )
+            yield Finding("leverage_one", message, "note", rows=assessed.leverage_one_rows)
+            break
+
+
+def verdict_findings(
+    best: Recommended, candidates: tuple[Candidate, ...], rows: Chunk, residuals: Floats
+) -> list[Finding]:
+    found = []
+    if best.r2_low is not None and best.r2_low <= 0:
+        message = (
+            "The interval for R² reaches 0, so these rows do not show that the predictors do better "
+            "than always guessing the mean. More rows, or other predictors, may."
+        )
+        found.append(Finding("no_better_than_mean", message, "warning"))
+    for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
+        if versus and versus.low > 0 and versus.difference >= 0.005:
+            message = (
+                f"Boosted trees beat {best.label} by {versus.difference:.3f} of R² ({versus.low:.3f} "
+                f"to {versus.high:.3f}) on the same folds. If only accuracy matters, use trees, and "
+                "check them with audit_estimator."
+            )
+            found.append(Finding("trees_do_better", message, "warning"))
+    squares = rows.w * residuals**2
+    worst = np.argsort(-squares)[: round(_WORST_SHARE * len(squares))]
+    if (
+        len(worst) >= 2
+        and (best.r2 or 0) < 0.9999
+        and squares[worst].sum() > _DOMINATING * squares.sum()
+    ):
+        message = (
+            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of the "
+            "squared error, so R² depends on a few rows. Check them for mistakes, and quote the "
+            "mean absolute error too."
+        )
+        examples = tuple((rows.row[worst[:EXAMPLE_ROWS]] + 1).tolist())
+        found.append(
+            Finding("few_rows_dominate", message, "warning", rows=examples, fix="--metric mae")
+        )
+    return found

@@ -1,0 +1,99 @@
+"""Predictors that give the target away."""
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.design.chunk import Chunk
+from honestfit.design.encoding import Encoding
+from honestfit.results.findings import Finding, listed, options
+from honestfit.workflow.findings.identities import identity_finding
+from honestfit.workflow.job import Job
+from honestfit.workflow.rungs import Climb
+
+_ROWS_CHECKED = 2000
+# Shares of the target's variance that one column explains alone.
+_DOMINANT, _NEARLY_THE_TARGET, _STAND_IN = 0.8, 0.98, 0.6
+_FEWEST_ROWS = 20
+
+
+def leak_findings(job: Job, ladder: Climb) -> list[Finding]:
+    sample, encoding, target = job.rows.sample, job.rows.encoding, job.roles.target
+    if not job.rows.y_sd:
+        return []
+    rows = sample.take(slice(None, None, -(-len(sample) // _ROWS_CHECKED)))
+    y = np.exp(rows.y) if job.roles.log else rows.y
+    pairs = ladder.assessed[2].scores["train"].r2 if 2 in ladder.assessed else None
+    products = job.roles.log or pairs is None or pairs > 0.999
+    found = identity_finding(encoding.layout, target, rows, y, try_products=products)
+    found = found or _dominant_column(encoding.standardised, target, rows)
+    return [found] if found else []
+
+
+def _ranks(values: Floats) -> Floats:
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[inverse]
+
+
+def _squared_correlation(left: Floats, right: Floats) -> float:
+    left, right = left - left.mean(), right - right.mean()
+    spread = float(np.linalg.norm(left) * np.linalg.norm(right))
+    return (float(left @ right) / spread) ** 2 if spread else 0.0
+
+
+def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
+    """By a line, by any monotone curve, or by level means."""
+    layout, y = encoding.layout, rows.y - rows.y.mean()
+    shares, total = np.zeros(len(layout.names)), float(y @ y) or 1.0
+    for j, values in zip(layout.numeric, rows.numbers, strict=True):
+        known = ~np.isnan(values)
+        if known.mean() >= 0.5:
+            shares[j] = _squared_correlation(values[known], y[known])
+        if shares[j] > 0.25:
+            ranked = _squared_correlation(_ranks(values[known]), _ranks(y[known]))
+            shares[j] = ranked if ranked > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
+    for j, codes in zip(layout.categorical, rows.codes, strict=True):
+        counts = np.bincount(codes + 1)
+        between = np.sum(np.bincount(codes + 1, y) ** 2 / np.maximum(counts, 1))
+        if (spare := len(y) - np.count_nonzero(counts)) > len(y) / 2:
+            shares[j] = 1 - (1 - between / total) * (len(y) - 1) / spare
+    return shares
+
+
+def _explained_without(encoding: Encoding, rows: Chunk, removed: list[int]) -> float | None:
+    """Adjusted R² of plain regression on the other predictors."""
+    kept = np.ones(sum(encoding.widths()), dtype=bool)
+    for j in removed:
+        kept[encoding.blocks()[j]] = False
+    if kept.sum() > min(len(rows) * 0.8, 1000):
+        return None
+    design = np.vstack([np.ones(len(rows)), encoding.codes(rows)[kept]]).T
+    slopes, _, rank, _ = np.linalg.lstsq(design, rows.y)
+    residual = rows.y - design @ slopes
+    return max(0.0, float(1 - residual @ residual / (len(rows) - rank) / rows.y.var(ddof=1)))
+
+
+def _dominant_column(encoding: Encoding, target: str, rows: Chunk) -> Finding | None:
+    names = encoding.layout.names
+    if len(rows) < _FEWEST_ROWS or len(names) < 2:
+        return None
+    shares = _explained_alone(encoding, rows)
+    if (top := float(shares.max())) < _DOMINANT:
+        return None
+    blatant = top >= _NEARLY_THE_TARGET
+    suspects = np.flatnonzero(shares >= (_NEARLY_THE_TARGET if blatant else _STAND_IN)).tolist()
+    if not blatant and 2 * len(suspects) >= len(names):
+        return None
+    rest = _explained_without(encoding, rows, suspects)
+    if not blatant and (rest is None or rest > top / 2):
+        return None
+    columns = tuple(names[j] for j in suspects)
+    without = (
+        "" if rest is None else f" Without {listed(columns)}, plain regression has R² {rest:.2f}."
+    )
+    message = (
+        f"{names[int(np.argmax(shares))]} alone explains {np.floor(top * 1000) / 10:g}% of "
+        f"{target}.{without} Will you know {listed(columns)} in time, before {target} itself? If "
+        "not, this R² is a leak."
+    )
+    fix = options("--drop", columns) if len(columns) < len(names) else None
+    return Finding("dominant_column", message, "alarm" if blatant else "warning", columns, fix=fix)

@@ -1,0 +1,98 @@
+"""Too few rows, copied rows, and test rows that are unlike or too like the training rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from honestfit.design.chunk import Chunk
+from honestfit.design.rows import Stream
+from honestfit.evaluate.regressions import EXAMPLE_ROWS
+from honestfit.models.novelty import Novelty
+from honestfit.results.findings import Finding, counted
+from honestfit.splits.copies import whole_row_keys
+from honestfit.tables.source import Batch
+from honestfit.workflow.job import Job
+
+_FEW_ROWS, _FEW_GROUPS = 30, 10
+
+
+def row_findings(job: Job) -> Iterator[Finding]:
+    yield from _few_rows(job)
+    yield from _copies(job)
+    if job.prepared.test is not None:
+        yield from _test_rows(job, job.prepared.test)
+
+
+def _few_rows(job: Job) -> Iterator[Finding]:
+    rows, groups = job.rows, job.prepared.census.groups
+    coefficients = sum(rows.encoding.widths()) + 1
+    if rows.n < max(_FEW_ROWS, 2 * coefficients):
+        what = f"{counted(rows.n, 'training row')} for {counted(coefficients, 'coefficient')} at order 1"
+    elif groups is not None and len(groups.keys) < _FEW_GROUPS:
+        what = f"{counted(len(groups.keys), 'group')} of {job.roles.group}"
+    else:
+        return
+    message = (
+        f"There are only {what}, so every score is rough. Quote the interval, and collect more."
+    )
+    yield Finding("few_rows", message, "warning")
+
+
+def _copies(job: Job) -> Iterator[Finding]:
+    rows = job.rows
+    if (copies := rows.splits.copies) is None:
+        return
+    handled = "Copies are held out together, so that no row is tested on its own twin."
+    if rows.splits.scheme != "copies":
+        handled = "Copies in one group or at one time are held out together; others are not."
+    amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
+    message = (
+        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row exactly, far more than chance "
+        f"would give. {handled} If they are a mistake, remove them from the file."
+    )
+    examples = rows.sample.row[~rows.sample.original][:EXAMPLE_ROWS] + 1
+    yield Finding("copied_rows", message, "warning", rows=tuple(examples.tolist()))
+
+
+def _test_rows(job: Job, test: Stream) -> Iterator[Finding]:
+    encoding, sample = job.rows.encoding, job.rows.sample
+    trained = whole_row_keys(sample.numbers, sample.codes, sample.y)
+
+    def look(chunk: Chunk) -> tuple[Novelty, int]:
+        twins = np.isin(whole_row_keys(chunk.numbers, chunk.codes, chunk.y), trained)
+        return Novelty.of(encoding, chunk, chunk.row), int(twins.sum())
+
+    novelty, twins = test.reduce(
+        look, lambda a, b: (a[0].merge(b[0]), a[1] + b[1]), "Checking test rows"
+    )
+    yield from novelty.findings(encoding, "test row")
+    # Rows of a table with few distinct values coincide by chance, in training as much as in test.
+    coincide = len(np.unique(trained)) < len(trained) and job.rows.splits.copies is None
+    if twins and not coincide and job.rows.splits.scheme in ("rows", "copies"):
+        yield _shared(f"{counted(twins, 'test row')} also appear among the training rows")
+    if shared := _shared_groups(job, test):
+        yield _shared(f"{counted(shared, 'test row')} belong to groups that training also has")
+
+
+def _shared(evidence: str) -> Finding:
+    message = (
+        f"{evidence}, which flatters the test scores. Quote the cross-validated R², or split again."
+    )
+    return Finding("shared_with_test", message, "warning")
+
+
+def _shared_groups(job: Job, test: Stream) -> int:
+    roles, groups, splits = test.reader.roles, job.prepared.census.groups, test.reader.splits
+    if groups is None or roles.group is None or (job.settings.test_size and not roles.time):
+        return 0
+    by_time = splits and splits.by_time
+
+    def count(batch: Batch) -> int:
+        usable = roles.read(batch)
+        assert usable.group is not None
+        tested = usable.marked_test | (splits is None)
+        if by_time and usable.time is not None:
+            tested |= usable.time >= by_time.test_start
+        return int(np.isin(usable.group[tested], groups.keys).sum())
+
+    return test.source.reduce(roles.names, count, int.__add__, "Checking test groups")

@@ -1,0 +1,142 @@
+"""The user's own scikit-learn regressor, refitted whole on each fold."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from honestfit.arrays import Floats, Ints
+from honestfit.design.chunk import Chunk, Inputs
+from honestfit.design.rows import Rows
+from honestfit.errors import InputError
+from honestfit.models.base import Fit
+from honestfit.models.predictor import from_log
+from honestfit.results.audit import AuditResult
+from honestfit.runtime.threads import map_list
+from honestfit.splits.deals import TEST
+from honestfit.splits.splits import Fold
+from honestfit.workflow.audit import run_audit
+from honestfit.workflow.candidates import Entrant
+from honestfit.workflow.job import Job
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """The estimator fitted to all training rows."""
+
+    estimator: Any
+    hidden: frozenset[str]  # columns that are not predictors
+    log: bool
+    contains_rows: bool = True  # nothing is known of what it keeps
+
+    def predict(self, data: Any) -> Floats:
+        values = _predictions(self.estimator, _without(data, self.hidden))
+        return from_log(values) if self.log else values
+
+    def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
+        raise InputError("Only the model that audit returns has prediction intervals.")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        raise InputError("honestfit saves only its own models. Yours is result.model.estimator.")
+
+
+@dataclass(frozen=True)
+class _Model:
+    """It predicts from the user's own table, so that the pipeline sees what it expects."""
+
+    estimator: Any
+    table: Any
+    test_table: Any
+
+    def predict(self, inputs: Inputs) -> Floats:
+        assert isinstance(inputs, Chunk)
+        separate = self.test_table is not None and inputs.cell[0] == TEST
+        table = self.test_table if separate else self.table
+        return _predictions(self.estimator, _safe_indexing(table, inputs.row))
+
+
+@dataclass(frozen=True)
+class _Learner:
+    estimator: Any
+    table: Any
+    test_table: Any
+    weights_keyword: str | None
+
+    def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        def targets(chunk: Chunk) -> list[tuple[Ints, Ints, Floats, Floats]]:
+            return [(chunk.row, chunk.cell, chunk.y, chunk.w)]
+
+        parts = rows.reduce(targets, list.__add__, "Reading targets")
+        row, cell, y, w = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+
+        def fit_fold(fold: Fold) -> Fit:
+            train = np.isin(cell, fold.train)
+            weights = {self.weights_keyword: w[train]} if self.weights_keyword else {}
+            fitted = clone(self.estimator)
+            fitted.fit(_safe_indexing(self.table, row[train]), y[train], **weights)
+            return Fit(_Model(fitted, self.table, self.test_table))
+
+        # One at a time: the estimator may not be safe on threads, or may use its own.
+        return map_list(fit_fold, folds, "Refitting your estimator", parallel=False)
+
+
+def check_estimator_input(estimator: Any, data: Any, save: Any, test: Any) -> None:
+    usable = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
+    if not usable or isinstance(estimator, type):
+        raise InputError("Give a scikit-learn regressor first: audit_estimator(Ridge(), X, y).")
+    if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
+        raise InputError(f"{type(estimator).__name__} is a classifier. R² needs a regressor.")
+    for table in (data, test):
+        if isinstance(table, str | os.PathLike) or hasattr(table, "npartitions"):
+            raise InputError("An estimator needs its table in memory. Pass a frame or an array.")
+    if save is not None:
+        raise InputError("honestfit saves only its own models. Leave out save=.")
+
+
+def audit_guest(job: Job, estimator: Any, data: Any) -> AuditResult:
+    offered = {column.name for column in job.offered}
+    hidden = frozenset(column.name for column in job.source.columns) - offered
+    test = job.settings.test
+    test = None if test is None else _without(test[0] if isinstance(test, tuple) else test, hidden)
+    keyword = _weights_keyword(estimator) if job.roles.weights else None
+    learner = _Learner(estimator, _without(data, hidden), test, keyword)
+    name = type(estimator).__name__
+
+    def returned(final: Fit) -> Refitted:
+        assert isinstance(final.model, _Model)
+        return Refitted(final.model.estimator, hidden, job.roles.log)
+
+    return run_audit(job, (Entrant(name, "estimator", f"your {name}", None, learner), returned))
+
+
+def _weights_keyword(estimator: Any) -> str:
+    if steps := getattr(estimator, "steps", None):
+        return f"{steps[-1][0]}__{_weights_keyword(steps[-1][1])}"
+    if has_fit_parameter(estimator, "sample_weight") or has_fit_parameter(estimator, "params"):
+        return "sample_weight"
+    raise InputError(f"{type(estimator).__name__} cannot be fitted with weights. Leave them out.")
+
+
+def _without(table: Any, hidden: frozenset[str]) -> Any:
+    if isinstance(table, np.ndarray | list):
+        table = np.asarray(table)
+        kept = [j for j in range(table.shape[1]) if f"x{j}" not in hidden]
+        return table if len(kept) == table.shape[1] else table[:, kept]
+    import narwhals
+
+    frame = narwhals.from_native(table, eager_only=True)
+    return frame.drop([name for name in frame.columns if str(name).strip() in hidden]).to_native()
+
+
+def _predictions(estimator: Any, table: Any) -> Floats:
+    values = np.asarray(estimator.predict(table), dtype=np.float64).ravel()
+    if len(values) != len(table) or not np.isfinite(values).all():
+        raise InputError(
+            f"{type(estimator).__name__} must predict one finite number for every row."
+        )
+    return values

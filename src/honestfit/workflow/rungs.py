@@ -1,0 +1,221 @@
+"""Fitting and scoring the rungs."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from honestfit.design.prepare import Prepared, prepare
+from honestfit.design.rows import Rows
+from honestfit.errors import InputError
+from honestfit.evaluate.regressions import CRITERIA, Assessed, Entry, assess, loo_scheme
+from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.models.base import Model, Tuning
+from honestfit.models.column_system import ColumnSolution
+from honestfit.models.gaussian import Gaussian, InaccurateError, solve_rungs, unshrunk_penalty
+from honestfit.models.plan import Step, plan
+from honestfit.results.ladder import Band, RepeatedRung, Repeats, Rung, Shrunk
+from honestfit.results.scores import Scores
+from honestfit.runtime import progress
+from honestfit.runtime.threads import map_list
+from honestfit.workflow.detail import Detail
+from honestfit.workflow.job import Job
+
+_WORTH_ANNOUNCING_FLOPS = 2e11
+_LOWER_IS_BETTER = ("aic", "bic", "waic")
+
+
+@dataclass(frozen=True)
+class Climb:
+    steps: list[Step]  # those that were fitted
+    rungs: tuple[Rung, ...]
+    assessed: dict[int, Assessed]
+    training: Evaluation  # its first errors are those of the lowest rung
+    plan: list[str]
+    left_out: list[str]
+
+
+def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
+    """The steps to report, with lines on what will be fitted and on what will not."""
+    rows, order, widths = job.rows, job.settings.order, job.rows.encoding.widths()
+    refits = 1 if loo_scheme(rows) == rows.splits.scheme else 5
+    steps = plan(rows.n, widths, order=order, memory=rows.memory, held=rows.small, refits=refits)
+    if steps[0].route is None:
+        raise InputError(f"Even the plain regression cannot be fitted: {steps[0].reason}")
+    fitted = [
+        f"Order {step.order}: {step.coefficients:,} coefficients, by the {step.route} route."
+        for step in steps
+        if step.route
+    ]
+    left_out = [f"Order {step.order}: {step.reason}" for step in steps if not step.route]
+    if order and order > len(widths):
+        left_out.append(f"Orders above {len(widths)}: there are no more predictors to multiply.")
+    if sum(step.flops for step in steps if step.route) > _WORTH_ANNOUNCING_FLOPS:
+        for line in (*fitted, *(f"Left out. {line}" for line in left_out)):
+            progress.announce(line)
+    return [step for step in steps if step.route or order], fitted, left_out
+
+
+def penalties_for(job: Job, steps: list[Step], rows: Rows) -> dict[int, float]:
+    given = job.settings.penalty
+    return {
+        step.order: unshrunk_penalty(step.coefficients, rows.n) if given is None else float(given)
+        for step in steps
+        if step.route
+    }
+
+
+def climb(
+    job: Job, steps: list[Step], fitted: list[str], left_out: list[str], *, shrink: bool
+) -> Climb:
+    """With `shrink`, each rung also gets its tuned ridge."""
+    rows = job.rows
+    penalties = penalties_for(job, steps, rows)
+    reasons = {step.order: step.reason for step in steps if not step.route}
+    entries: dict[int, Entry] = {}
+    share = shrink or bool(job.settings.formula)
+    for order, solution in solve_rungs(rows, penalties, share=share).items():
+        if isinstance(solution, InaccurateError):
+            reasons[order] = str(solution)
+            left_out = [*left_out, f"Order {order}: {solution}"]
+        else:
+            entries[order] = Entry(solution, penalties[order], Gaussian(order, penalties[order]))
+    if not entries:
+        raise InputError(f"Even the plain regression cannot be fitted. {reasons[1]}")
+    ridges = _tune_ridges(rows, list(entries)) if shrink else {}
+    everything = [*entries.values(), *(entry for entry, _ in ridges.values())]
+    found, training = assess(rows, everything, job.prepared.test, job.prepared.test_rows)
+    assessed = dict(zip(entries, found, strict=False))
+    shrunk = {
+        order: _shrunk(ridge.scores, tuning)
+        for (order, (_, tuning)), ridge in zip(ridges.items(), found[len(entries) :], strict=True)
+    }
+    rungs = []
+    for step in steps:
+        order = step.order
+        formula = f"{job.roles.target} ~ ." + f"^{order}" * (order > 1)
+        fields: dict[str, Any] = {"reasons": unfitted(reasons.get(order, ""))}
+        if order in entries:
+            entry = entries[order]
+            fields = regression_fields(job, entry, assessed[order], formula, Detail)
+            fields["route"] = "columns" if isinstance(entry.solution, ColumnSolution) else "kernel"
+        size = {"n_coefficients": step.coefficients, "p_over_n": step.coefficients / rows.n}
+        rungs.append(Rung(order=order, formula=formula, shrunk=shrunk.get(order), **size, **fields))  # type: ignore[arg-type]
+    done = [step for step in steps if step.order in entries]
+    return Climb(done, tuple(rungs), assessed, training, fitted, left_out)
+
+
+def unfitted(reason: str) -> dict[str, str]:
+    return dict.fromkeys(("rank", "penalty", "train", "loo", "test", *CRITERIA), reason)
+
+
+def regression_fields(
+    job: Job, entry: Entry, assessed: Assessed, name: str, detail: type[Detail]
+) -> dict[str, Any]:
+    solution = entry.solution
+    exact = solution if isinstance(solution, ColumnSolution) and not entry.penalty else None
+    return {
+        "penalty": entry.penalty,
+        "loo_scheme": loo_scheme(job.rows),
+        "reasons": assessed.reasons,
+        "points": assessed.points,
+        "detail": detail(job.rows, job.predictor(name, assessed.model), exact),
+        **assessed.scores,
+        **assessed.criteria,
+    }
+
+
+def _tune_ridges(rows: Rows, orders: list[int]) -> dict[int, tuple[Entry, Tuning]]:
+    def tune(order: int) -> tuple[Entry, Tuning] | None:
+        learner = Gaussian(order, gaps=True)
+        try:
+            tuning = learner.fit(rows, [rows.everything])[0].tuning
+        except InaccurateError:
+            return None
+        penalty = tuning.penalty or 0.0
+        fixed = replace(learner, penalty=penalty)
+        return Entry(learner.system(rows).solution, penalty, fixed, with_criteria=False), tuning
+
+    parallel = rows.small and rows.n > 300 and rows.splits.independent
+    tuned = map_list(tune, orders[::-1], "Tuning ridge", parallel=parallel)[::-1]
+    return {order: found for order, found in zip(orders, tuned, strict=True) if found}
+
+
+def _shrunk(scores: dict[str, Scores], tuning: Tuning) -> Shrunk | None:
+    assert tuning.penalty is not None and tuning.penalties is not None and tuning.errors is not None
+    if "loo" not in scores:
+        return None
+    sides = scores["train"], scores["loo"], scores.get("test")
+    return Shrunk(tuning.penalty, *sides, tuning.penalties, tuning.errors)
+
+
+def picks(rungs: tuple[Rung, ...]) -> dict[str, int | None]:
+    """The order that each criterion prefers; the lowest, where they tie to rounding."""
+    chosen = {}
+    for name in ("train", "loo", "test", *CRITERIA):
+        losses = {}
+        for rung in rungs:
+            if isinstance(value := getattr(rung, name), Scores):
+                losses[rung.order] = None if value.r2 is None else -value.r2
+            elif value is not None:
+                losses[rung.order] = value if name in _LOWER_IS_BETTER else -value
+        rounded = {order: round(loss, 10) for order, loss in losses.items() if loss is not None}
+        chosen[name] = min(rounded, key=rounded.__getitem__, default=None)
+    return chosen
+
+
+def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
+    """The rungs' training and test scores over fresh random splits of the training pool."""
+    if not (splits := job.settings.repeats):
+        return None
+    counts = job.row_counts()
+    share = job.recipe.test_share or (counts.test / counts.used) or 0.5
+    # A split column's rows are dealt afresh; a test file's are never touched.
+    roles = replace(job.roles, split=None)
+
+    def once(index: int) -> dict[int, tuple[Scores, Scores]]:
+        recipe = replace(job.recipe, test_share=share, seed=job.settings.seed + 1 + index)
+        keep = job.rows.encoding.layout.names
+        columns = [column for column in job.offered if column.name in keep]
+        return _split_scores(
+            job, steps, prepare(job.source, roles, columns, replace(recipe, keep=keep))
+        )
+
+    outcomes = map_list(once, range(splits), "Repeating the split", parallel=job.rows.small)
+    winners = [min(found, key=lambda order: found[order][1].mse) for found in outcomes if found]
+    rungs = []
+    for step in steps:
+        if pairs := [found[step.order] for found in outcomes if step.order in found]:
+            train, test = (_bands([pair[side] for pair in pairs]) for side in (0, 1))
+            rungs.append(RepeatedRung(step.order, winners.count(step.order), train, test))
+    return Repeats(splits, share, tuple(rungs))
+
+
+def _split_scores(
+    job: Job, steps: list[Step], prepared: Prepared
+) -> dict[int, tuple[Scores, Scores]]:
+    rows = prepared.train
+    own = plan(
+        rows.n, rows.encoding.widths(), order=steps[-1].order, memory=rows.memory, held=rows.small
+    )
+    penalties = penalties_for(job, own, rows)
+    models: dict[int, Model] = {
+        order: solution.model(penalties[order])
+        for order, solution in solve_rungs(rows, penalties, share=False).items()
+        if not isinstance(solution, InaccurateError)
+    }
+    if prepared.test is None:
+        return {}
+    train, test = (
+        Scorer.of(rows, 1, 0).run_models(stream, list(models.values()), "Scoring")
+        for stream in (rows.stream, prepared.test)
+    )
+    return {order: (train.scores(j), test.scores(j)) for j, order in enumerate(models)}
+
+
+def _bands(scores: list[Scores]) -> dict[str, Band]:
+    bands = {}
+    for name in ("r2", "rmse", "mae"):
+        if values := [value for each in scores if (value := getattr(each, name)) is not None]:
+            bands[name] = Band(*np.percentile(values, [10, 50, 90]).tolist())
+    return bands
