@@ -13,6 +13,7 @@ from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
 from honestfit.views.plotting.scatter import Limits
+from honestfit.views.text import shorten
 from honestfit.views.wording import audit, names
 
 _MOST_BARS, _MOST_LEVELS, _MOST_EFFECTS, _MOST_PAIRS = 10, 10, 6, 2
@@ -89,8 +90,8 @@ def _panel(
     series = list(zip(lines.items(), style.SERIES, strict=False))
     if isinstance(first.at, tuple):
         levels = _extreme_levels(first)
-        extent = f" ({len(levels)} of {len(first.at):,} levels)" * (len(levels) < len(first.at))
-        style.frame(ax, title + extent, predicted, grid="xy")
+        extent = f" ({len(levels)} of {len(first.at):,})" * (len(levels) < len(first.at))
+        style.frame(ax, shorten(title, 26) + extent, predicted, grid="xy")
         for (label, effect), (colour, marker) in series:
             values = effect.predicted[levels]
             handles += ax.plot(values, range(len(levels)), marker, color=colour, label=label)

@@ -59,7 +59,7 @@ def _extras(result: LadderResult) -> str:
     if result.repeats:
         said += f" Bands span the middle 80% of {result.repeats.splits:,} repeated splits."
     if isinstance(result, AuditResult):
-        said += f" The level line is {result.recommended.label}."
+        said += f" The solid level line is {result.recommended.label}."
     return said
 
 
@@ -177,7 +177,7 @@ def _recommended(result: AuditResult, measure: str, ax: Axes, floor: float) -> l
         value = best.r2 if measure == "r2" else getattr(audit.chosen(result).cv, measure)
     if value is None:
         return []
-    owner = "yours" if audit.chosen(result).kind == "estimator" else "returned"
+    owner = "yours" if audit.chosen(result).kind == "estimator" else "chosen"
     label = f"{owner}, {'test' if tested else 'new'} rows"
     ax.update_datalim([(1, max(value, floor))])
     line = ax.axhline(max(value, floor), color=style.GREEN, linewidth=1.8, label=label)

@@ -35,7 +35,7 @@ def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
     if found is None or points is None or not len(points.truth):
         return None
     rows, target = names.rows(result, part), names.target(result.run)
-    return Cloud(names.formula(rung.order), rows, target, points, found, style.PARTS[part]["color"])
+    return Cloud(names.model(rung.order), rows, target, points, found, style.PARTS[part]["color"])
 
 
 def rung_pairs(result: LadderResult) -> dict[int, tuple[Cloud, Cloud]]:
@@ -82,7 +82,7 @@ def fits(result: LadderResult) -> Drawing | None:
         return None
     ends = limits(*pairs[min(pairs)])
     panels = [
-        partial(against_truth, c, ends, f"{c.model}, {c.rows}: R² {numbers.r2(c.scores.r2)}")
+        partial(against_truth, c, ends, f"Order {order}, {c.rows}: R² {numbers.r2(c.scores.r2)}")
         for order in sorted({min(pairs), max(pairs)})
         for c in pairs[order]
     ]
@@ -101,7 +101,7 @@ def limits(*clouds: Cloud) -> Limits:
 def pinned(values: Floats, ends: Limits) -> tuple[Floats, str]:
     """Values held within the axes, and a note that counts those that had to be."""
     outside = int(np.count_nonzero((values < ends[0]) | (values > ends[1])))
-    note = f"{outside:,} off the chart, drawn at its edge" if outside else ""
+    note = f"{outside:,} beyond the edge" if outside else ""
     return np.clip(values, *ends), note
 
 

@@ -26,8 +26,8 @@ def squares(result: LadderResult | ScoreResult) -> Drawing | None:
         return None
     sums = [f"{scores.residual_sum(cloud.scores)} ({cloud.rows})" for cloud in clouds]
     caption = (
-        f"Each square is one row's miss, squared, for a few rows spread over the range of "
-        f"{clouds[0].model}. The sums are over all rows. Residuals {names.listed(sums)}."
+        "Each square is one row's miss, squared. Only a few rows are drawn, but the sums are "
+        f"over all rows. Residuals {names.listed(sums)}."
     )
     panels = [
         partial(_panel, cloud, around_fit) for cloud in clouds for around_fit in (False, True)

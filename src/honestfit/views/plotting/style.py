@@ -40,7 +40,7 @@ def frame(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "y") 
             axis.grid(color=RULE, linewidth=0.8)
     ax.set_xlabel(literal(x, 56), color=MUTED, fontsize=SIZE)
     ax.set_ylabel(literal(y, 36), color=MUTED, fontsize=SIZE)
-    _title(ax, literal(title, 46), pad=8)
+    _title(ax, literal(title, 40), pad=8)
 
 
 def _title(ax: Axes, text: str, pad: float) -> None:
@@ -62,7 +62,7 @@ def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label the lines at heights 0, 1, 2 and so on, from the top."""
-    ax.set_yticks(range(len(names)), [literal(name, 26) for name in names])
+    ax.set_yticks(range(len(names)), [literal(name, 24) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
 
 

@@ -34,6 +34,10 @@ def rung(order: int) -> str:
     return f"{terms(order)} ({formula(order)})"
 
 
+def model(order: int) -> str:
+    return "plain regression" if order == 1 else f"regression with {terms(order)}"
+
+
 def rows(result: LadderResult, part: str) -> str:
     """The rows behind a fit's `train`, `loo` or `test` scores."""
     if part != "loo":

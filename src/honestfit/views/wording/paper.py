@@ -32,7 +32,8 @@ def methods(result: LadderResult) -> str:
     run, rows = result.run, result.rows
     said = [
         f"We predicted {names.target(run)} from "
-        f"{names.counted(len(result.predictors), 'predictor')}, fitting to {names.counted(rows.train, 'row')}"
+        f"{names.counted(len(result.predictors), 'predictor')}, "
+        f"fitting to {names.counted(rows.train, 'row')}"
         + (f" and setting {rows.test:,} aside as a test set." if rows.test else ".")
     ]
     if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
