@@ -10,8 +10,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
@@ -29,7 +29,7 @@ class Blob:
     modified: int = 0
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self) -> Iterator[io.BufferedIOBase]:
         if isinstance(self.content, bytes):
             yield io.BytesIO(self.content)
             return
@@ -55,6 +55,19 @@ class Blob:
     def steps(self) -> Iterator[bytes]:
         for start in range(0, self.size, STEP):
             yield self.read(start, STEP)
+
+    @cached_property
+    def traits(self) -> tuple[int, bool]:
+        """How many bytes at the start are surely ASCII, and whether there is a quote anywhere."""
+        ascii_bytes, still_ascii, quoted = 0, True, False
+        buffer = bytearray(2**18)  # reused, so that it stays in the processor's cache
+        with self.open() as stream:
+            while (still_ascii or not quoted) and (length := stream.readinto(buffer)):
+                del buffer[length:]
+                still_ascii = still_ascii and buffer.isascii()
+                ascii_bytes += length * still_ascii
+                quoted = quoted or b'"' in buffer
+        return ascii_bytes, quoted
 
     def _check(self) -> None:
         if isinstance(self.content, bytes):

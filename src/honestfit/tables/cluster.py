@@ -85,7 +85,7 @@ class DaskRunner(Runner):
 
     def _compute_there(self, root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
         from dask.delayed import delayed
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         # Holding the leaves' own futures would keep every summary in the workers' memory.
         ticks = [delayed(_nothing)(leaf) for leaf in leaves]
@@ -94,7 +94,7 @@ class DaskRunner(Runner):
             staffed = time.monotonic()
             while not total.done():
                 try:
-                    wait([total], timeout=_POLL_SECONDS)
+                    total.exception(timeout=_POLL_SECONDS)
                 except TimeoutError:
                     if self._client.nthreads():
                         staffed = time.monotonic()
@@ -103,9 +103,10 @@ class DaskRunner(Runner):
                             "The Dask cluster has no workers. Start some with `dask worker "
                             "ADDRESS`, in an environment that has honestfit."
                         ) from None
-                waiting = [tick for tick in pending if not (tick.done() or total.done())]
+                waiting = [tick for tick in pending if not tick.done()]
                 advance(len(pending) - len(waiting))
                 pending = waiting
+            advance(len(pending))
             return total.result()
         except KilledWorker as error:
             raise InputError(
@@ -114,7 +115,7 @@ class DaskRunner(Runner):
             ) from error
         except (OSError, CancelledError) as error:
             raise InputError(
-                f"The connection to the Dask scheduler was lost ({error}). Restart it and run again."
+                f"Lost the Dask scheduler ({error}). Restart it and run again."
             ) from error
         finally:
             for future in (total, *pending):

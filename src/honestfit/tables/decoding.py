@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 
 from honestfit.errors import InputError
-from honestfit.tables.blobs import Blob, spool
+from honestfit.tables.blobs import STEP, Blob, spool
 
 # In order of preference. Given more to choose from, the library picks wrong code pages.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -34,21 +34,20 @@ def as_utf8(blob: Blob, encoding: str | None) -> tuple[Blob, list[str]]:
 
 def _detect(blob: Blob) -> str:
     """From the lines where the file first leaves ASCII, which may be far from its start."""
-    start = 0
-    for step in blob.steps():
-        if not step.isascii():
-            break
-        start += len(step)
-    else:
+    start, _ = blob.traits
+    if start == blob.size:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    sample = blob.read(start, len(step) + _SAMPLE_BYTES)
+    sample = blob.read(start, STEP)
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         sample = sample[:2] + b"  "  # the mark says it all, and a cut could split a character
     else:
-        whole = sample.splitlines()[: None if start + len(sample) == blob.size else -1]
-        sample = b"\n".join([line for line in whole if not line.isascii()][:200])
+        if start + len(sample) < blob.size:
+            sample = (
+                sample.rstrip(bytes(range(128, 256))) or sample
+            )  # the cut may split a character
+        sample = b"\n".join([line for line in sample.splitlines() if not line.isascii()][:200])
     # No threshold: short cells of symbols look like noise to the library in any encoding.
     found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not found:

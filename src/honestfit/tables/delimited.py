@@ -126,16 +126,18 @@ def _cuts(
     blob: Blob, start: int, stop: int, separator: str, size: int
 ) -> Iterator[tuple[int, int]]:
     """Byte ranges of whole rows. Only the quotes before a line end tell if it ends a row."""
+    _, quoted = blob.traits
     while start < stop:
-        length, reach = 0, size
-        while not length and start + reach < stop:
-            length = whole_rows(blob.read(start, reach), separator)
-            if not length and reach > limits.MAX_LINE_BYTES:
+        end, reach = 0, size
+        while not end and start + reach < stop:
+            first = start if quoted or reach > size else max(start, start + reach - _WINDOW)
+            if length := whole_rows(blob.read(first, start + reach - first), separator):
+                end = first + length
+            elif reach > limits.MAX_LINE_BYTES:
                 raise endless_line(blob.name)
             reach *= 2
-        length = length or stop - start
-        yield start, start + length
-        start += length
+        yield start, end or stop
+        start = end or stop
 
 
 def _guess_types(names: Sequence[str], rows: Sequence[Row], options: ReadOptions) -> Types:

@@ -1,8 +1,9 @@
 """What a column's cells could be. Evidence from parts merges, so every route decides alike."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,9 @@ from honestfit.tables.words import MARKERS
 FORMS = (".", ",", "either", *dates.ORDERS, "clock", "truth")
 _MAX_SPELLINGS = 5_000
 _LARGEST_CODE = 20
+_FEW = 200
+_WORDS = re.compile(r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?")
+_SPECIAL = {*MARKERS, *YES_OR_NO, "inf", "infinity"}
 
 
 class Cell(NamedTuple):
@@ -56,19 +60,20 @@ def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evi
     if expect_dates and series.dtype.is_numeric():
         series = series.cast(pl.Float64).fill_nan(None).cast(pl.String)
     if is_text(series):
-        return _Text(series, part, missing).evidence(expect_dates)
+        words = _plain_words(series, part, missing)
+        return words or _Text(series, part, missing).evidence(expect_dates)
     dtype = series.dtype
     if not (dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean):
         return Evidence(signs={"unreadable": Cell(part, 0, str(dtype))})
-    if dtype.is_float() and np.isnan(series.sum()):
+    if dtype.is_float() and np.isnan(float(series.sum())):
         series = series.fill_nan(None)
     if missing.numbers and dtype.is_numeric():
         series = series.set(series.cast(pl.Float64).is_in(missing.numbers).fill_null(False), None)
     filled = len(series) - series.null_count()
     if not filled:
         return Evidence()
-    row = int(series.is_not_null().arg_max() or 0) if series.has_nulls() else 0
-    first = Cell(part, row, str(series[row]))
+    first = _first_cell(series, part)
+    signs: dict[str, Cell]
     if dtype in (pl.Date, pl.Datetime):
         forms, signs = list(dates.ORDERS), {}
     elif dtype.is_temporal():
@@ -82,21 +87,39 @@ def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evi
 
 
 def _number_traits(series: pl.Series, first: Cell) -> tuple[list[str], dict[str, Cell]]:
-    """A few values show what most columns are, which spares a look at them all."""
-    for values in (series.head(32), series):
-        numbers = values.drop_nulls().cast(pl.Float64).to_numpy()
-        if not len(numbers):
-            continue
-        whole = series.dtype.is_integer() or bool((numbers == np.floor(numbers)).all())
-        low, high = numbers.min(), numbers.max()
-        if not whole:
-            return [".", "either"], {"measured": first, "plain": first}
-        if series.dtype.is_integer() and (low < 0 or high > _LARGEST_CODE):
-            break
+    """The first value often shows that a column has fractions, which spares a look at them all."""
+    if series.dtype.is_float() and not (
+        float(first.text).is_integer() and (series == series.floor()).all()
+    ):
+        return [".", "either"], {"measured": first, "plain": first}
+    low, high = (cast("float", end) for end in (series.min(), series.max()))
     signs = {"plain": first} if low or high else {}
     if low < 0 or high > _LARGEST_CODE:
         signs["measured"] = first
     return [".", ",", "either", *(["truth"] if low >= 0 and high <= 1 else [])], signs
+
+
+def _plain_words(text: pl.Series, part: int, missing: Missing) -> Evidence | None:
+    """Most category columns hold a few ordinary words, which need none of the slower tests."""
+
+    def plain(word: str | None) -> bool:
+        return word is None or bool(
+            _WORDS.fullmatch(word) and word.lower() not in _SPECIAL and word not in missing.texts
+        )
+
+    if text.dtype != pl.String or not all(map(plain, text.head(8).to_list())):
+        return None
+    counts = text.alias("word").rechunk().value_counts()
+    if counts.height > _FEW or not all(map(plain, counts["word"].to_list())):
+        return None
+    spellings = Counter({word: count for word, count in counts.iter_rows() if word})
+    misfits = dict.fromkeys(FORMS, _first_cell(text, part)) if spellings else {}
+    return Evidence(spellings.total(), misfits=misfits, spellings=spellings)
+
+
+def _first_cell(series: pl.Series, part: int) -> Cell:
+    row = int(series.is_not_null().arg_max() or 0) if series.has_nulls() else 0
+    return Cell(part, row, str(series[row]))
 
 
 class _Text:
@@ -105,7 +128,7 @@ class _Text:
     def __init__(self, series: pl.Series, part: int, missing: Missing) -> None:
         self.declared = series.dtype in (pl.Categorical, pl.Enum)
         self.part, self.found = part, Evidence()
-        series = series.cast(pl.String)
+        series = series.cast(pl.String).rechunk()
         # All three are in the order of first appearance.
         self.rows = series.arg_unique().to_numpy()
         self.counts = series.unique_counts().to_numpy()
@@ -113,9 +136,9 @@ class _Text:
 
     def evidence(self, expect_dates: bool) -> Evidence:
         found = self.found
-        self._keep(self.text.is_not_null().to_numpy())
         if self.declared:
             found.signs["declared"] = Cell(self.part, 0, "")
+        self._keep(self.text.is_not_null().to_numpy())
         self._sign("too long", self.text.str.len_bytes() > limits.MAX_CELL_BYTES)
         if len(self.text) > _MAX_SPELLINGS:
             found.spellings = None
@@ -160,7 +183,7 @@ class _Text:
         self._sign("plain", numeric & plain & bare.str.contains("[1-9]"))
         if not plain.all():
             self._sign("percent", numeric & numerals.is_percent(self.text))
-            self._sign("brackets", numeric & self.text.str.contains("(", literal=True))
+            self._sign("brackets", numeric & self.text.str.contains(r"\(|-$"))
             symbols = self.text.str.extract(f"({numerals.CURRENCY})")
             for symbol in symbols.filter(numeric).drop_nulls().unique(maintain_order=True):
                 self._sign(f"currency {symbol}", numeric & (symbols == symbol))

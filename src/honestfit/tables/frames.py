@@ -92,9 +92,9 @@ def cells_of(values: Any, name: str) -> Cells:
         raise InputError(f"{name!r} must be one column of values, but has shape {array.shape}.")
     if isinstance(array, np.ma.MaskedArray):
         numeric = array.dtype.kind in "fiub"
-        array = array.astype(float if numeric else object).filled(np.nan)
+        array = np.ma.filled(array.astype(float if numeric else object), np.nan)
     if array.dtype.kind in "fiub":
-        return array
+        return np.asarray(array)
     if array.dtype.kind == "c":
         raise InputError(f"{name!r} holds complex numbers. Give real ones.")
     from honestfit.tables.objects import from_array

@@ -106,7 +106,7 @@ class Decision:
         mark = self._decimal_mark()
         said = {
             "percent": "percentages read as fractions (5% is 0.05)",
-            "brackets": "brackets read as a minus sign",
+            "brackets": "(5) or 5- read as -5",
             "duration": "durations read as days",
             f"grouped {mark}": "thousands separators removed",
         }

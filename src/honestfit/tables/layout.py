@@ -18,6 +18,7 @@ Row = Sequence[str]
 HEAD_ROWS = 120
 TAIL_ROWS = 30
 _TOTAL = re.compile(r"(?:grand |overall )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]")
 _NOTE = re.compile(r"(?:sources?|notes?)\s*:|[*†©#]+\s*[a-z]+\s|```|\(\d+ rows", re.IGNORECASE)
 
 
@@ -103,6 +104,14 @@ class _Shape:
         data = next((index for index, row in enumerate(rows) if self._is_data(row)), len(rows))
         candidates = [index for index in range(data) if not self._is_title(rows[index])]
         if not candidates:
+            # One word above two columns names the second of them, or both are one number.
+            if (
+                data
+                and self.width == 2
+                and len(rows[data - 1]) == 1
+                and " " not in rows[data - 1][0]
+            ):
+                return data - 1
             return min(data, len(rows) - 1)
         return max(candidates, key=lambda index: (self._name_count(rows[index]), -index))
 
@@ -122,9 +131,14 @@ class _Shape:
         return counted and not all(cell.isdigit() for cell in self.rows[-1][-len(named) :])
 
     def is_units(self, row: Row) -> bool:
-        """One word among numbers is a stray cell, and must be reported as one."""
+        """A single word in a row that could be data is a stray cell, and must be reported."""
         cells = self.in_numeric_columns(row)
-        return sum(map(is_word, cells)) >= 2 and not any(map(is_value, row))
+        words = [cell for cell in cells if is_word(cell)]
+        if any(map(is_value, row)):
+            return False
+        alone = len(cells) > 1 and len(words) == sum(map(is_word, row))
+        dashes = set(row) == {"", "-"}
+        return len(words) > 1 or dashes or any(alone or _UNIT.fullmatch(word) for word in words)
 
     def in_numeric_columns(self, row: Row) -> list[str]:
         return [row[column] for column in self.numeric if column < len(row)]
@@ -172,6 +186,7 @@ def _header(row: Row, data: Sequence[Row], width: int, table: str, notes: list[s
         f"The header of {table} has {len(names):,} name{'s' * (len(names) > 1)}, but its rows "
         f"have {width:,} cells. Name every column, or correct the reading with --separator, "
         "--skip-rows or --no-header."
+        + (" For one column with decimal commas, add --separator ';'." if width == 2 else "")
     )
 
 

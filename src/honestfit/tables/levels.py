@@ -8,6 +8,7 @@ import numpy as np
 
 from honestfit.arrays import Ints
 from honestfit.tables.names import loose
+from honestfit.tables.words import MARKERS
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _ALLELES = re.compile(r"(?:([a-z])\1+)+")
@@ -50,6 +51,7 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
 
     An exact match comes first. Otherwise a label matches the only known one that differs from it
     in spaces, in case, in how a number is spelled (01, 1.0, 1) or in how yes and no are spelled.
+    A known "" stands for a gap.
     """
     exact = {label: position for position, label in enumerate(known)}
     found = np.array([exact.get(label, -1) for label in seen], dtype=np.int64)
@@ -58,12 +60,15 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
     keys: list[Callable[[str], object]] = [str.strip, _caseless, _by_value]
     if {_by_truth(label) for label in known if label} == {0.0, 1.0}:
         keys.append(_by_truth)
+    if "" in exact and all(_by_value(label) is not None for label in known if label):
+        # Among numbers NA was read as a gap, though a file that holds only NA cannot tell.
+        keys.append(lambda label: "" if label.lower() in MARKERS else label)
     for key in keys:
         positions: dict[object, int] = {}
         for position, label in enumerate(known):
             positions[key(label)] = -1 if key(label) in positions else position
         positions[None] = -1
-        for index in np.flatnonzero(found < 0):
+        for index in np.flatnonzero(found < 0).tolist():
             found[index] = positions.get(key(seen[index]), -1)
     return found
 

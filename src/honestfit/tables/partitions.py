@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-import dask
 import numpy as np
+from dask.base import is_dask_collection
+from dask.delayed import delayed
 
 from honestfit.errors import InputError
 from honestfit.tables.frames import NAME, cells_of, is_from
@@ -22,10 +23,10 @@ class Partition(Part):
 
     def load(self, names: Sequence[str]) -> Chunk:
         inputs = self.inputs
-        if dask.is_dask_collection(inputs):
+        if is_dask_collection(inputs):
             inputs = inputs.compute()
-        cells = with_extras(*inputs, self.options)
-        return HeldPart(len(inputs[0]), cells).load(names)
+        frame, extras = inputs
+        return HeldPart(len(frame), with_extras(frame, extras, self.options)).load(names)
 
     def given(self, inputs: Any) -> "Partition":
         return replace(self, inputs=inputs)
@@ -36,7 +37,7 @@ def partitioned_table(X: Any, extras: Mapping[str, Any], options: ReadOptions) -
     pieces = {name: _pieces(X, values, name) for name, values in extras.items()}
     parts = [
         Partition(
-            dask.delayed(_pair)(frame, list(pieces), *(own[index] for own in pieces.values())),
+            delayed(_pair)(frame, list(pieces), *(own[index] for own in pieces.values())),
             options,
         )
         for index, frame in enumerate(X.to_delayed())
@@ -51,7 +52,7 @@ def _pair(frame: Any, names: Sequence[str], *columns: Any) -> tuple[Any, dict[st
 
 def _pieces(X: Any, values: Any, name: str) -> list[Any]:
     """A column cut as X is."""
-    if dask.is_dask_collection(values):
+    if is_dask_collection(values):
         pieces = values.to_delayed()
         pieces = list(pieces.flat) if isinstance(pieces, np.ndarray) else pieces
         if len(pieces) != X.npartitions:
@@ -67,6 +68,4 @@ def _pieces(X: Any, values: Any, name: str) -> list[Any]:
             f"X has {edges[-1]:,} rows, but {name!r} has {len(values):,} values. "
             "Give one value for each row."
         )
-    return [
-        dask.delayed(column[start:stop], traverse=False) for start, stop in pairwise(edges.tolist())
-    ]
+    return [delayed(column[start:stop], traverse=False) for start, stop in pairwise(edges.tolist())]

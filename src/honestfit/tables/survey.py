@@ -123,7 +123,7 @@ def _decide(
         lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
         needs.only_kinds,
         proven(evidence.values(), (".", ",")),
-        proven(evidence.values(), ("dmy", "mdy")),
+        proven(evidence.values(), ("dmy", "mdy", "ymd")),
     )
     ignored = resolve(table.names, needs.ignored)
     decided = {}
