@@ -54,13 +54,18 @@ class Features:
     def by_group(self, by_column: Floats) -> Floats:
         return np.add.reduceat(by_column, np.cumsum(self.group_sizes) - self.group_sizes)
 
+    def mean_squares(self) -> Floats:
+        """Of each group of columns, and then of each row of labels."""
+        squares = np.einsum("ij,ij->i", self.columns, self.columns) / len(self)
+        return np.append(self.by_group(squares), np.ones(len(self.labels)))
+
 
 def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
     """Shape (left rows, right rows)."""
     by_column, by_label, by_order = left.split(weights)
     scaled = left.columns * by_column[:, None]
     kernel = _main_effects(scaled, left, right, by_label)
-    for tile in _tiles(len(left), len(right), lower=False) if left.factors else ():
+    for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
         sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
         kernel[tile] += _combine(by_order, sums[1:])
     return kernel

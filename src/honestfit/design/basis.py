@@ -1,12 +1,12 @@
 """Each predictor's line, curve or levels, as the features of an additive kernel."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Factor, Features
 from honestfit.design.chunk import Inputs
 from honestfit.design.curves import Ranks
@@ -14,12 +14,12 @@ from honestfit.design.encoding import Encoding
 
 _WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
 _DECAY = 1.5
-_RANK_SHARE = 0.7
-_MARGIN = 0.0
+_RANK_SHARE = 0.6
+_MARGIN = 0.1
 _FACTOR_LIMIT = 3.5  # standard deviations; products of larger values swamp the kernel
 _MAX_CONTRASTS = 24  # past this many levels, comparing labels is cheaper than columns
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
-_MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
+MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
 _POOLED_WAVES = 2
 
 Kind = Literal[
@@ -33,6 +33,18 @@ class Part(NamedTuple):
 
     kind: Kind
     predictor: int = SHARED
+
+
+def column_count(encoding: Encoding) -> int:
+    """About how many columns the features have, at most."""
+    layout = encoding.layout
+    per_number = 2 + _wave_count(encoding) * (_WAVES + _FACTOR_WAVES) // _WAVES
+    contrasts = sum(min(len(levels), _MAX_CONTRASTS) for levels in layout.levels)
+    return len(layout.numeric) * per_number + 2 * contrasts
+
+
+def _wave_count(encoding: Encoding) -> int:
+    return _WAVES if len(encoding.layout.names) <= _MAX_OWN_CURVES else _POOLED_WAVES
 
 
 @dataclass(frozen=True)
@@ -49,36 +61,54 @@ class Basis:
     def learn(cls, encoding: Encoding, inputs: Inputs) -> "Basis":
         """A basis of main effects."""
         ranks = Ranks.learn(inputs)
-        count = _WAVES if len(encoding.layout.names) <= _MAX_OWN_CURVES else _POOLED_WAVES
+        count = _wave_count(encoding)
         uncentred = cls(encoding, ranks, np.zeros((len(inputs.numbers), count)), (), 1)
         return cls(encoding, ranks, uncentred._waves(inputs).mean(axis=2), (), 1)
 
-    def lines(self, numbers: Floats) -> Floats:
-        """Standardised whatever the encoding's own choice. A gap is the mean."""
-        encoding = self.encoding
-        spread = np.where(encoding.sd > 0, encoding.sd, np.inf)
-        lines = (numbers - encoding.mean[:, None]) / spread[:, None]
-        return np.where(np.isnan(lines), 0.0, lines)
-
-    def features(self, inputs: Inputs) -> tuple[Features, list[Part]]:
-        """The rows' features, and what each weight of their kernel stands for."""
+    @property
+    def varying(self) -> list[int]:
         layout = self.encoding.layout
-        lines, waves = self.lines(inputs.numbers), self._waves(inputs)
+        spreads = [*self.encoding.sd, *self.encoding.level_sd]
+        predictors = [*layout.numeric, *layout.categorical]
+        return sorted(j for j, spread in zip(predictors, spreads, strict=True) if spread > 0)
+
+    def with_products(self, predictors: Sequence[int], order: int) -> "Basis":
+        order = min(order, len(predictors))
+        return replace(self, multiplied=tuple(predictors), order=order) if order > 1 else self
+
+    def factor_lines(self, inputs: Inputs) -> Floats:
+        """The lines that products are made of, which never leave the training range."""
+        return self._lines(self._clamp(inputs.numbers)).clip(-_FACTOR_LIMIT, _FACTOR_LIMIT)
+
+    def features(
+        self, inputs: Inputs, units: Ints | None = None, *, drift: bool = False
+    ) -> tuple[Features, list[Part]]:
+        """The rows' features, and what each weight of their kernel stands for.
+
+        `units` adds a random effect per unit. `drift` adds a random walk over the units that ends
+        at 0, so that a model without it predicts at the latest level.
+        """
+        layout, waves = self.encoding.layout, self._waves(inputs)
         contrasts, labelled = {}, {}
         for category, j in enumerate(layout.categorical):
             if 1 < len(layout.levels[category]) <= _MAX_CONTRASTS + 1:
                 contrasts[j] = self.encoding.level_codes(category, inputs.codes[category])
             else:
-                labelled[j] = category
-        groups = list(self._main_effects(inputs, lines, waves, contrasts))
+                labelled[j] = inputs.codes[category]
+        groups = list(self._main_effects(inputs, waves, contrasts))
+        labels = [(Part("levels", j), codes) for j, codes in labelled.items()]
+        if units is not None:
+            labels.append((Part("unit"), units))
+            if drift and len(later := np.unique(units)[1:]):
+                groups.append((Part("drift"), (units < later[:, None]) / np.sqrt(len(later))))
         start, factors = sum(len(columns) for _, columns in groups), []
-        clamped = self.lines(self._clamp(inputs.numbers)).clip(-_FACTOR_LIMIT, _FACTOR_LIMIT)
+        lines = self.factor_lines(inputs)
         for j in self.multiplied:
-            if j in contrasts or j in labelled:
+            if layout.kinds[j] == "category":
                 own = [(Part("factor", j), contrasts.get(j, np.ones((1, len(inputs)))))]
             else:
                 number = layout.numeric.index(j)
-                own = [(Part("factor", j), clamped[number, None])]
+                own = [(Part("factor", j), lines[number, None])]
                 if self._bends(number):
                     own.append((Part("factor curve", j), waves[number, :_FACTOR_WAVES]))
             stop = start + sum(len(columns) for _, columns in own)
@@ -89,20 +119,21 @@ class Basis:
         features = Features(
             np.concatenate([np.empty((0, len(inputs))), *(columns for _, columns in groups)]),
             np.array([len(columns) for _, columns in groups], dtype=np.int64),
-            inputs.codes[list(labelled.values())],
+            np.array([codes for _, codes in labels], dtype=np.int64).reshape(-1, len(inputs)),
             tuple(factors),
         )
-        parts = [part for part, _ in groups] + [Part("levels", j) for j in labelled]
+        parts = [part for part, _ in (*groups, *labels)]
         return features, parts + [Part("order")] * (self.order - 1)
 
     def _main_effects(
-        self, inputs: Inputs, lines: Floats, waves: Floats, contrasts: dict[int, Floats]
+        self, inputs: Inputs, waves: Floats, contrasts: dict[int, Floats]
     ) -> Iterator[tuple[Part, Floats]]:
-        layout = self.encoding.layout
-        if len(lines) > _MAX_OWN_LINES:
-            yield Part("line"), lines
+        layout, lines = self.encoding.layout, self._lines(inputs.numbers)
+        if len(layout.names) > MAX_OWN_LINES:
+            yield Part("line"), np.concatenate([lines, *contrasts.values()])
         else:
             yield from ((Part("line", j), lines[i, None]) for i, j in enumerate(layout.numeric))
+            yield from ((Part("levels", j), columns) for j, columns in contrasts.items())
         curved = [number for number in range(len(lines)) if self._bends(number)]
         if len(layout.names) <= _MAX_OWN_CURVES:
             for number in curved:
@@ -110,9 +141,15 @@ class Basis:
                 yield Part("detail", layout.numeric[number]), waves[number, _SMOOTH_WAVES:]
         elif curved:
             yield Part("curve"), waves[curved].reshape(-1, len(inputs))
-        yield from ((Part("levels", j), columns) for j, columns in contrasts.items())
         if self.encoding.has_gaps.any():
             yield Part("gap"), self.encoding.gap_codes(inputs)
+
+    def _lines(self, numbers: Floats) -> Floats:
+        """Standardised whatever the encoding's own choice. A gap is the mean."""
+        encoding = self.encoding
+        spread = np.where(encoding.sd > 0, encoding.sd, np.inf)
+        lines = (numbers - encoding.mean[:, None]) / spread[:, None]
+        return np.where(np.isnan(lines), 0.0, lines)
 
     def _bends(self, number: int) -> bool:
         return len(self.ranks.knots[number]) > 2

@@ -2,23 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from honestfit.arrays import Floats
-from honestfit.design.additive import OwnKernel, cross_kernel
-from honestfit.design.basis import Basis
-from honestfit.design.chunk import Inputs
+from honestfit.arrays import Floats, Ints
+from honestfit.design.additive import Features, OwnKernel, cross_kernel
+from honestfit.design.basis import MAX_OWN_LINES, Basis, column_count
+from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.rows import Rows
-from honestfit.models.base import Fit
-from honestfit.models.prior_kernel_belief import Belief
-from honestfit.models.prior_kernel_search import outlier_limit, search
-from honestfit.runtime.threads import map_list
+from honestfit.models.base import Fit, Tuning
+from honestfit.models.prior_kernel_noise import skew_shift
+from honestfit.models.prior_kernel_search import Found, deal_blocks, search
+from honestfit.models.prior_kernel_weights import LARGEST_RATIO, Weights
+from honestfit.runtime.threads import map_list, serial_blas, thread_count
 from honestfit.solvers.evidence import solve
+from honestfit.splits.keys import row_keys
 from honestfit.splits.splits import Fold
 
 MAX_ROWS = 3_000
-_BLOCK_ROWS = 400
+_MAX_MULTIPLIED = 24  # predictors inside products
+_SCREENING_STEPS = 3
+_WORTH_THREADS = 250  # rows; below this the work holds the GIL
+_PIECE_ENTRIES = 500_000
+_SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 
 @dataclass(frozen=True)
@@ -29,39 +36,151 @@ class KernelPriorModel:
     dual: Floats
     intercept: float
 
+    @cached_property
+    def _known(self) -> Features:
+        return self.basis.features(self.rows)[0]
+
     def predict(self, inputs: Inputs) -> Floats:
-        known = self.basis.features(self.rows)[0]
+        size = max(1, _PIECE_ENTRIES // max(self._known.columns.shape))
         parts = [
-            cross_kernel(self.basis.features(piece)[0], known, self.weights) @ self.dual
-            for piece in inputs.pieces(max(1, 1_000_000 // len(self.rows)))
+            cross_kernel(self.basis.features(piece)[0], self._known, self.weights) @ self.dual
+            for piece in inputs.pieces(size)
         ]
         return self.intercept + np.concatenate([np.empty(0), *parts])
 
 
+def bytes_needed(rows: Rows) -> int:
+    """An upper estimate of the memory that fitting one fold takes."""
+    kernels = 4.0 if _has_units(rows) else 1.3
+    weights = min(len(rows.encoding.layout.names), MAX_OWN_LINES)
+    entries = kernels * rows.n**2 + 6 * rows.n * column_count(rows.encoding) + 8 * weights**2
+    return int(8 * (entries + 10 * min(rows.n, 400) ** 2))
+
+
 @dataclass(frozen=True)
 class KernelPrior:
+    """For tables held whole. `penalty` fixes the ratio of noise variance to signal variance."""
+
     order: int = 4
     penalty: float | None = None
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        return map_list(lambda fold: self._fit(rows, fold), folds, "Fitting the prior")
+        roomy = thread_count() * bytes_needed(rows) <= rows.memory
+        with serial_blas():
+            return map_list(
+                lambda fold: self._fit(rows, fold),
+                folds,
+                "Fitting the prior",
+                parallel=roomy and rows.n >= _WORTH_THREADS,
+            )
 
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
         train = rows.sample.only(fold.train)
-        inputs, count = Inputs(train.numbers, train.codes), len(rows.encoding.layout.names)
+        if rows.splits.copies is not None:
+            train = _without_copies(train)
+        inputs = Inputs(train.numbers, train.codes)
         basis = Basis.learn(rows.encoding, inputs)
-        if min(self.order, count) > 1:
-            basis = replace(basis, multiplied=tuple(range(count)), order=min(self.order, count))
-        features, parts = basis.features(inputs)
-        y, w = train.y - train.y.mean(), train.w / train.w.mean()
-        if len(y) < 3 or not np.ptp(y):
-            mean = float(np.average(train.y, weights=w))
-            return Fit(KernelPriorModel(basis, np.zeros(len(parts)), inputs, 0 * y, mean))
-        ranked, pieces = np.argsort(y, kind="stable"), -(-len(y) // _BLOCK_ROWS)
-        blocks = [ranked[first::pieces] for first in range(pieces)]
-        found = search(features, y, w, blocks, Belief.about(parts, count))
-        kernel = OwnKernel(features, found.weights).matrix
-        means, duals, residuals = solve(kernel, found.noise, y[None])
-        limit = 3 * outlier_limit(residuals[0])
-        mean = train.y.mean() + means[0] + np.average(residuals[0].clip(-limit, limit), weights=w)
-        return Fit(KernelPriorModel(basis, found.weights, inputs, duals[0], float(mean)))
+        w = np.maximum(train.w / train.w.mean(), 1e-12)
+        centre = float(np.average(train.y, weights=w))
+        if len(train) < 3 or not np.ptp(train.y) or not basis.varying:
+            nothing = np.zeros(len(basis.features(inputs)[1]))
+            return Fit(KernelPriorModel(basis, nothing, inputs, np.zeros(len(train)), centre))
+        spread = float(np.sqrt(np.average((train.y - centre) ** 2, weights=w)))
+        y = (train.y - centre) / spread
+        units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
+
+        def learn(basis: Basis, steps: int | None = None) -> tuple[Features, Weights, Found]:
+            features, parts = basis.features(inputs, units, drift=timed)
+            meaning = Weights(features, parts, len(basis.varying))
+            blocks = deal_blocks(features, y, units, timed=timed)
+            return features, meaning, search(features, meaning, y, w, blocks, steps)
+
+        multiplied = basis.varying if len(rows.encoding.layout.names) <= MAX_OWN_LINES else []
+        if self.order > 1 and len(multiplied) > _MAX_MULTIPLIED:
+            multiplied = _most_promising(basis, inputs, *learn(basis, _SCREENING_STEPS)[1:])
+        basis = basis.with_products(multiplied, self.order)
+        features, meaning, found = learn(basis)
+
+        weights, noise = found.weights, found.noise.for_prediction
+        if self.penalty is not None:
+            signal = meaning.order_variances(weights).sum() or 1.0
+            weights = meaning.scaled(weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO)))
+        elif units is not None:
+            inner = [
+                (np.flatnonzero(train.in_cells(f.train)), np.flatnonzero(train.in_cells(f.test)))
+                for f in rows.splits.inner(fold)
+            ]
+            weights = meaning.scaled(weights, _shrinkage(features, meaning, found, y, inner))
+        mean, dual = solve(OwnKernel(features, weights).matrix, noise, y)
+        intercept = centre + spread * (mean + skew_shift(noise * dual, w))
+        model = KernelPriorModel(
+            basis, weights[~meaning.nuisance], inputs, spread * dual, intercept
+        )
+        return Fit(model, _tuning(rows.encoding.layout.names, meaning, weights, found))
+
+
+def _has_units(rows: Rows) -> bool:
+    return rows.splits.scheme in ("groups", "time")
+
+
+def _without_copies(train: Chunk) -> Chunk:
+    """One of each set of identical rows, which the likelihood would read as proof of no noise.
+
+    `Chunk.original` would not do: it can point at a row outside the fold.
+    """
+    keys = row_keys(np.vstack([train.numbers, train.y]), train.codes)
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    mean_weights = np.bincount(copy_of, train.w) / np.bincount(copy_of)
+    return replace(train.take(first), w=mean_weights)
+
+
+def _most_promising(basis: Basis, inputs: Inputs, meaning: Weights, found: Found) -> list[int]:
+    """The predictors to multiply: any pair that stands out, then the strongest main effects."""
+    layout = basis.encoding.layout
+    promise = meaning.predictor_variances(found.weights, len(layout.names))
+    lines = basis.factor_lines(inputs)
+    loaded = lines * (found.residuals / found.noise.variances)
+    z_squared = (loaded @ lines.T) ** 2 / np.maximum(loaded**2 @ (lines**2).T, 1e-300)
+    np.fill_diagonal(z_squared, 0)
+    best = z_squared.max(axis=1, initial=0)
+    beyond_chance = best > 4 * np.log(len(promise)) + 2
+    promise[layout.numeric] += beyond_chance * best * promise.max()
+    return sorted(np.argsort(-promise)[:_MAX_MULTIPLIED].tolist())
+
+
+def _shrinkage(
+    features: Features, meaning: Weights, found: Found, y: Floats, inner: list[tuple[Ints, Ints]]
+) -> float:
+    """The share of the signal's variance to keep, judged on unseen groups or later rows.
+
+    Random effects describe only some of the ways in which rows depend on each other.
+    """
+    signal = cross_kernel(features, features, found.weights * ~meaning.nuisance)
+    nuisance = cross_kernel(features, features, found.weights * meaning.nuisance)
+    noise, errors = found.noise.for_prediction, np.zeros(len(_SHRINKAGES))
+    trust = found.noise.w / found.noise.inflation
+    for train, test in inner:
+        own, cross = np.ix_(train, train), np.ix_(test, train)
+        for index, share in enumerate(_SHRINKAGES if len(train) and len(test) else ()):
+            mean, dual = solve(share * signal[own] + nuisance[own], noise[train], y[train])
+            predictions = mean + (share * signal[cross] + nuisance[cross]) @ dual
+            errors[index] += trust[test] @ (y[test] - predictions) ** 2
+    return _SHRINKAGES[int(np.argmin(errors))]
+
+
+def _tuning(names: Sequence[str], meaning: Weights, weights: Floats, found: Found) -> Tuning:
+    """The orders divide what the noise leaves of the target's variance, which was scaled to 1."""
+    orders = meaning.order_variances(weights)
+    predictors = meaning.predictor_variances(weights, len(names))
+    signal = float(orders.sum())
+    noise = found.noise_variance + found.scale * meaning.nuisance_variance(weights)
+    noise = min(noise, 1.0) if signal else 1.0
+    shares = zip(names, (predictors / (predictors.sum() or 1.0)).tolist(), strict=True)
+    return Tuning(
+        penalty=1 / signal if signal else None,
+        order_variances=tuple((orders * (1 - noise) / (signal or 1.0)).tolist()),
+        noise_variance=noise,
+        predictor_weights=dict(
+            sorted(shares, key=lambda item: -item[1]) if predictors.any() else ()
+        ),
+    )

@@ -1,113 +1,86 @@
-"""Find the kernel's weights, and each row's noise, by marginal likelihood."""
+"""Find the kernel's weights, and each row's noise, by Newton steps on the marginal likelihood."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Features, OwnKernel
-from honestfit.models import prior_kernel_belief as B
-from honestfit.models.prior_kernel_belief import Belief
+from honestfit.models.prior_kernel_noise import Noise
+from honestfit.models.prior_kernel_weights import Weights
 from honestfit.solvers.evidence import contrast_precision, newton_system
 
-_STEPS = 8
-_LONGEST_STEP = 2.5
-_SETTLED = 0.05
-_LARGEST_LOG_WEIGHT = 17.0
-_OUTLIER = 3.0
-_HETERO = 1.0
-_HETERO_SD = 0.5
-_LEARN = 0.0
-_KAPPA = 0.0
+_BLOCK_ROWS = 400
+_STEPS = 10
+_LONGEST_STEP = 2.5  # in any log weight
+_SETTLED = 0.1  # the gain in log evidence below which a step is the last
 TRACE = []
 
 
 @dataclass(frozen=True)
 class Found:
     weights: Floats
-    noise: Floats  # each row's variance, in the units of the weights
+    noise: Noise
+    residuals: Floats  # leave-one-out, within each block
+    noise_variance: float  # in the target's units, without the random effects
+    scale: float  # what turns a weight into a variance of the target
 
 
-def outlier_limit(residuals: Floats) -> float:
-    """A size that only stray residuals pass, however large they are."""
-    squares = np.sort(residuals**2)
-    strays = min(1 + len(squares) // 50, len(squares) // 8)
-    typical = np.minimum(squares, squares[-1 - strays]).mean()
-    return _OUTLIER * float(np.sqrt(typical or squares.mean() or 1.0))
+def deal_blocks(features: Features, y: Floats, units: Ints | None, *, timed: bool) -> list[Ints]:
+    """Sets of rows that the search treats as independent, which makes its cost linear in rows.
 
-
-def _inflation(residuals: Floats) -> Floats:
-    return np.maximum(1.0, (residuals / outlier_limit(residuals)) ** 2)
+    Rows are dealt by their values, so that the table's order does not matter.
+    """
+    count = -(-len(y) // _BLOCK_ROWS)
+    if count == 1:
+        return [np.arange(len(y))]
+    lengths = np.einsum("ij,ij->j", features.columns, features.columns)
+    keys = (lengths.astype(np.float32), y)
+    if units is None:
+        ranked = np.lexsort(keys)
+        return [ranked[first::count] for first in range(count)]
+    unit = np.unique(units, return_inverse=True)[1]
+    if not timed:
+        sums = [np.bincount(unit, key).astype(np.float32) for key in keys]
+        rank = np.argsort(np.lexsort(sums))[unit]
+        unit = rank % count * len(y) + rank
+    return np.array_split(np.lexsort((*keys, unit)), count)
 
 
 def search(
     features: Features,
+    meaning: Weights,
     y: Floats,
     w: Floats,
-    blocks: Sequence[Ints],
-    belief: Belief,
+    blocks: list[Ints],
     steps: int | None = None,
-    start=None,
 ) -> Found:
     pieces = [features.take(block) for block in blocks]
-    spread = B._PREDICTOR_SD**2
-    precision = np.linalg.inv(belief.covariance(spread))
-    logs, tilt = belief.mean if start is None else start, 0.0
-    usual = 1 / w
-    noise = usual * _inflation((y - np.median(y)) * np.sqrt(w))
+    mean, precision = meaning.hyperprior()
+    weights, noise = np.exp(mean), Noise.guess(y, w)
     dual, diagonal = np.empty_like(y), np.empty_like(y)
+    freedom = len(y) - len(blocks)
     for it in range(steps or _STEPS):
-        weights = np.exp(logs)
-        fits, traces, information = np.zeros(len(logs)), np.zeros(len(logs)), 0.0
+        variances = noise.variances
+        fits, traces, information = 0 * mean, 0 * mean, np.zeros_like(precision)
         for block, piece in zip(blocks, pieces, strict=True):
             kernel = OwnKernel(piece, weights, for_slopes=True)
-            inverse = contrast_precision(kernel.matrix, noise[block])
+            inverse = contrast_precision(kernel.matrix, variances[block])
             dual[block], diagonal[block] = inverse @ y[block], inverse.diagonal()
             vectors, trace = kernel.slopes(dual[block], inverse)
             fits += vectors @ dual[block]
             traces += trace
             information += vectors @ inverse @ vectors.T
-        freedom = len(y) - len(blocks)
-        scale = float(dual @ y) / freedom
+        scale = max(float(dual @ y) / freedom, 1e-30)
         gradient, curvature = newton_system(fits / scale, traces, information / scale, freedom)
-        pull = precision @ (logs - belief.mean)
-        if _LEARN and it:
-            posterior = np.linalg.inv(curvature + precision)
-            known = spread * np.sum(
-                (precision - precision @ posterior @ precision) * belief.same_predictor
-            )
-            size = spread**2 * pull @ belief.same_predictor @ pull
-            spread = (size + _LEARN * B._PREDICTOR_SD**2) / (known + _LEARN)
-            precision = np.linalg.inv(belief.covariance(spread))
-            pull = precision @ (logs - belief.mean)
-        step = np.linalg.solve(curvature + precision, gradient - pull)
-        gain = step @ (gradient - pull) / 2
+        gradient -= precision @ (np.log(weights) - mean)
+        step = np.linalg.solve(curvature + precision, gradient)
+        gain = step @ gradient / 2
         step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
-        logs = np.minimum(logs + step, _LARGEST_LOG_WEIGHT)
-        residuals = dual / diagonal
-        variances = np.maximum(1 / diagonal - noise, 0) + usual
-        level = y - residuals
-        level = (level - level.mean()) / (level.std() or 1.0)
-        level = level.clip(-2, 2)
-        level -= level.mean()
-        slope = level * noise
-        tilt += np.clip(
-            (slope @ (dual**2 / scale - diagonal) / 2 - tilt / _HETERO_SD**2)
-            / (
-                np.sum((slope * diagonal) ** 2 * np.maximum(1, dual**2 / scale / diagonal)) / 2
-                + _HETERO_SD**-2
-            ),
-            -0.7,
-            0.7,
-        ) * (_HETERO > 0)
-        usual = np.exp(tilt * level) / w
-        inflation = _inflation(residuals / np.sqrt(variances))
-        moved = np.abs(np.log(usual * inflation / noise)).max()
-        noise = usual * inflation
-        if gain < _SETTLED and moved < 1:
+        weights = meaning.bounded(weights * np.exp(step))
+        noise = noise.updated(y, dual, diagonal, scale)
+        if gain < _SETTLED and np.abs(np.log(noise.variances / variances)).max() < 1:
             break
-    TRACE.append((it + 1, gain, tilt, spread))
-    if _KAPPA:
-        logs = logs + _KAPPA * (belief.mean - logs - np.mean(belief.mean - logs))
-    return Found(np.exp(logs), np.exp(_HETERO * tilt * level) / w * inflation)
+    TRACE.append((it + 1, gain))
+    noise_variance = float(w @ (variances * dual) ** 2 / (variances @ diagonal))
+    return Found(weights, noise, dual / diagonal, noise_variance, scale)

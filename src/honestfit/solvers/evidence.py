@@ -19,14 +19,11 @@ def contrast_precision(kernel: Floats, noise: Floats) -> Floats:
     return inverse
 
 
-def solve(kernel: Floats, noise: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
-    """Per row of `targets`: the mean, the dual weights and the leave-one-out residuals."""
-    root = lapack.invert_factor(_factorise(kernel, noise))
-    sums = root.sum(axis=1) @ root
-    means = targets @ sums / sums.sum()
-    duals = ((targets - means[:, None]) @ root.T) @ root
-    diagonal = np.einsum("ij,ij->j", root, root) - sums**2 / sums.sum()
-    return means, duals, duals / diagonal
+def solve(kernel: Floats, noise: Floats, y: Floats) -> tuple[float, Floats]:
+    """The mean and the dual weights. Overwrites the kernel's lower triangle."""
+    dual, sums = lapack.cholesky_solve(_factorise(kernel, noise), np.array([y, np.ones_like(y)]))
+    mean = float(dual.sum() / sums.sum())
+    return mean, dual - mean * sums
 
 
 def newton_system(

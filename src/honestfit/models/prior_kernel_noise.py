@@ -1,0 +1,72 @@
+"""Each row's noise variance: by its weight, by its fitted value, and wider for a stray target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats
+
+_STRAY_SDS = 3.0
+_TILT_SD, _LONGEST_TILT_STEP, _STEEPEST_TILT = 0.5, 0.7, 1.5
+# Scores count every row's error alike, and a model that trusts the quiet rows as much as the
+# likelihood asks fits the noisy ones too loosely.
+_TILT_KEPT = 0.6
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Variances are exp(tilt * level) * inflation / w, up to a scale shared with the kernel."""
+
+    w: Floats
+    level: Floats  # the standardised leave-one-out prediction
+    tilt: float
+    inflation: Floats
+
+    @classmethod
+    def guess(cls, y: Floats, w: Floats) -> "Noise":
+        return cls(w, np.zeros_like(y), 0.0, _inflation((y - np.median(y)) * np.sqrt(w)))
+
+    @property
+    def variances(self) -> Floats:
+        return np.exp(self.tilt * self.level) * self.inflation / self.w
+
+    @property
+    def for_prediction(self) -> Floats:
+        return np.exp(_TILT_KEPT * self.tilt * self.level) * self.inflation / self.w
+
+    def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "Noise":
+        """From a fit with these variances, whose contrast precision has this `diagonal`."""
+        variances, residuals = self.variances, dual / diagonal
+        expected = np.maximum(1 / diagonal - variances, 0) + variances / self.inflation
+        level = y - residuals - np.mean(y - residuals)
+        level = np.clip(level / max(float(level.std()), 0.1 * np.sqrt(scale)), -2, 2)
+        level -= level.mean()
+        # One scoring step on the tilt.
+        reach, surprise = level * variances * diagonal, dual * residuals / scale
+        gradient = reach @ (surprise - 1) / 2 - self.tilt / _TILT_SD**2
+        curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _TILT_SD**2
+        step = min(max(gradient / curvature, -_LONGEST_TILT_STEP), _LONGEST_TILT_STEP)
+        tilt = min(max(self.tilt + step, -_STEEPEST_TILT), _STEEPEST_TILT)
+        return Noise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)))
+
+
+def skew_shift(residuals: Floats, w: Floats) -> float:
+    """What to add to a fit that discounted a long tail, so that it predicts the mean again.
+
+    A tail counts in full. A few residuals far beyond it, such as slips of the pen, do not.
+    """
+    limit = _STRAY_SDS * _stray_limit(residuals * np.sqrt(w)) / np.sqrt(w)
+    return float(np.average(residuals.clip(-limit, limit), weights=w))
+
+
+def _stray_limit(residuals: Floats) -> float:
+    """A multiple of the root mean square, with the largest 2% of residuals pulled in first."""
+    squares = np.sort(residuals**2)
+    strays = min(1 + len(squares) // 50, len(squares) // 8)
+    typical = np.minimum(squares, squares[-1 - strays]).mean()
+    return _STRAY_SDS * float(np.sqrt(typical or squares.mean() or 1.0))
+
+
+def _inflation(residuals: Floats) -> Floats:
+    """As under Student's t, the pull of a residual past the limit falls as it grows."""
+    return np.maximum(1.0, (residuals / _stray_limit(residuals)) ** 2)
