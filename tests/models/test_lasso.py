@@ -53,7 +53,7 @@ def coordinate_descent(columns, y, w, penalty):
         before = beta.copy()
         for j, x in enumerate(centred):
             free = (w * x) @ (residual + beta[j] * x)
-            new = np.sign(free) * max(abs(free) - penalty, 0) / (w @ x**2)
+            new = np.sign(free) * max(abs(free) - penalty, 0) / (w @ x**2 or 1)
             residual += (beta[j] - new) * x
             beta[j] = new
         if np.abs(beta - before).max() < 1e-12:

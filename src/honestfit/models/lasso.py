@@ -22,6 +22,7 @@ from honestfit.runtime import progress
 from honestfit.splits.splits import INNER_FOLDS, Fold
 
 _LEADING_TERMS = 12
+_LEAD = 3
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,8 @@ class _Search:
             for path in self.paths:
                 path.penalties = path.penalties[:end]
         limits = [len(path.points) for path in self.paths if path.obstacle]
-        limit = min([len(self.paths[0].penalties), *limits])
+        # Paths that are ahead wait, since the grid may end before them.
+        limit = min([len(self.paths[0].penalties), self.length + _LEAD, *limits])
         return [path for path in self.paths if len(path.points) < limit]
 
 

@@ -16,8 +16,9 @@ from honestfit.solvers.lasso import SLACK, Problem, Solutions, solve
 from honestfit.splits.splits import Fold
 
 ALL_AT_ONCE = 256  # with no more terms than this, the working set is all of them
-_STRIDE, _STRIDE_ALL_AT_ONCE = 8, 81
-_SPARE, _SPARE_SHARE = 64, 0.75  # candidates in a working set, besides its active terms
+_STRIDE, _STRIDE_ALL_AT_ONCE = 16, 81
+_SPARE, _SPARE_SHARE = 160, 0.5  # candidates in a working set, besides its active terms
+_USABLE_SHARE = 0.2
 _LARGEST_GAP = 1e-9
 NO_TERMS: Ints = np.empty(0, dtype=np.int64)
 
@@ -52,6 +53,7 @@ class Path:
     points: list[Point] = field(default_factory=list)
     training_errors: list[float] = field(default_factory=list)
     test_errors: list[float] = field(default_factory=list)  # weighted sums of squares
+    stride: int = _STRIDE  # how many penalties the next round tries
     obstacle: str | None = None  # why it can go no further
 
     def coefficients(self, terms: Ints) -> Floats:
@@ -92,8 +94,12 @@ def advance(moments: Moments, paths: Sequence[Path]) -> None:
     for path, gram in zip(paths, grams, strict=True):
         done = len(path.points)
         signs = -np.sign(path.points[-1].over(path.working)[1:-1]) if done else 0.0 * path.working
-        penalties = path.penalties[done:][: _STRIDE_ALL_AT_ONCE if complete else _STRIDE]
-        problems.append(Problem(np.divide(gram, gram[0, 0], out=gram), signs, penalties))
+        penalties = path.penalties[done:][: _STRIDE_ALL_AT_ONCE if complete else path.stride]
+        # Once many of the candidates have entered, terms outside the set will be wanted too.
+        active = np.count_nonzero(signs)
+        allowance = np.inf if complete else active + _USABLE_SHARE * (len(signs) - active)
+        gram *= 1 / gram[0, 0]
+        problems.append(Problem(gram, signs, penalties, allowance))
     solved = solve(problems)
 
     suspects = [NO_TERMS] * len(paths)
@@ -107,16 +113,16 @@ def advance(moments: Moments, paths: Sequence[Path]) -> None:
     correlations, errors = moments.measure(_pool(paths, [s.residuals for s in solved]), pooled)
 
     stop = 0
-    for path, problem, found, terms in zip(paths, problems, solved, suspects, strict=True):
-        own = slice(stop, stop := stop + len(problem.penalties))
+    for path, found, terms in zip(paths, solved, suspects, strict=True):
+        own = slice(stop, stop := stop + len(found.penalties))
         sizes = np.abs(correlations[own, np.searchsorted(pooled, terms)])
-        excess = sizes - problem.penalties[:, None]
+        excess = sizes - found.penalties[:, None]
         violated = excess > SLACK * path.target_sd * np.sqrt(
             path.shares @ moments.squares[:, terms]
         )
         kept = _keep(path, found, violated.any(axis=1), errors[own])
         if not complete:
-            _choose_working(path, terms, np.where(violated, sizes, 0), stalled=not kept)
+            _choose_working(path, terms, violated, kept)
 
 
 def _largest(values: Floats, count: int) -> Ints:
@@ -152,12 +158,12 @@ def _suspects(
     rest_sd = np.sqrt(np.abs(np.einsum("ij,ij->i", rest @ problem.covariance, rest)))
     norms = np.sqrt(path.shares @ moments.squares)
     # No correlation exceeds ‖column‖·‖residual‖, which clears most products of rare levels.
-    possible = norms * np.sqrt(found.errors[0]) > problem.penalties[-1]
+    possible = norms * np.sqrt(found.errors[0]) > found.penalties[-1]
     possible[path.working] = False
     terms = np.flatnonzero(possible)
     bounds = np.abs(mix @ np.stack([path.correlations[terms], end[terms]]))
     bounds += rest_sd[:, None] * norms[terms]
-    return np.asarray(terms[(bounds > problem.penalties[:, None]).any(axis=0)])
+    return np.asarray(terms[(bounds > found.penalties[:, None]).any(axis=0)])
 
 
 def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
@@ -167,22 +173,20 @@ def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
     # Each round starts from a fresh factorisation, so a gap at its first penalty is there to stay.
     if not kept and not violated[0]:
         path.obstacle = "its terms are too nearly collinear"
+    # Candidates are judged at the far end of a stride, so a stride that fails misleads.
+    path.stride = min(_STRIDE, kept + 1 + (0 if failed.any() else kept // 2))
     path.points += [Point(path.working, residual) for residual in found.residuals[:kept]]
     path.training_errors += found.errors[:kept].tolist()
     path.test_errors += errors[:kept, list(path.fold.test)].sum(axis=1).tolist()
     return kept
 
 
-def _choose_working(path: Path, suspects: Ints, violations: Floats, *, stalled: bool) -> None:
-    """The terms in use, the worst violators, and those nearest to entering at the anchor."""
+def _choose_working(path: Path, suspects: Ints, violated: Bools, kept: int) -> None:
+    """The terms in use, the first violators, and those nearest to entering at the anchor."""
     # A set that only grows while a path stalls cannot cycle.
-    held = path.working if stalled else union([path.points[-1].support, path.anchor.support])
+    held = union([path.points[-1].support, path.anchor.support]) if kept else path.working
     spare = _SPARE + int(_SPARE_SHARE * len(path.anchor.support))
     scores = np.abs(path.correlations)
-    worst = violations.max(axis=0, initial=0)
-    violators = np.flatnonzero(worst)
-    scores[suspects[violators]] = np.maximum(scores[suspects[violators]], worst[violators])
-    if stalled:
-        scores[suspects[violations[0] > 0]] += scores.max()
-    scores[held] = -1
-    path.working = union([held, _largest(scores, spare)])
+    scores[suspects[violated[kept : kept + 1].any(axis=0)]] += scores.max()
+    scores[held] = -np.inf
+    path.working = union([held, _largest(scores, spare if kept else spare // 3)])

@@ -10,8 +10,9 @@ from honestfit.models.lasso_paths import Path
 
 _PER_DECADE = 20
 _USUAL_DECADES, _MOST_DECADES = 4, 12
-_PATIENCE = 6  # penalties past the best, which is a factor of 2
-_RISE, _TRAINING_FALL, _FLAT = 1.02, 0.85, 1e-3
+_PATIENCE = 2
+_RISE, _AGREEMENT, _FLAT = 1.01, 0.8, 1e-3
+_TRAINING_FALL, _LONG_TRAINING_FALL = 0.85, 0.4
 
 
 def grid(path: Path) -> Floats:
@@ -51,10 +52,12 @@ class Curve:
         errors, index = self.errors, np.arange(len(self.training))
         least = np.minimum.accumulate(errors)
         best = np.maximum.accumulate(np.where(errors <= least, index, 0))
-        # One outlying row can raise held-out error for a while. Overfitting also shows as a
-        # training error that has gone on falling.
+        # One outlying row can raise held-out error for a while. Overfitting differs in that
+        # nearly all folds rise while training error falls, or else that it falls a long way.
+        agreed = (self.by_fold > self.by_fold[:, best]).mean(axis=0) >= _AGREEMENT
+        fall = np.where(agreed, _TRAINING_FALL, _LONG_TRAINING_FALL)
         turned = (index - best >= _PATIENCE) & (errors > _RISE * least)
-        turned &= self.training < _TRAINING_FALL * self.training[best]
+        turned &= self.training < fall * self.training[best]
         earlier = least[np.maximum(index - _PER_DECADE, 0)]
         flat = earlier - least <= _FLAT * least + 1e-9 * errors[:1]
         ends = np.flatnonzero(turned | (flat & (index >= _PER_DECADE * _USUAL_DECADES)))

@@ -21,7 +21,7 @@ COLLINEAR = 1e-12
 _ROUNDING = 1e-13
 # Events this close are tied and go to the earliest term, so that rounding does not choose.
 _TIE = 1 - 1e-10
-_MOST_EVENTS_PER_TERM = 50
+_MOST_EVENTS_PER_TERM = 30
 
 
 class _Tableau:
@@ -29,13 +29,21 @@ class _Tableau:
 
     def __init__(self, grams: Floats) -> None:
         problems, size, _ = grams.shape
-        depth = min(max(size // 3, 8), 96)
+        depth = min(max(size // 3, 8), 128)
         self.applied = grams
         self.diagonal: Floats = np.einsum("pii->pi", grams).copy()
         self.queue = np.empty((problems, depth, size))
         self.reciprocals = np.empty((problems, depth))
         self.queued = 0
         self.each = np.arange(problems)
+        self.noise = np.full((problems, 1), COLLINEAR)
+
+    def independent(self) -> Bools:
+        """Which inactive terms are no combination of the active ones."""
+        # Rounding grows with the inverse's largest entry, and stays once that has gone.
+        inflation = -self.diagonal.min(axis=1, keepdims=True)
+        np.maximum(self.noise, _ROUNDING * inflation, out=self.noise)
+        return self.diagonal > self.noise
 
     def sweep(self, term: Ints, direction: Floats) -> tuple[Floats, Floats]:
         """Sweep each problem's `term` in (1), out (-1) or not at all (0).
@@ -62,22 +70,21 @@ class _Tableau:
         return column, reciprocal
 
 
-def _sweep_block(gram: Floats, level: Floats, slope: Floats, pulls: Floats) -> None:
-    """Sweep in place on every term with a nonzero pull: its sign times its penalty factor."""
-    active = np.flatnonzero(pulls)
-    rows = gram[active]
-    inverse = np.linalg.inv(rows[:, active])
-    solved = inverse @ rows
+def _sweep_leading(gram: Floats, level: Floats, slope: Floats, pulls: Floats) -> None:
+    """Sweep in place on the leading terms, whose `pulls` are sign times penalty factor."""
+    active, rest = slice(len(pulls)), slice(len(pulls), None)
+    block, beside = gram[active, active], gram[active, rest]
+    inverse = np.linalg.inv(block)
     # An inverse is not backward stable; one refinement makes its solutions so.
-    sides = np.stack([level[active], -pulls[active]])
+    sides = np.stack([level[active], -pulls])
     lines = sides @ inverse
-    lines += (sides - lines @ rows[:, active]) @ inverse
-    level -= lines[0] @ rows
-    slope -= lines[1] @ rows
+    lines += (sides - lines @ block) @ inverse
     level[active], slope[active] = lines
-    gram -= rows.T @ solved
-    solved[:, active] = -inverse
-    gram[active], gram[:, active] = solved, solved.T
+    level[rest] -= lines[0] @ beside
+    slope[rest] -= lines[1] @ beside
+    solved = inverse @ beside
+    gram[rest, rest] -= beside.T @ solved
+    gram[active, active], gram[active, rest], gram[rest, active] = -inverse, solved, solved.T
 
 
 def follow(
@@ -86,17 +93,21 @@ def follow(
     factors: Floats,
     signs: Floats,
     penalties: Sequence[Floats],
-) -> Floats:
+    allowances: Floats,
+) -> list[Floats]:
     """Minimise βᵀGβ/2 - bᵀβ + λ Σ factor·|β| at each of every problem's falling penalties.
 
     `grams` (problems, terms, terms) is destroyed. Columns and target have unit variance, and a
-    column of zeros is padding. The other arrays are (problems, terms); `signs` are those of the
-    solution at some larger penalty. Returns (problems, most penalties, terms).
+    column of zeros is padding. `targets`, `factors` and `signs` are (problems, terms); `signs`
+    are those of the solution at some larger penalty, whose active terms come first.
+
+    Returns (penalties reached, terms) for each problem. A problem stops at the first penalty
+    at which it has more active terms than its allowance.
     """
     problems, size = targets.shape
     level, slope, signs = targets.copy(), np.zeros_like(targets), signs.copy()
     for p in np.flatnonzero(signs.any(axis=1)):
-        _sweep_block(grams[p], level[p], slope[p], signs[p] * factors[p])
+        _sweep_leading(grams[p], level[p], slope[p], (signs[p] * factors[p])[signs[p] != 0])
     tableau, each = _Tableau(grams), np.arange(problems)
 
     stops = np.full((problems, max(map(len, penalties)) + 1), -1.0)
@@ -107,13 +118,14 @@ def follow(
 
     for _ in range(_MOST_EVENTS_PER_TERM * (size + 1)):
         active = signs != 0
-        events = _events(level, slope, signs, active, factors, tableau.diagonal)
+        events = _events(level, slope, signs, active, factors, tableau.independent())
         current = np.minimum(events.max(axis=1), current)
         edge = current * _TIE
         while len(due := np.flatnonzero((stop := stops[each, reached]) >= edge)):
             values = level[due] + stop[due, None] * slope[due]
             solutions[due, reached[due]] = np.where(values * signs[due] > 0, values, 0)
             reached[due] += 1
+            stops[due[active[due].sum(axis=1) > allowances[due]]] = -1
         running = stop >= 0
         if not running.any():
             break
@@ -130,17 +142,18 @@ def follow(
         level[at] = direction * level_step
         slope[at] = direction * slope_step + old_sign * factors[at]
         signs[at] = new_sign
-    return solutions
+    # One that cycled still gives a row, of zeros, which its duality gap will reject.
+    return [path[: max(count, 1)] for path, count in zip(solutions, reached, strict=True)]
 
 
 def _events(
-    level: Floats, slope: Floats, signs: Floats, active: Bools, factors: Floats, diagonal: Floats
+    level: Floats, slope: Floats, signs: Floats, active: Bools, factors: Floats, independent: Bools
 ) -> Floats:
     """The penalty at which each term would enter or leave; 0 if it never would."""
     side = np.sign(level)
     distance = np.abs(level)
     # A line can only cross the bound that it is beyond at λ = 0.
-    crosses = (side != signs) & (distance > _ROUNDING) & (active | (diagonal > COLLINEAR))
+    crosses = (side != signs) & (distance > _ROUNDING) & (active | independent)
     speed = factors * ~active - side * slope
     distance *= crosses
     distance /= np.maximum(speed, 1e-200)
