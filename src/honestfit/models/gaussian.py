@@ -107,8 +107,7 @@ def solve_rungs(
     if wide:
         with np.errstate(over="ignore", invalid="ignore"):
             kernels = designs[max(wide)].kernels(rows.sample, rows.sample, min(wide))
-    by_cholesky = not share and rows.splits.independent and rows.n > 20
-    by_cholesky &= bool(wide) and (rows.n > _WORTH_LOADING_SCIPY or "scipy.linalg" in sys.modules)
+    by_cholesky = not share and rows.splits.independent and bool(wide) and _cholesky_pays(rows)
     if by_cholesky:
         import honestfit.solvers.kernel_cholesky  # noqa: F401  (before BLAS threads are limited)
 
@@ -132,6 +131,11 @@ def solve_rungs(
     parallel = rows.small and min(rows.n, designs[orders[0]].count) > 150
     solved = map_list(solve, orders, "Solving rungs", parallel=parallel)
     return dict(sorted(zip(orders, solved, strict=True)))
+
+
+def _cholesky_pays(rows: Rows) -> bool:
+    """It is the faster way to the same answer, unless scipy must be imported for a small job."""
+    return rows.n > (20 if "scipy.linalg" in sys.modules else _WORTH_LOADING_SCIPY)
 
 
 def _by_cholesky(

@@ -78,12 +78,18 @@ def _columns_within(basis: Basis, wider: Basis) -> range | None:
 def triangular_factor(rows: Rows, basis: Basis, cells: Sequence[int]) -> Floats:
     """R of the QR factorisation, for designs whose cross-products lose too many digits."""
     y_mean = rows.y_mean
+    # Taking a typical value off each column spares the digits that a far-off origin would cost.
+    typical = np.zeros(basis.count + 2)
+    typical[1:-1] = basis.columns(rows.sample.take(slice(32))).mean(axis=1)
 
     def stack(upper: Floats, lower: Floats) -> Floats:
         return np.asarray(np.linalg.qr(np.vstack([upper, lower]), mode="r"))
 
     def summarise(chunk: Chunk) -> Floats:
         blocks = augmented(basis, chunk, y_mean, max(4096, 4 * basis.count))
-        return reduce(stack, (block.T for block in blocks), np.empty((0, basis.count + 2)))
+        shifted = ((block - np.outer(typical, block[0])).T for block in blocks)
+        return reduce(stack, shifted, np.empty((0, basis.count + 2)))
 
-    return rows.stream_of(tuple(cells)).reduce(summarise, stack, "Factorising rows")
+    factor = rows.stream_of(tuple(cells)).reduce(summarise, stack, "Factorising rows")
+    factor[0] += typical * factor[0, 0]
+    return factor

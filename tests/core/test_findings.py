@@ -1,0 +1,137 @@
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from tables_of import mixed
+
+import honestfit as hf
+
+X0, X1, X2, Y = (pl.col(name) for name in ("x0", "x1", "x2", "y"))
+
+
+def findings(table, **options):
+    return {f.code: f for f in hf.ladder(table, "y", order=2, **options).findings}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_clean_table_raises_nothing(seed):
+    counts = np.random.default_rng(seed + 99).poisson(2, 200)
+    assert not findings(mixed(200, seed).with_columns(children=counts))
+
+
+@pytest.mark.parametrize(
+    ("target", "equation", "fix"),
+    [
+        (X0 + X2, "y = x0 + x2, exactly", "--drop x0 --drop x2"),
+        (3 - X1 * 0.5, "y = - 0.5 × x1 + 3, exactly", "--drop x1"),
+        ((X0 + X1 + X2) / 30, "y = (x0 + x1 + x2) / 30, exactly", "--drop x0 --drop x1 --drop x2"),
+        (X0 / X1**2, "y = x0 / x1^2, exactly", "--drop x0 --drop x1"),
+        (X0 * X1 - X2, "y = - x2 + x0 × x1, exactly", "--drop x2 --drop x0 --drop x1"),
+        ((1.2 * X0 + X1).round(2), "y = 1.2 × x0 + x1, to within rounding", "--drop x0 --drop x1"),
+    ],
+)
+def test_identities_are_written_as_equations(target, equation, fix):
+    table = mixed(100).with_columns(X0.abs(), X1.abs()).with_columns(y=target)
+    found = findings(table)["exact_identity"]
+    assert found.message.startswith(equation)
+    assert (found.severity, found.fix) == ("alarm", fix)
+
+
+def test_an_identity_is_found_through_gaps_and_among_more_columns_than_rows():
+    table = mixed(40, numbers=60, levels=()).with_columns(y=X0 + X1)
+    table = table.with_columns(x0=pl.when(pl.int_range(40) > 3).then(X0))
+    assert findings(table)["exact_identity"].columns == ("x0", "x1")
+
+
+@pytest.mark.parametrize(
+    "leak", [Y.rank(), Y + X1.sin() / 9, (Y * 2).round().cast(pl.String) + "k"]
+)
+def test_a_column_that_gives_the_target_away(leak):
+    assert findings(mixed(200).with_columns(leak=leak))["dominant_column"].fix == "--drop leak"
+
+
+def test_sorted_dates_and_row_counters():
+    days = [date(2020, 1, 1) + timedelta(day // 2) for day in range(100)]
+    table = mixed(100).with_columns(day=pl.Series(days), instant=np.arange(100))
+    assert findings(table)["time_order"].fix == "--time day"
+    assert findings(table)["id_column"].fix == "--drop instant"
+    assert "time_order" not in findings(table, time="day")
+
+
+def test_columns_that_are_not_what_they_seem():
+    code = np.arange(300) * 7 % 5
+    table = mixed(300).with_columns(
+        y=Y + 3 * pl.Series(code % 2),
+        plan=code,
+        same=pl.lit(1),
+        x1=pl.when(pl.int_range(300) % 9 == 0).then(-999).otherwise(X1),
+        name=pl.Series([f"n{row % 170}" for row in range(300)]),
+    )
+    found = findings(table.drop("name"))
+    assert found["maybe_categorical"].fix == "--categorical plan"
+    assert found["constant_column"].columns == ("same",)
+    assert found["missing_marker"].fix == "--na=-999"
+    assert findings(table.drop("name"), na=-999)["missing_values"].columns == ("x1",)
+    assert findings(table)["many_levels"].columns == ("name",)
+
+
+def test_rows_that_coincide_by_chance_are_not_copies():
+    rng = np.random.default_rng(0)
+    x = rng.integers(3, size=(400, 3))
+    table = pl.DataFrame(x).with_columns(y=x.sum(axis=1) + rng.integers(2, size=400))
+    assert "copied_rows" not in findings(table)
+
+
+def test_test_rows_that_are_too_like_or_unlike_the_training_rows():
+    table = mixed(60).with_columns(site=np.arange(60) % 12)
+    assert "5 test rows also appear" in findings(table, test=table[:5])["shared_with_test"].message
+    far = table[:4].with_columns(X0 + 99)
+    found = findings(table, test=far, group="site")
+    assert found["outside_range"].rows == (1, 2, 3, 4)
+    assert "4 test rows belong to groups" in found["shared_with_test"].message
+
+
+def test_noise_outliers_and_trees():
+    rng = np.random.default_rng(0)
+    noise = hf.audit(rng.normal(size=(100, 3)), rng.standard_t(1.5, size=100), trees=False)
+    assert {"no_better_than_mean", "few_rows_dominate"} <= {f.code for f in noise.findings}
+    x = rng.random((400, 2))
+    steps = hf.audit(x, 1.0 * (x > 0.4).all(axis=1) + 0.01 * rng.normal(size=400), order=1)
+    assert "trees_do_better" in {f.code for f in steps.findings}
+    assert steps.recommended.name != "trees"
+
+
+def wild(test_data, name, target, **options):
+    result = hf.ladder(test_data / "wild" / name, target, order=2, **options)
+    return result, {finding.code: finding for finding in result.findings}
+
+
+def test_real_leaks(test_data):
+    _, found = wild(test_data, "bike/hour.csv", "cnt")
+    assert found["exact_identity"].message.startswith("cnt = casual + registered, exactly")
+    assert found["time_order"].fix == "--time dteday"
+    result, found = wild(test_data, "flood_with_id.csv", "FloodProbability")
+    assert "PoliticalFactors) / 200, exactly" in found["exact_identity"].message
+    assert (len(result.predictors), found["exact_identity"].fix) == (20, None)
+    assert (
+        wild(test_data, "student-mat.csv", "G3")[1]["dominant_column"].fix == "--drop G1 --drop G2"
+    )
+
+
+def test_real_copies_and_markers(test_data):
+    assert wild(test_data, "winequality-white.csv", "quality")[1]["copied_rows"].message.startswith(
+        "937"
+    )
+    assert wild(test_data, "AirQualityUCI.csv", "C6H6(GT)")[1]["missing_marker"].fix == "--na=-200"
+
+
+def test_the_insurance_formula(test_data):
+    result, found = wild(test_data, "insurance.csv", "charges", formula="charges ~ . + bmi:smoker")
+    fit = result.formulas[0]
+    assert not found
+    assert (fit.n_coefficients, fit.loo.r2, fit.aic) == approx(
+        (10, 0.838, 26517.6), rel=2e-6, abs=5e-4
+    )
+    assert {each.against: each.tie for each in fit.differences} == {"rung 1": False, "rung 2": True}

@@ -1,0 +1,124 @@
+import numpy as np
+import polars as pl
+import pytest
+import statsmodels.formula.api as smf
+from pytest import approx
+from tables_of import mixed
+
+import honestfit as hf
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(3)
+    return mixed(120, levels=(3, 2)).with_columns(
+        size=rng.lognormal(size=120), code=rng.integers(3, size=120) * 5
+    )
+
+
+def fit(table, formula, **options):
+    return hf.ladder(table, "y", order=1, formula=formula, **options).formulas[0]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("y ~ x0 * c0", None),
+        ("y ~ 0 + c0 + x1", None),
+        ("y ~ x0 + x0:c1 - 1", "y ~ 0 + x0 + I(x0 * (c1 == 'level1'))"),
+        ("y ~ c0 / x1", None),
+        ("y ~ (x0 + x1 + c1)^2 - x0:x1", "y ~ (x0 + x1 + c1)**2 - x0:x1"),
+        ("y ~ log(size) + sqrt(size) + C(code)", "y ~ np.log(size) + np.sqrt(size) + C(code)"),
+        ("y ~ I((x0 + 1)^2 / size) + I(-x1^2 + 1)", "y ~ I((x0 + 1)**2 / size) + I(-x1**2 + 1)"),
+        ("y ~ poly(x0, 2, raw=TRUE)", "y ~ x0 + I(x0**2)"),
+        ("y ~ . - size - code", "y ~ x0 + x1 + x2 + c0 + c1"),
+        ("y ~ 1", None),
+    ],
+)
+def test_coefficients_and_hc3_match_statsmodels(table, ours, theirs):
+    found, expected = fit(table, ours), smf.ols(theirs or ours, table.to_pandas()).fit()
+    assert sorted(found.coef.values()) == approx(sorted(expected.params))
+    assert sorted(found.se.values()) == approx(sorted(expected.bse))
+    assert sorted(row.robust_se for row in found.coefficients) == approx(sorted(expected.HC3_se))
+    assert found.aic == approx(expected.aic + 2)  # R counts the noise variance
+    assert found.loo.rss == approx(np.sum(expected.get_influence().resid_press ** 2))
+
+
+def test_clustered_and_weighted_errors_match_statsmodels(table):
+    groups, weights = np.arange(120) // 4, 1 + np.arange(120) % 3 / 2
+    found = fit(table, "y ~ x0 + x1", group=groups, weights=weights)
+    model = smf.wls("y ~ x0 + x1", table.to_pandas(), weights=weights)
+    expected = model.fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
+    assert found.errors == "clustered"
+    assert [row.robust_se for row in found.coefficients] == approx(list(expected.bse))
+    assert [row.p_value for row in found.coefficients] == approx(list(expected.pvalues))
+    assert found.aic == approx(expected.aic + 2)
+
+
+def test_poly_is_orthonormal_as_in_r(table):
+    found = fit(table, "y ~ poly(x0, 3)")
+    basis, triangle = np.linalg.qr(table["x0"].to_numpy()[:, None] ** np.arange(4))
+    expected = table["y"].to_numpy() @ (basis * np.sign(triangle.diagonal()))
+    assert list(found.coef)[1:] == [f"poly(x0, 3){k}" for k in (1, 2, 3)]
+    assert list(found.coef.values())[1:] == approx(expected[1:])
+
+
+def test_names_follow_r(table):
+    renamed = table.rename({"x0": "floor area", "size": "Lot.Size"})
+    found = fit(renamed, "y ~ c1:`floor area` + `floor area` + log(Lot.Size) + I(`floor area`^2)")
+    names = ["(Intercept)", "floor area", "log(Lot.Size)", "I(floor area^2)", "c1level1:floor area"]
+    assert list(found.coef) == names
+    assert found.predict(renamed) == approx(found.fitted)
+
+
+def test_the_first_rung_as_a_formula_ties_with_itself(table):
+    found = fit(table, "y ~ .")
+    assert found.r2_low < found.r2 < found.r2_high
+    assert [(d.against, d.tie) for d in found.differences] == [("rung 1", True)]
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "open('{path}', 'w')",
+        "I(__import__('pathlib').Path('{path}').touch())",
+        "{{open('{path}', 'w')}}",
+        "log(x0, open('{path}', 'w'))",
+        "poly(x0, open('{path}', 'w'))",
+        "C(x0, open('{path}', 'w'))",
+        "I([open('{path}', 'w') for _ in x0])",
+        "x0.tofile('{path}')",
+    ],
+)
+def test_other_code_is_refused_and_never_runs(table, tmp_path, term):
+    with pytest.raises(hf.InputError):
+        fit(table, "y ~ x1 + " + term.format(path=tmp_path / "ran"))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ log(x0 - 3)", r"undefined .* x0 is .*row"),
+        ("y ~ sizes", "size"),
+        ("y ~ log(c0)", "holds labels"),
+        ("x0 ~ x1", "the target is 'y'"),
+        ("log(y) ~ x1", "--transform log"),
+        ("y ~ x0 + y", "from itself"),
+        ("y ~ x0 +", "Cannot read"),
+        ("y x0", "has no ~"),
+        ("y ~ x0 | x1", "Cannot read"),
+        ("y ~ .^12", "too many terms"),
+        ("y ~ " + "*".join(["(x0 + x1)"] * 30), "too many terms"),
+    ],
+)
+def test_mistakes_are_named(table, formula, message):
+    with pytest.raises(hf.InputError, match=message):
+        fit(table, formula)
+
+
+def test_a_row_of_leverage_one_leaves_its_term_without_a_robust_error(table):
+    rare = table.with_columns(c0=pl.Series(["rare"] + ["common"] * 119))
+    errors = {row.term: row.robust_se for row in fit(rare, "y ~ x0 + c0").coefficients}
+    assert errors["c0rare"] is None
+    assert errors["x0"] > 0

@@ -1,0 +1,200 @@
+"""Every shortcut against brute force, and what must change nothing."""
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from scipy import stats
+from scipy.optimize import minimize
+from slow_fits import design_matrix, flatten, refits, ridge
+from tables_of import mixed, rows_of
+
+import honestfit as hf
+from honestfit.design.design import Design
+from honestfit.models import column_system, gaussian
+from honestfit.models.column_system import ColumnSystem
+from honestfit.models.gaussian import Gaussian
+from honestfit.models.plan import plan
+
+
+@pytest.fixture(params=["eigen", "cholesky and gram"])
+def route(request, monkeypatch):
+    """Each of the two ways in which a wide rung, and a tall one, can be solved."""
+    quick = request.param != "eigen"
+    monkeypatch.setattr(gaussian, "_cholesky_pays", lambda rows: quick)
+    monkeypatch.setattr(gaussian, "_CHEAP_DESIGN_FLOPS", 0)
+    monkeypatch.setattr(column_system, "_ALWAYS_QR_FLOPS", 0 if quick else np.inf)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("clamp", [False, True])
+def test_the_kernel_is_the_columns_product(seed, clamp):
+    rows = rows_of(mixed(30, seed, levels=(3, 2, 4)[:seed], gaps=0.1))
+    design = Design(rows.encoding, seed + 1, gaps=True, clamp=clamp)
+    new = rows.sample.take(np.arange(7))
+    new.numbers[0] *= 10
+    columns = design.columns(rows.sample)
+    assert len(columns) == design.count
+    assert design.kernel(rows.sample, rows.sample) == approx(columns.T @ columns)
+    assert design.kernel(new, rows.sample) == approx(design.columns(new).T @ columns)
+    assert design.correlate(rows.sample, rows.sample.y) == approx(columns @ rows.sample.y)
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("penalty", [None, 0.0, 2.0])
+@pytest.mark.parametrize(
+    ("seed", "weighted", "grouped"), [(0, 0, 0), (1, 1, 0), (2, 0, 1), (3, 1, 1)]
+)
+def test_rungs_equal_real_refits(seed, weighted, grouped, penalty):
+    rng, table = np.random.default_rng(seed), mixed(40, seed, numbers=4, levels=(3, 4))
+    w = rng.uniform(0.5, 3, 40) if weighted else np.ones(40)
+    units = rng.integers(12, size=40) if grouped else np.arange(40)
+    result = hf.ladder(
+        table, "y", order=4, penalty=penalty, weights=w, group=units if grouped else None
+    )
+    y = table["y"].to_numpy()
+    assert {rung.route for rung in result.ladder} == {"columns", "kernel"}
+    for rung in result.ladder:
+        x = design_matrix(table, rung.order, weights=w)
+        fitted = ridge(x, y, rung.penalty, w)(x)
+        assert rung.fitted == approx(fitted, abs=1e-7)
+        assert rung.predict(table) + rung.residuals == approx(y)
+        assert rung.train.rss == approx(w @ (y - fitted) ** 2, abs=1e-9)
+        assert rung.loo.rss == approx(w @ (y - refits(x, y, rung.penalty, units, w)) ** 2, rel=1e-6)
+        assert rung.rank == 1 + np.linalg.matrix_rank(x - x.mean(axis=0), tol=1e-9)
+
+
+def test_groups_that_are_levels_or_larger_than_the_fit():
+    table = mixed(150, levels=(5,))
+    rung = hf.ladder(table, "y", group="c0", keep="c0", order=1).rung(1)
+    y, units = table["y"].to_numpy(), table["c0"].to_numpy()
+    assert rung.loo.rss == approx(np.sum((y - refits(design_matrix(table, 1), y, 0, units)) ** 2))
+
+
+@pytest.mark.usefixtures("route")
+def test_evidence_and_waic_follow_their_definitions():
+    table = mixed(35, numbers=6, levels=())
+    y, n = table["y"].to_numpy() + np.random.default_rng(1).normal(size=35), 35
+    contrasts = np.linalg.qr(np.ones((n, 1)), mode="complete")[0][:, 1:]
+    for rung in hf.ladder(table.with_columns(y=y), "y", order=3).ladder:
+        x = design_matrix(table, rung.order)
+        x -= x.mean(axis=0)
+        kernel = contrasts.T @ x @ x.T @ contrasts
+
+        def misfit(logs, kernel=kernel):
+            covariance = np.exp(logs[0]) * kernel + np.exp(logs[1]) * np.eye(n - 1)
+            return -stats.multivariate_normal(cov=covariance).logpdf(contrasts.T @ y)
+
+        best = minimize(
+            misfit, [-2, 0], method="Nelder-Mead", options={"xatol": 1e-7, "fatol": 1e-12}
+        )
+        prior, noise = np.exp(best.x)
+        hat = 1 / n + x @ np.linalg.solve(x.T @ x + noise / prior * np.eye(x.shape[1]), x.T)
+        e, v = y - hat @ y, noise * hat.diagonal()
+        pointwise = stats.norm(0, np.sqrt(noise + v)).logpdf(e) - (v**2 / 2 + e**2 * v) / noise**2
+        assert rung.log_evidence == approx(-best.fun, abs=1e-7)
+        assert rung.waic == approx(-2 * pointwise.sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_fold_fits_equal_refits_and_ignore_their_test_targets(order, grouped):
+    table = mixed(50, numbers=5).with_columns(g=np.arange(50) // 2, w=1 + np.arange(50) % 3)
+    roles = {"group": "g"} if grouped else {}
+    table = table if grouped else table.drop("g")
+    rows = rows_of(table, weights="w", **roles)
+    chunk, x = rows.sample, Design(rows.encoding, order).columns(rows.sample).T
+    fits = Gaussian(order).fit(rows, rows.folds)
+    for fold, fit in zip(rows.folds, fits, strict=True):
+        train = chunk.in_cells(fold.train)
+        expected = ridge(x[train], chunk.y[train], fit.tuning.penalty, chunk.w[train])(x)
+        assert fit.model.predict(chunk) == approx(expected, abs=1e-7)
+        assert fit.held_out is None or fit.held_out == approx(expected[~train], abs=1e-7)
+    train = chunk.in_cells(rows.folds[0].train)
+    changed = rows_of(table.with_columns(y=chunk.y + 50 * ~train), weights="w", **roles)
+    again = Gaussian(order).fit(changed, changed.folds)[0]
+    assert again.model.predict(chunk) == approx(fits[0].model.predict(chunk), abs=1e-6)
+    if not grouped:
+        grid, w, y = fits[0].tuning.penalties, chunk.w[train], chunk.y[train]
+        missed = y - refits(x[train], y, grid[3], np.arange(train.sum()), w)
+        assert fits[0].tuning.errors[3] == approx(np.average(missed**2, weights=w))
+
+
+def test_the_kernel_and_the_columns_tune_ridge_alike():
+    rows = rows_of(mixed(40, numbers=6))
+    by_kernel = Gaussian(3).fit(rows, [rows.everything])[0]
+    by_columns = ColumnSystem(rows, Design(rows.encoding, 3)).fit([rows.everything], None)[0]
+    assert by_kernel.tuning.penalty == approx(by_columns.tuning.penalty, rel=1e-6)
+    assert by_kernel.model.predict(rows.sample) == approx(by_columns.model.predict(rows.sample))
+
+
+def test_single_precision_leverages_lose_nothing():
+    table = mixed(45_000, numbers=8, levels=())
+    x = np.column_stack([np.ones(table.height), design_matrix(table, 2)])
+    basis, y = np.linalg.qr(x)[0], table["y"].to_numpy()
+    held_out = (y - basis @ (basis.T @ y)) / (1 - np.sum(basis**2, axis=1))
+    assert hf.ladder(table, "y", order=2).rung(2).loo.rss == approx(held_out @ held_out, rel=1e-9)
+
+
+def test_rare_flags_at_a_high_order_are_right_or_null():
+    rng = np.random.default_rng(0)
+    flags = (rng.random((120, 9)) < 0.03).astype(float)
+    flags[0] = 1
+    table = pl.DataFrame(flags).with_columns(x=rng.normal(size=120), y=rng.normal(size=120))
+    x, y = design_matrix(table, 7), table["y"].to_numpy()
+    rung = hf.ladder(table, "y", order=7).rung(7)
+    assert rung.train.rss == approx(np.sum((y - ridge(x, y, 0.001)(x)) ** 2), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_row_order_column_order_units_and_level_names_change_nothing(seed):
+    table = mixed(60, seed, numbers=4, levels=(3, 4), gaps=0.05)
+    other = table.sample(fraction=1, shuffle=True, seed=seed).select(reversed(table.columns))
+    other = other.with_columns(
+        x0=pl.col("x0") * -1e6 + 17,
+        c0=pl.col("c0").replace({"level0": "zebra", "level2": "ant"}),
+    )
+    first, second = (flatten(hf.ladder(each, "y").to_dict()["ladder"]) for each in (table, other))
+    assert second == approx(first, rel=1e-6, abs=1e-8)
+
+
+def test_whole_weights_equal_repeated_rows():
+    table, w = mixed(30), np.random.default_rng(0).integers(0, 4, size=30)
+    weighted = hf.ladder(table, "y", weights=w, penalty=3)
+    repeated = hf.ladder(table[np.repeat(np.arange(30), w)], "y", penalty=3)
+    for one, other in zip(weighted.ladder, repeated.ladder, strict=True):
+        assert one.coef == approx(other.coef)
+        assert one.train.r2 == approx(other.train.r2)
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_coefficients_in_user_units_reproduce_the_fit(order):
+    table = mixed(45, levels=(3, 4))
+    rung = hf.ladder(table, "y", order=order).rung(order)
+    values = {"(Intercept)": 1.0} | {name: table[name].to_numpy() for name in ("x0", "x1", "x2")}
+    for name in ("c0", "c1"):
+        values |= {name + level: (table[name] == level).to_numpy() for level in table[name]}
+    terms = (v * np.prod([values[f] for f in k.split(":")], axis=0) for k, v in rung.coef.items())
+    assert sum(terms) == approx(rung.fitted, abs=1e-7)
+    assert len(rung.coef) == rung.n_coefficients
+    assert "c0level2:c1level1" in rung.coef
+
+
+def test_the_plan_follows_sizes_alone():
+    def routes(rows, columns, order=None, memory=2 * 10**9):
+        steps = plan(rows, [1] * columns, order=order, memory=memory, held=rows < 30_000)
+        return [step.route for step in steps]
+
+    assert routes(253, 13) == ["columns"] * 2 + ["kernel"] * 3
+    assert routes(10**6, 20) == routes(10**9, 20) == ["columns", "columns", None]
+    assert routes(10**6, 20, order=5) == ["columns"] * 3 + [None] * 2
+    assert routes(10**6, 20, order=3, memory=10**8) == ["columns", "columns", None]
+
+
+def test_a_rung_past_the_limits_keeps_its_count():
+    rng = np.random.default_rng(0)
+    rung = hf.ladder(
+        rng.normal(size=(2000, 70)), rng.normal(size=2000), order=2, memory="100MB"
+    ).rung(2)
+    assert (rung.n_coefficients, rung.train) == (2486, None)
+    assert "--memory" in rung.reasons["train"]
