@@ -9,7 +9,7 @@ from honestfit.evaluate.record import Record
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference
 
-# Both are empirical: benchmarks/coverage.py measures the coverage that they give.
+# Both are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
 _VARIANCE_INFLATION, _GAP_WEIGHT = 1.21, 4.0
 _LARGEST_LOG = 600.0
 

@@ -83,8 +83,9 @@ def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float) -> in
         next_noise = following.train.rss / (rows - rank)
         added = max(rank - best.rank, 1)
         explained = (best.train.rss - following.train.rss) / added
-        # An F test at about two and a half standard errors: is there anything left to find?
-        if explained <= next_noise * (1 + 2.5 * np.sqrt(2 / added + 2 / (rows - rank))):
+        # An F test: is there anything left to find? Less is asked if another model has found it.
+        errors = 0.5 if least_rss / rows < 0.95 * noise else 2.5
+        if explained <= next_noise * (1 + errors * np.sqrt(2 / added + 2 / (rows - rank))):
             return None
     else:
         # It interpolates, so the best that any model does stands in for its noise.
