@@ -15,6 +15,11 @@ class Text(NamedTuple):
     tone: Tone = "body"
     fix: str | None = None  # options to add to the command; never wrapped, so it can be copied
 
+    @property
+    def before_fix(self) -> str:
+        """A note's options are a choice; an alarm's or a warning's are advice."""
+        return "To change this, add" if self.tone == "note" else "Add"
+
 
 class Column(NamedTuple):
     title: str

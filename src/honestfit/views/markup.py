@@ -1,12 +1,15 @@
 """The HTML templates, in which every value is escaped."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from honestfit.views.text import plain_text
+
+_WHOLE = re.compile(r"(?<= )--[a-z-]{1,16}|\by ~ \.")
 
 
 def fill(template: str, **values: object) -> str:
@@ -29,4 +32,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["prose"] = _prose
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text in which no option or rung's formula breaks across lines."""
+    return Markup(_WHOLE.sub(r'<span class="hf-whole">\g<0></span>', escape(plain_text(text))))

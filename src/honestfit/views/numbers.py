@@ -60,6 +60,8 @@ def amount(value: float | None, like: float | None = None, figures: int = 3) -> 
     if value == 0:
         return "0"
     digits = _decimals(like or value, figures)
+    if digits > _MOST_DIGITS:
+        digits = _decimals(value, figures)
     if round(value, digits) == 0:
         digits = _decimals(value, 1)
     return fixed(value, digits) if digits <= _MOST_DIGITS else f"{value:.{figures - 1}e}"

@@ -54,7 +54,9 @@ def _ladder(result: LadderResult) -> list[Block]:
 
 
 def _audit(result: AuditResult) -> list[Block]:
-    blocks = sections.lesson(result) if result.run.about else []
+    blocks: list[Block] = []
+    if result.run.about:
+        blocks += [*sections.lesson(result), Text(audit.cure(result), "heading")]
     blocks += sections.verdict(result)
     blocks += _formulas(result)
     blocks += ladder.flexibility(result).blocks()

@@ -27,7 +27,7 @@ _MOST = 20
 
 def candidates(result: AuditResult) -> Drawing | None:
     rows = [
-        (candidate.label.removeprefix("the "), candidate.versus_recommended)
+        (audit.short_label(candidate), candidate.versus_recommended)
         for candidate in result.candidates
         if candidate.versus_recommended
     ]
@@ -66,7 +66,7 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
             ax.plot([paired.low, paired.high], [height] * 2, color=colour, linewidth=1.6)
         at = max(paired.difference, left)
         ax.plot(at, height, marker, color=colour, markerfacecolor=face, clip_on=False, zorder=3)
-    ax.set_xlim(left, right)
+    ax.set_xlim(left - 0.04 * (right - left), right)
     style.plain_ticks(ax.xaxis, most=4)
     seen = {ladder.outcome(paired) for _, paired in rows}
     key = [

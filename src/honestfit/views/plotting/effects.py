@@ -16,7 +16,7 @@ from honestfit.views.plotting.scatter import Limits
 from honestfit.views.text import shorten
 from honestfit.views.wording import audit, names
 
-_MOST_BARS, _MOST_LEVELS, _MOST_EFFECTS, _MOST_PAIRS = 10, 10, 6, 2
+_MOST_BARS, _MOST_EFFECTS, _MOST_PAIRS = 10, 6, 2
 
 
 def importance(result: AuditResult) -> Drawing | None:
@@ -54,7 +54,10 @@ def effects(result: AuditResult) -> Drawing | None:
         return None
     ends = _limits(shown)
     panels = [partial(_panel, result, each.column, {"": each}, ends) for each in shown]
-    caption = "The average prediction as one column varies. All panels share one scale."
+    caption = (
+        "The average prediction as one column varies, on one scale in all panels. A category with "
+        "many levels shows its commonest."
+    )
     widest = max(shown, key=lambda effect: float(np.ptp(effect.predicted)))
     return Drawing(f"The prediction moves most with {widest.column}", caption, panels, 2.7)
 
@@ -89,9 +92,8 @@ def _panel(
     handles: list[Artist] = []
     series = list(zip(lines.items(), style.SERIES, strict=False))
     if isinstance(first.at, tuple):
-        levels = _extreme_levels(first)
-        extent = f" ({len(levels)} of {len(first.at):,})" * (len(levels) < len(first.at))
-        style.frame(ax, shorten(title, 26) + extent, predicted, grid="xy")
+        levels = np.argsort(-first.predicted, kind="stable")
+        style.frame(ax, shorten(title, 30), predicted, grid="xy")
         for (label, effect), (colour, marker) in series:
             values = effect.predicted[levels]
             handles += ax.plot(values, range(len(levels)), marker, color=colour, label=label)
@@ -118,10 +120,3 @@ def _panel(
             ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     if len(handles) > 1:
         style.legend(ax, handles, columns=3 if max(map(len, lines)) <= 10 else 2)
-
-
-def _extreme_levels(effect: Effect) -> list[int]:
-    """Levels from the highest prediction to the lowest, without the middle of a long list."""
-    ranked = [int(level) for level in np.argsort(-effect.predicted, kind="stable")]
-    half = _MOST_LEVELS // 2
-    return ranked if len(ranked) <= _MOST_LEVELS else ranked[:half] + ranked[-half:]

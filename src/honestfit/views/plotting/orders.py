@@ -35,10 +35,7 @@ class _Line(NamedTuple):
 def r2(result: LadderResult) -> Drawing | None:
     if not ladder.r2_by_order(result, "train"):
         return None
-    caption = (
-        "R² by the highest order of interaction. The dashed line at 1 is a perfect fit. "
-        "Below 0, a model does worse than always guessing the mean."
-    )
+    caption = "R² by the highest order of interaction. The dashed line at 1 is a perfect fit."
     finding = ladder.flexibility(result).heading
     return Drawing(finding, caption + _extras(result), [partial(_r2_panel, result)], 4.0)
 

@@ -20,7 +20,7 @@ def penalty(result: AuditResult) -> Drawing | None:
         return None
     caption = (
         "Held-out error of ridge on each rung's terms as its penalty grows. The marker is the "
-        "penalty chosen. At the far left ridge is least squares; at the far right, the mean."
+        "penalty chosen. A tiny penalty gives least squares, and a huge one gives the mean."
     )
     return Drawing(audit.shrinkage(result), caption, [partial(_ridge_panel, result, ridges)], 3.9)
 
@@ -30,17 +30,19 @@ def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> No
     ax.set(xscale="log", yscale="log")
     handles: list[Artist] = []
     for (order, ridge), (colour, marker) in zip(ridges.items(), style.SERIES, strict=False):
-        ax.plot(ridge.penalties, ridge.errors, color=colour, linewidth=1.6)
+        ax.plot(ridge.penalties, ridge.errors**0.5, color=colour, linewidth=1.6)
         look: style.Look = {
             "color": colour,
             "marker": marker,
             "label": names.formula(order),
             "zorder": 3,
         }
-        handles += ax.plot([ridge.penalty], [ridge.loo.mse], **look)
-    # Errors far above the mean's would squash the minima, which are the point.
-    least = min(ridge.loo.mse for ridge in ridges.values())
-    ceiling = 3 * max(max(r.loo.mse, r.loo.tss / r.loo.n) for r in ridges.values())
+        handles += ax.plot([ridge.penalty], [ridge.loo.rmse], **look)
+    # Errors far above the mean's, and penalties far from any chosen, would squash the minima.
+    chosen, (left, right) = [ridge.penalty for ridge in ridges.values()], ax.get_xlim()
+    ax.set_xlim(max(left, min(chosen) / 1e4), min(right, max(chosen) * 1e4))
+    least = min(ridge.loo.rmse for ridge in ridges.values())
+    ceiling = 1.7 * max(max(r.loo.mse, r.loo.tss / r.loo.n) for r in ridges.values()) ** 0.5
     if ax.get_ylim()[1] > ceiling:
         ax.set_ylim(least * (least / ceiling) ** 0.06, ceiling)
     style.log_ticks(ax.xaxis)
@@ -82,7 +84,7 @@ def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
 
 def _lasso_error(result: AuditResult, fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
     style.frame(ax, "Lasso: error against penalty", _PENALTY, _error_name(result))
-    ax.plot(path.penalties, path.errors, color=style.BLUE, linewidth=1.8)
+    ax.plot(path.penalties, path.errors**0.5, color=style.BLUE, linewidth=1.8)
     _penalty_axis(fit, ax)
 
 
@@ -95,7 +97,7 @@ def _penalty_axis(fit: Candidate, ax: Axes) -> None:
 
 
 def _error_name(result: AuditResult) -> str:
-    return names.scaled(result.run, "held-out MSE")
+    return names.scaled(result.run, "held-out RMSE")
 
 
 def learning(result: AuditResult) -> Drawing | None:

@@ -146,7 +146,11 @@ def _appendices(result: LadderResult) -> Sections:
     run = result.run
     scales = (False, True) if run.scale == "log" else (False,)
     measures = ("r2", "cor2", "rmse", "mae")
-    every_score = [ladder_tables.scores(result, measures, original=scale) for scale in scales]
+    every_score = [
+        ladder_tables.scores(result, measures, [part], original=scale)
+        for scale in scales
+        for part in ladder_tables.parts(result)
+    ]
     terms: list[Part] = []
     if isinstance(result, AuditResult):
         terms += [audit_tables.reliance(result)] if result.importance else []
@@ -160,7 +164,7 @@ def _appendices(result: LadderResult) -> Sections:
         ],
         "Command, seed and versions": [
             Command(run.command),
-            *sections.texts(run.plan, "note"),
+            *sections.small_print(run.plan),
             _versions(run.version, seed=str(run.seed)),
         ],
     }
@@ -186,9 +190,10 @@ def _simulation(result: SimulationResult, figure: _Gallery) -> Outline:
         "For your paper": [_PAPER, *paper.for_simulation(result)],
     }
     every = tuple(simulation.MEASURES)
+    thirds = (every[:3], every[3:6], every[6:])
     appendices: Sections = {
         "Every measure, with its Monte Carlo error": [
-            simulation_tables.theory(result, every, every)
+            simulation_tables.theory(result, some, some) for some in thirds
         ],
         "Seed and versions": [_versions(__version__, seed=str(result.seed))],
     }

@@ -29,7 +29,9 @@ def for_ladder(result: LadderResult) -> list[Block | Copyable]:
         tables.append(_captioned(table, f"{title} {table.caption}".strip()))
     if isinstance(result, AuditResult):
         title = f"Cross-validated R², and its paired difference from {result.recommended.label}."
-        tables.append(_captioned(audit_tables.candidates(result, result.candidates), title))
+        table = audit_tables.candidates(result, result.candidates)
+        # A paper reports numbers; the last column's advice is for its author.
+        tables.append(Table(table.columns[:-1], [row[:-1] for row in table.rows], title))
     for fit in result.formulas:
         if fit.coefficients:
             tables.append(

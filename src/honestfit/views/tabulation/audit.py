@@ -20,7 +20,7 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
     like = audit.chosen(result).metric
     rows = []
     for candidate in shown:
-        row = [Cell(candidate.label.removeprefix("the ")), cells.score(candidate.train)]
+        row = [Cell(audit.short_label(candidate)), cells.score(candidate.train)]
         row.append(cells.score(candidate.cv))
         row += [cells.score(candidate.test)] if result.rows.test else []
         row += [cells.score(candidate.cv.original)] if run.scale == "log" else []

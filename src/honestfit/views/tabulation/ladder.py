@@ -8,6 +8,7 @@ from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
 from honestfit.views.wording import names
+from honestfit.views.wording.audit import label_of
 from honestfit.views.wording.ladder import scores_of
 
 
@@ -47,9 +48,12 @@ def overview(result: LadderResult) -> Table:
     """R² alone, with each rung's tuned ridge beside it."""
     r2 = names.scaled(result.run)
     columns = [label(), label(), Column("coefs")]
-    columns += [Column(names.rows(result, part), f"{r2}, unshrunk") for part in parts(result)]
+    columns += [
+        Column(names.rows(result, part), f"{r2}, {names.shrinkage(result)}")
+        for part in parts(result)
+    ]
     shrunk = any(rung.shrunk for rung in result.ladder)
-    columns += [Column(names.rows(result, "loo"), f"{r2}, ridge")] if shrunk else []
+    columns += [Column(names.rows(result, "loo"), "tuned ridge")] if shrunk else []
     rows = []
     for rung in result.ladder:
         adds = ("+ " if rung.order > 1 else "") + names.terms(rung.order)
@@ -124,7 +128,10 @@ def formula_differences(result: LadderResult, fit: FormulaFit) -> Table:
         label("compared with"),
         *cells.difference_columns(names.scaled(result.run, "R² gain")),
     ]
-    return Table(columns, [[Cell(d.against), *cells.difference(d)] for d in fit.differences])
+    return Table(
+        columns,
+        [[Cell(label_of(result, d.against)), *cells.difference(d)] for d in fit.differences],
+    )
 
 
 def columns_read(result: LadderResult) -> Table:

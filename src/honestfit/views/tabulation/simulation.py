@@ -26,7 +26,7 @@ def theory(
         for name in measures:
             found = measure(size.unshrunk, name)
             row.append(_error(result, found.value))
-            row += [_error(result, found.se)] if name in errors else []
+            row += [cells.amount(round(found.se, 12), result.noise)] if name in errors else []
             row.append(Cell("") if found.theory is None else _error(result, found.theory))
         rows.append(row)
     return Table(columns, rows)
@@ -46,6 +46,7 @@ def decomposition(result: SimulationResult) -> Table:
 
 
 def _error(result: SimulationResult, value: float) -> Cell:
-    # An interpolating fit leaves only rounding, which would print as a distracting 1e-29.
-    exact = abs(value) < 1e-12 * result.noise
-    return Cell("0", value) if exact else cells.amount(value, result.noise)
+    # An interpolating fit, or an unbiased one, is 0 but for rounding and chance.
+    return (
+        Cell("0", value) if abs(value) < 0.005 * result.noise else cells.amount(value, result.noise)
+    )

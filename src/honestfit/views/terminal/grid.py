@@ -43,8 +43,8 @@ def _widths(table: Table) -> list[int]:
     for wrapped in (False, True):
         widths = []
         for index, column in enumerate(table.columns):
-            titles = column.title.replace("-", "- ").split() if wrapped else [column.title]
-            texts = [*(title.strip() for title in titles), *(row[index].text for row in table.rows)]
+            title = _halves(column.title) if wrapped else [column.title]
+            texts = [*title, *(row[index].text for row in table.rows)]
             widths.append(max(map(width, texts), default=0))
         end = 0
         for group, length in table.spans():
@@ -69,7 +69,8 @@ def _header(table: Table, widths: list[int]) -> list[str]:
         groups += _GAP + (f" {group} ".center(room, "-") if ruled else group.rjust(room))
         end += length
     titles = [
-        _title(column.title, room) for column, room in zip(table.columns, widths, strict=True)
+        [column.title] if width(column.title) <= room else _halves(column.title)
+        for column, room in zip(table.columns, widths, strict=True)
     ]
     depth = max(map(len, titles))
     lines = [groups] if groups.strip() else []
@@ -79,15 +80,11 @@ def _header(table: Table, widths: list[int]) -> list[str]:
     return lines
 
 
-def _title(title: str, room: int) -> list[str]:
-    lines = [""]
-    for word in title.replace("-", "- ").split():
-        joined = f"{lines[-1]} {word}".replace("- ", "-").strip()
-        if width(joined) <= room or not lines[-1]:
-            lines[-1] = joined
-        else:
-            lines.append(word)
-    return lines
+def _halves(title: str) -> list[str]:
+    """The title on the two narrowest lines, broken at a space or after a hyphen."""
+    ends = [index + 1 for index, sign in enumerate(title) if sign in " -"]
+    options = [[title], *([title[:end].rstrip(), title[end:]] for end in ends)]
+    return min(options, key=lambda lines: max(map(width, lines)))
 
 
 def _row(table: Table, row: Sequence[Cell], widths: list[int], colour: bool) -> list[str]:

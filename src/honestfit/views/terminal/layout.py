@@ -25,7 +25,7 @@ def _stands_apart(before: Block, block: Block) -> bool:
         return True
     if block.tone == "aside":
         return before.tone not in ("title", "aside")
-    return block.tone in ("heading", "lead", "alarm")
+    return block.tone in ("heading", "lead", "alarm") and before.tone != "heading"
 
 
 def _text(block: Text, colour: bool) -> list[str]:
@@ -34,4 +34,4 @@ def _text(block: Text, colour: bool) -> list[str]:
     first, *rest = wrap(one_line(block.text), WIDTH - len(mark))
     code = _COLOURS.get(block.tone) if colour else None
     lines = [paint(line, code) for line in (mark + first, *(indent + line for line in rest))]
-    return [*lines, f"{indent}Add: {one_line(block.fix)}"] if block.fix else lines
+    return [*lines, f"{indent}{block.before_fix}: {one_line(block.fix)}"] if block.fix else lines

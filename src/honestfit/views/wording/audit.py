@@ -1,12 +1,15 @@
 """Verdicts on the recommended model."""
 
 from honestfit.results.audit import AuditResult, Candidate
+from honestfit.results.ladder import LadderResult
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
-from honestfit.views.wording import ladder, names
+from honestfit.views.wording import job, ladder, names
 
 # Below this loss of R², a predictor or a pair is not worth naming.
 _SLIGHT = 0.0005
+# A gain in R² that is not worth doubling the rows for.
+_LITTLE = 0.01
 
 
 def chosen(result: AuditResult) -> Candidate:
@@ -40,7 +43,7 @@ def headline(result: AuditResult) -> str:
 def support(result: AuditResult) -> list[str]:
     """The lines under the headline: the other scale, the typical miss, test rows and advice."""
     best, run = result.recommended, result.run
-    said = []
+    said = ["That figure may mislead until each alarm above is settled."] * bool(job.alarms(result))
     if best.original is not None:
         same = numbers.estimate(best.original.r2, best.original.r2_low, best.original.r2_high)
         said.append(f"In the units of {run.target}, expect R² {same}.")
@@ -61,7 +64,7 @@ def misses(result: AuditResult) -> str:
     said = f"Predictions miss by {numbers.amount(miss)} on average{units}"
     if mean is None or mean is model:
         return said + "."
-    baseline = numbers.amount((mean.cv.original or mean.cv).mae, miss)
+    baseline = numbers.amount((mean.cv.original or mean.cv).mae)
     return f"{said}; always guessing the mean misses by {baseline}."
 
 
@@ -87,6 +90,26 @@ def advice(result: AuditResult) -> str:
     if simpler is not None and simpler is not plain and simpler is not model:
         said.append(f"A simpler model ties with it: {simpler.label}.")
     return " ".join(said)
+
+
+def cure(result: AuditResult) -> str:
+    """The demo's turn from the lesson to the verdict."""
+    test, unshrunk = result.recommended.test, ladder.r2_by_order(result, "test")
+    if test and test.r2 is not None and all(test.r2 > r2 for r2 in unshrunk.values()):
+        return "The cure is to shrink the coefficients, which beats every rung on the test rows"
+    return "The same rows, with shrinkage"
+
+
+def label_of(result: LadderResult, name: str) -> str:
+    """Words for a model that a paired difference names."""
+    found = find(result, name) if isinstance(result, AuditResult) else None
+    return name if found is None else short_label(found)
+
+
+def short_label(candidate: Candidate) -> str:
+    """For a table or an axis."""
+    label = candidate.label.removeprefix("the ")
+    return label.replace("unshrunk regression with", "unshrunk").replace(" on the ", " on ")
 
 
 def standing(result: AuditResult, candidate: Candidate) -> str:
@@ -122,7 +145,8 @@ def candidates(result: AuditResult) -> Verdict:
         heading = f"{model} did better than every other candidate"
     detail = (
         f"All are scored on the same {result.folds} folds, with tuning redone in each. "
-        "A tie means that the 95% interval of the difference holds 0."
+        "A tie means that the 95% interval of the difference holds 0. Unlike the ladder's rungs, "
+        "these regressions rein in extreme values before multiplying them, so scores can differ."
     )
     return Verdict(names.capital(heading), detail)
 
@@ -151,7 +175,7 @@ def usual_interval(result: AuditResult) -> str:
         usual = numbers.span(best.usual.r2_low, best.usual.r2_high)
         said.append(
             f"The usual interval, the mean of the folds ± 1.96 standard errors, would be {usual}; "
-            "it holds the truth less often than it claims."
+            "in simulations it often misses the truth."
         )
     return " ".join(said)
 
@@ -205,24 +229,24 @@ def more_rows(result: AuditResult) -> Verdict | None:
     if more is None:
         return None
     step, scale, said = more.last_doubling, names.on_scale(result.run), []
-    if step is None:
-        heading = "These rows cannot tell whether more would help"
-    elif step.tie:
-        heading = "More rows show no clear gain"
+    if step is not None and step.high < _LITTLE:
+        heading = "More rows would add little"
+    elif step is None or step.tie:
+        heading = "It is unclear whether more rows would help"
+    else:
+        heading = "More rows would probably help"
+    if step is not None:
         said.append(
             f"The last doubling of rows changed R²{scale} by "
             f"{numbers.gap(step.difference, signed=True)} "
             f"({numbers.gap(step.low)} to {numbers.gap(step.high)})."
         )
-    else:
-        helped = step.difference > 0
-        heading = "More rows would probably help" if helped else "More rows have not helped"
-        verb = "raised" if helped else "lowered"
-        said.append(f"The last doubling of rows {verb} R²{scale} by {ladder.margin(step)}.")
-    if more.next_order is not None:
+    # Without skill, or without any error left, a forecast of when a rung would win is noise.
+    error_left = 1 - (result.recommended.r2 or 0.0) > _SLIGHT
+    if more.next_order is not None and shows_skill(result) and error_left:
         richer = f"An unshrunk fit with {names.terms(more.next_order)}"
         if more.rows_needed is None:
             said.append(f"{richer} shows no gain that more rows would unlock.")
         else:
             said.append(f"{richer} needs about {names.counted(more.rows_needed, 'row')} to win.")
-    return Verdict(heading, " ".join(said))
+    return Verdict(heading, " ".join(said)) if said else None

@@ -58,7 +58,10 @@ def reading(result: LadderResult) -> str:
 
 
 def left_out(result: LadderResult) -> list[Block]:
-    return [Text(names.sentence(line), "note") for line in result.run.left_out]
+    """What was not fitted, apart from rungs whose reason already stands under their table."""
+    told = tuple(rung.reasons["train"] for rung in result.ladder if "train" in rung.reasons)
+    lines = (line for line in result.run.left_out if not line.endswith(told))
+    return [Text(names.sentence(line), "note") for line in lines]
 
 
 def alarms(result: LadderResult) -> list[Block]:
@@ -71,15 +74,19 @@ def checks(result: LadderResult) -> list[Block]:
     others = [finding for finding in result.findings if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
     if not (result.run.group or result.run.time or result.run.about):
-        doubt = "If rows share a person or a site, add --group COL; if they run in time order, "
-        items.append(Text(doubt + "add --time COL.", "note"))
+        doubt = "If rows share a person or a site, add --group COL"
+        if all(finding.code != "time_order" for finding in result.findings):
+            doubt += "; if they run in time order, add --time COL"
+        items.append(Text(doubt + ".", "note"))
     return items
 
 
 def checks_heading(result: LadderResult) -> str:
     severities = [finding.severity for finding in result.findings]
     if warnings := severities.count("warning"):
-        return f"Check {names.counted(warnings, 'thing')} before you quote this"
+        more = "more " * ("alarm" in severities)
+        things = f"One {more}thing" if warnings == 1 else f"{warnings} {more}things"
+        return f"{things} to check before you quote this"
     if "alarm" in severities:
         return "Settle the alarm above before you quote this"
     return "No check raised a warning"

@@ -10,6 +10,7 @@ from honestfit.views.wording import names
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
 NEGLIGIBLE = 0.005
 _RECOVERY = 0.05
+_NOTICEABLE = 1.005  # as a ratio of two errors
 
 
 def scores_of(fit: Regression, part: str) -> Scores | None:
@@ -27,27 +28,36 @@ def shown_part(result: LadderResult) -> str:
     return "test" if r2_by_order(result, "test") else "loo"
 
 
+def best_order(result: LadderResult, held: dict[int, float]) -> int:
+    """The rung that the tables mark, which among exact ties is the simplest."""
+    pick = result.picks.get("loo")
+    return pick if pick in held else max(held, key=held.__getitem__)
+
+
 def flexibility(result: LadderResult) -> Verdict:
     """How far up the ladder these rows carry an unshrunk fit."""
     held = r2_by_order(result, "loo")
     if not held:
         return Verdict("No rung has an R² on held-out rows")
-    best, top = max(held, key=held.__getitem__), max(held)
-    said = [
-        f"Held-out R²{names.on_scale(result.run)} is {'highest, ' if len(held) > 1 else ''}"
-        f"{numbers.r2(held[best])}{',' if len(held) > 1 else ''} with {names.rung(best)}."
-    ]
+    best = best_order(result, held)
+    r2, value = f"Held-out R²{names.on_scale(result.run)}", numbers.r2(held[best])
+    if len(held) == 1:
+        said = [f"{r2} is {value} with {names.rung(best)}."]
+    else:
+        said = [f"{r2} is highest with {names.rung(best)}, at {value}."]
     if close := [k for k in held if k < best and held[best] - held[k] < NEGLIGIBLE]:
         said.append(f"{names.capital(names.terms(close[0]))} do almost as well.")
-    if best < top:
+    if any(held[best] - held[order] >= NEGLIGIBLE for order in held if order > best):
         said += _decline(result, held, best)
-    return Verdict(_shape(held, best), " ".join(said))
+    if (tested := result.picks.get("test")) and tested != best:
+        said.append(f"The test rows favour {names.terms(tested)} instead, on this one split.")
+    return Verdict(_shape(held, best, names.shrinkage(result)), " ".join(said))
 
 
-def _shape(held: dict[int, float], best: int) -> str:
+def _shape(held: dict[int, float], best: int, kind: str) -> str:
     beyond = [value for order, value in held.items() if order > best]
     if held[best] <= 0:
-        return "No unshrunk fit predicts better than the mean"
+        return f"No {kind} fit predicts better than the mean"
     if len(held) == 1:
         return f"Only one rung was scored: {names.terms(best)}"
     if not beyond:
@@ -56,7 +66,7 @@ def _shape(held: dict[int, float], best: int) -> str:
         fate = "gain nothing"
     else:
         fate = "collapse" if min(beyond) < 0 else "get worse"
-    return f"These rows support {names.terms(best)}; beyond that, unshrunk fits {fate}"
+    return f"These rows support {names.terms(best)}; beyond that, {kind} fits {fate}"
 
 
 def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[str]:
@@ -99,11 +109,14 @@ def lesson(result: LadderResult) -> Verdict:
     if len(errors) < 2:
         return Verdict("Errors on the fit's own rows and on held-out rows")
     (first, own_first, new_first), (last, own_last, new_last) = errors[0], errors[-1]
+    rounding = 1e-7 * max((r.train.tss / r.train.n) ** 0.5 for r in result.ladder if r.train)
     rows = "test rows" if part == "test" else "held-out rows"
-    if new_last > new_first:
+    if new_last > _NOTICEABLE * new_first + rounding:
         heading = f"The closest fit predicts {rows} worse than the simplest"
         if new_last == max(new for _, _, new in errors):
             heading = "The closest fit makes the worst predictions"
+    elif new_last > _NOTICEABLE * min(new for _, _, new in errors) + rounding:
+        heading = f"Error on {rows} falls at first, and then rises again"
     else:
         heading = f"The closest fit predicts {rows} no worse than the simplest"
     own, new = (
@@ -127,10 +140,11 @@ def criteria(result: LadderResult) -> Verdict:
         return Verdict("No criterion can be computed for these fits")
     if len(by_order) == 1:
         return Verdict(f"The criteria agree on {names.terms(next(iter(by_order)))}")
-    picks = (
-        f"{names.terms(order)} by {names.listed(by_order[order])}" for order in sorted(by_order)
-    )
-    return Verdict("The criteria disagree", f"The choice is {'; '.join(picks)}.")
+    ranked = sorted(by_order, key=lambda order: (-len(by_order[order]), order))
+    picks = "; ".join(f"{names.terms(k)} by {names.listed(by_order[k])}" for k in ranked)
+    most = 2 * len(by_order[ranked[0]]) > sum(map(len, by_order.values()))
+    heading = f"Most criteria pick {names.terms(ranked[0])}" if most else "The criteria disagree"
+    return Verdict(heading, f"The choice is {picks}.")
 
 
 def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:
@@ -158,7 +172,8 @@ def penalties(rungs: tuple[Rung, ...]) -> list[str]:
         if rung.penalty:
             orders.setdefault(rung.penalty, []).append(rung.order)
     return [
-        f"A ridge penalty of {value:g} is used at {_orders(at)}." for value, at in orders.items()
+        f"The ladder has a fixed penalty of {value:g} at {_orders(at)}."
+        for value, at in orders.items()
     ]
 
 

@@ -23,7 +23,7 @@ CRITERIA = {
 
 def terms(order: int) -> str:
     """What a rung adds, such as "pairs"."""
-    return _TERMS.get(order, f"{order}-way terms")
+    return _TERMS.get(order, f"products of {order}")
 
 
 def formula(order: int) -> str:
@@ -36,6 +36,11 @@ def rung(order: int) -> str:
 
 def model(order: int) -> str:
     return "plain regression" if order == 1 else f"regression with {terms(order)}"
+
+
+def shrinkage(result: LadderResult) -> str:
+    """What to call the rungs. A penalty of 0.001 only makes a wide fit solvable."""
+    return "penalised" if any((rung.penalty or 0) > 0.001 for rung in result.ladder) else "unshrunk"
 
 
 def rows(result: LadderResult, part: str) -> str:

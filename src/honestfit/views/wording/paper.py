@@ -47,7 +47,10 @@ def methods(result: LadderResult) -> str:
             f"We fitted {'a linear regression' if top.order == 1 else 'nested linear regressions'} "
             f"with {terms} ({names.counted(top.n_coefficients, 'coefficient')})."
         )
-        said += [line.replace(" is used", " was used") for line in ladder.penalties(result.ladder)]
+        said += [
+            line.replace("ladder has a fixed", "fits had a ridge")
+            for line in ladder.penalties(result.ladder)
+        ]
         if scheme := next((rung.loo_scheme for rung in fitted if rung.loo_scheme), None):
             said.append(f"Held-out performance was measured by {_SCHEMES.get(scheme, scheme)}.")
     if run.group:
@@ -79,8 +82,8 @@ def results(result: LadderResult) -> str:
     said = _verdict_results(result) if isinstance(result, AuditResult) else []
     held, own = ladder.r2_by_order(result, "loo"), ladder.r2_by_order(result, "train")
     if held:
-        best, top = max(held, key=held.__getitem__), max(held)
-        lead = "Without shrinkage, held-out" if said else "Held-out"
+        best, top = ladder.best_order(result, held), max(held)
+        lead = f"For the {names.shrinkage(result)} regressions, held-out" if said else "Held-out"
         peak = f"highest at order {best}, at " if len(held) > 1 else ""
         said.append(
             f"{lead} R²{scale} was {peak}{numbers.r2(held[best])} "

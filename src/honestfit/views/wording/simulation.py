@@ -37,17 +37,20 @@ def headline(result: SimulationResult) -> str:
     if best is worst:
         return f"Unshrunk error on new rows is {low} with {names.counted(best.p, 'coefficient')}."
     return (
-        f"Unshrunk error on new rows is least, {low}, with {names.counted(best.p, 'coefficient')} "
-        f"and peaks at {high} with {worst.p:,} (p/n = {numbers.ratio(worst.p_over_n)})."
+        f"Unshrunk error on new rows is {low} with {names.counted(best.p, 'coefficient')}, "
+        f"and peaks at {high} with {worst.p:,}."
     )
 
 
 def support(result: SimulationResult) -> list[str]:
     worst = max(result.sizes, key=lambda size: size.unshrunk.new_mse.value)
-    return [
+    said = [
         f"At that size the fit scores R² {numbers.r2(worst.unshrunk.train_r2.value, 2)} on its own "
         f"rows, and tuned ridge has an error of {numbers.amount(worst.shrunk.new_mse.value)}."
     ]
+    if abs(worst.p - result.rows) <= 1:
+        said.append("The peak has no finite expectation, so its height changes with the seed.")
+    return said
 
 
 def theory(result: SimulationResult) -> Verdict:
