@@ -8,6 +8,7 @@ from tables_of import boston, mixed, rows_of
 
 from honestfit.design.design import Design
 from honestfit.design.prepare import Recipe
+from honestfit.design.rows import Rows
 from honestfit.design.term_table import TermTable, basis, multiply
 from honestfit.errors import InputError
 from honestfit.models import lasso_paths
@@ -29,13 +30,13 @@ def objective(fit, chunk):
     return loss + fit.tuning.penalty * np.abs(fit.model.coefficients).sum()
 
 
-def assert_optimal(fit, chunk):
+def assert_optimal(fit, chunk, tolerance=1e-8):
     """The conditions for a minimum, on the full design."""
     design, penalty = fit.model.design, fit.tuning.penalty
     columns, w = design.columns(chunk), chunk.w / chunk.w.sum()
     residual = chunk.y - fit.model.predict(chunk)
     correlations = columns @ (w * residual)
-    slack = 1e-8 * np.sqrt(columns**2 @ w * (chunk.y**2 @ w))
+    slack = tolerance * np.sqrt(columns**2 @ w * (chunk.y**2 @ w))
     assert abs(w @ residual) < 1e-9 * np.abs(chunk.y).max()
     assert (np.abs(correlations) <= penalty + slack).all()
     names = TermTable(design).names(np.arange(design.count))
@@ -81,6 +82,15 @@ def test_boston_matches_glmnet(penalty, kept, expected):
     fit = final(rows, 2, penalty)
     assert objective(fit, rows.sample) == pytest.approx(expected, rel=1e-10)
     assert len(fit.tuning.terms) == kept
+
+
+def test_no_penalty_is_least_squares_even_on_unscaled_products():
+    rows = rows_of(boston().drop("split"), "medv", UNSCALED)
+    fit, y = final(rows, 2, 0.0), rows.sample.y - rows.y_mean
+    columns = fit.model.design.columns(rows.sample).T
+    columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+    least = np.mean((y - columns @ np.linalg.lstsq(columns, y)[0]) ** 2) / 2
+    assert objective(fit, rows.sample) == pytest.approx(least, rel=1e-10)
 
 
 def test_penalty_scale():
@@ -133,6 +143,14 @@ def test_optimal_when_everything_ties(seed):
     folds = [rows.everything, *rows.folds[:2]]
     for fold, fit in zip(folds, Lasso(2 + seed % 3, 1e-3).fit(rows, folds), strict=True):
         assert_optimal(fit, rows.sample.only(fold.train))
+
+
+@pytest.mark.parametrize("penalty", [None, 0.01, 0.0])
+def test_a_copy_rounded_to_single_precision(penalty):
+    rows = rows_of(mixed(150).with_columns(copy=pl.col("x0").cast(pl.Float32).cast(pl.Float64)))
+    fit = final(rows, 2, penalty)
+    assert_optimal(fit, rows.sample, 1e-6)
+    assert abs(fit.tuning.terms.get("x0", 0) + fit.tuning.terms.get("copy", 0) - 1) < 0.3
 
 
 @pytest.mark.parametrize("route", ["grams", "rows", "streamed", "little memory"])
@@ -199,8 +217,32 @@ def test_tuning_names_the_terms_and_the_cautious_choice():
 def test_the_path_stops_once_it_overfits():
     table = mixed(100, numbers=12).with_columns(y=np.random.default_rng(5).normal(size=100))
     tuning = final(rows_of(table), 3).tuning
-    assert len(tuning.penalties) < 20
+    assert len(tuning.penalties) < 30
     assert tuning.errors[-1] > tuning.errors.min()
+
+
+def test_an_early_rise_does_not_end_a_cheap_path():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6, 40))
+    y = x[:5].sum(axis=0) + x[0] * x[1] + x[2] * x[3] + x[0] * x[4] * x[5] + rng.normal(size=40)
+    rows = rows_of(pl.DataFrame({**{f"x{j}": x[j] for j in range(6)}, "y": y}))
+    tuning = final(rows, 3).tuning
+    assert tuning.errors[2] > tuning.errors[0]
+    assert len(tuning.penalties) > 20
+
+
+def test_work_sent_to_workers_holds_no_rows(monkeypatch):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    rows, sent, reduce = rows_of(mixed(200, numbers=12)), [], Rows.reduce
+
+    def spy(self, per_chunk, merge, label):
+        sent.append(cloudpickle.dumps((per_chunk, merge)))
+        return reduce(self, *cloudpickle.loads(sent[-1]), label)
+
+    monkeypatch.setattr(Rows, "reduce", spy)
+    assert_optimal(final(rows, 3), rows.sample)
+    assert sent
+    assert not any(rows.sample.y[:4].tobytes() in message for message in sent)
 
 
 def test_clamping_flattens_products_and_not_main_effects():
@@ -263,7 +305,7 @@ def test_impossible_requests_name_the_size_and_the_remedy():
 
 
 def test_a_working_set_past_the_memory_is_refused_or_ends_the_search():
-    rows = rows_of(mixed(300, numbers=12, levels=()), recipe=Recipe(memory=1_000_000))
+    rows = rows_of(mixed(300, numbers=12, levels=()), recipe=Recipe(memory=4_000_000))
     with pytest.raises(InputError, match="more --memory"):
         final(rows, 3, 1e-4)
     assert_optimal(final(rows, 3), rows.sample)

@@ -5,6 +5,7 @@ A term is a row of indices into the design's `basis`, and its column is their pr
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from honestfit.design.design import Design
 from honestfit.design.encoding import GAP_LEVEL
 
 _ONES = -1  # pads a term of lower order
+_VECTORS_AT_ONCE = 32
 
 
 def basis(design: Design, inputs: Inputs) -> Floats:
@@ -80,10 +82,18 @@ class TermTable:
         sums[: gaps + width] = base[: gaps + width] @ vectors.T
         columns = np.empty((self.lower_count, base.shape[1]))
         columns[:width] = base[gaps + width : -1]
-        for factor, lower, place in self._steps:
-            np.matmul(columns[lower], (vectors * columns[factor]).T, out=sums[gaps:][place])
-            if place.start < len(columns):
-                np.multiply(columns[lower], columns[factor], out=columns[place])
+        # Factors go in groups, because a product with few vectors waits on memory.
+        size = max(1, _VECTORS_AT_ONCE // len(vectors))
+        for stop, run in groupby(self._steps, key=lambda step: step[1].stop):
+            steps = list(run)
+            for group in (steps[start : start + size] for start in range(0, len(steps), size)):
+                scaled = columns[[factor for factor, _, _ in group], None] * vectors
+                block = columns[group[0][1].start : stop] @ scaled.reshape(-1, base.shape[1]).T
+                block = block.reshape(len(block), len(group), -1)
+                for k, (factor, lower, place) in enumerate(group):
+                    sums[gaps:][place] = block[lower.start - stop :, k]
+                    if place.start < len(columns):
+                        np.multiply(columns[lower], columns[factor], out=columns[place])
         return sums.T
 
     @cached_property

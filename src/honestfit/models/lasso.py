@@ -1,8 +1,9 @@
 """The lasso over every product of up to k predictors."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
@@ -15,14 +16,13 @@ from honestfit.errors import InputError
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.lasso_budget import Budget
 from honestfit.models.lasso_moments import GramMoments, Moments, RowMoments
-from honestfit.models.lasso_paths import Path, advance, start_paths
-from honestfit.models.lasso_tuning import Curve, descent, grid
+from honestfit.models.lasso_paths import advance, start_paths
+from honestfit.models.lasso_tuning import Search
 from honestfit.models.summaries import cell_grams
 from honestfit.runtime import progress
 from honestfit.splits.splits import INNER_FOLDS, Fold
 
 _LEADING_TERMS = 12
-_LEAD = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ class LassoModel:
 
 @dataclass(frozen=True)
 class Lasso:
-    """Minimises weighted RSS / (2 Σw) + penalty·‖β‖₁, tuning the penalty unless given one."""
+    """Minimises weighted RSS / (2 Σw) + penalty·‖β‖₁, tuning the penalty unless given one.
+
+    `Tuning.path` is filled only for a fold without test cells.
+    """
 
     order: int
     penalty: float | None = None
@@ -56,95 +59,60 @@ class Lasso:
             raise InputError(f"The penalty is {self.penalty}. Give a finite number, 0 or more.")
         table = TermTable(_design(rows, self.order, self.clamp))
         budget = Budget(rows, table.design)
-        budget.require(1 if self.penalty is not None else 1 + self.inner_folds)
+        paths_per_fold = 1 + self.inner_folds * (self.penalty is None)
+        budget.require(paths_per_fold)
         moments: Moments = RowMoments(rows, table)
         if budget.from_grams:
             moments = GramMoments(cell_grams(rows, table.design))
-        weights = moments.cell_weights
-        fits = []
-        for families in self._families(rows, folds, budget):
-            paths = iter(start_paths(moments, [fold for own in families for fold in own]))
-            searches = [self._search([next(paths) for _ in own], weights) for own in families]
+        fits, step = [], budget.most_paths // paths_per_fold
+        for start in range(0, len(folds), step):
+            searches = self._begin(rows, folds[start : start + step], moments)
             while live := [path for search in searches for path in search.unfinished()]:
                 for together in budget.rounds(live):
                     advance(moments, together)
             fits += [self._finish(search, table, rows.y_mean) for search in searches]
         return fits
 
-    def _families(
-        self, rows: Rows, folds: Sequence[Fold], budget: Budget
-    ) -> Iterator[list[list[Fold]]]:
-        """Each fold followed by its inner folds, as many at a time as memory allows."""
+    def _begin(self, rows: Rows, folds: Sequence[Fold], moments: Moments) -> list[Search]:
         tuned = self.penalty is None
-        step = max(1, budget.most_paths // (1 + self.inner_folds * tuned))
-        for start in range(0, len(folds), step):
-            yield [
-                [Fold(fold.train), *(rows.splits.inner(fold, self.inner_folds) if tuned else ())]
-                for fold in folds[start : start + step]
-            ]
+        inner = [rows.splits.inner(fold, self.inner_folds) if tuned else [] for fold in folds]
+        paths = start_paths(moments, [*folds, *chain.from_iterable(inner)])
+        inner_paths = iter(paths[len(folds) :])
+        searches = [
+            Search(own, list(islice(inner_paths, len(its))), moments.cell_weights)
+            for own, its in zip(paths, inner, strict=False)
+        ]
+        for search in searches:
+            search.begin(self.penalty)
+        return searches
 
-    def _search(self, paths: list[Path], weights: Floats) -> "_Search":
-        if self.penalty is not None:
-            penalties = descent(paths[0], self.penalty)
-        else:
-            # With nothing to hold out, no term can show its worth.
-            penalties = grid(paths[0])[: None if paths[1:] else 1]
-        for path in paths:
-            path.penalties = penalties
-        return _Search(paths, weights)
-
-    def _finish(self, search: "_Search", table: TermTable, y_mean: float) -> Fit:
-        path, length = search.paths[0], search.length
-        if length < len(path.penalties):
-            obstacle = next(own.obstacle for own in search.paths if own.obstacle)
-            stopped = f"The lasso cannot reach penalty {path.penalties[length]:.3g}: {obstacle}."
-            if self.penalty is not None or not length:
-                raise InputError(f"{stopped} Raise the penalty, or lower --order.")
-            progress.announce(f"{stopped} It chooses among larger penalties.")
-        chosen, tuning = length - 1, Tuning()
-        if search.paths[1:]:
-            curve, penalties = search.curve(), path.penalties[:length]
-            best, cautious = curve.choices()
-            chosen = cautious if self.one_se else best
-            tuning = Tuning(None, float(penalties[cautious]), penalties, curve.errors)
-        point = path.points[chosen]
-        terms = point.support
-        multiples = point.over(terms)
+    def _finish(self, search: Search, table: TermTable, y_mean: float) -> Fit:
+        if shortfall := search.shortfall:
+            if self.penalty is not None or not search.length:
+                scale = "" if table.design.encoding.standardize else ", standardise"
+                raise InputError(f"{shortfall} Raise the penalty{scale} or lower --order.")
+            progress.announce(f"{shortfall} It chooses among larger penalties.")
+        path, curve, length = search.own, search.curve, search.length
+        best, cautious = curve.choices() if curve else (length - 1, length - 1)
+        chosen = cautious if self.one_se else best
+        terms = path.points[chosen].support
+        multiples = path.points[chosen].over(terms)
         coefficients = -multiples[1:-1]
         ranked = np.argsort(-np.abs(coefficients), kind="stable")
-        named = dict(zip(table.names(terms[ranked]), coefficients[ranked].tolist(), strict=True))
-        tuning = replace(tuning, penalty=float(path.penalties[chosen]), terms=named)
-        if search.paths[1:]:
-            leading = terms[ranked[:_LEADING_TERMS]]
-            traces = path.coefficients(leading)[:length].T
-            tuning = replace(tuning, path=dict(zip(table.names(leading), traces, strict=True)))
+        names, traces = table.names(terms[ranked]), {}
+        if curve and not path.fold.test:
+            leading = path.coefficients(terms[ranked[:_LEADING_TERMS]])[:length]
+            traces = dict(zip(names, leading.T, strict=False))
+        tuning = Tuning(
+            penalty=float(path.penalties[chosen]),
+            penalty_1se=float(path.penalties[cautious]) if self.penalty is None else None,
+            penalties=path.penalties[:length] if self.penalty is None else None,
+            errors=curve.errors if curve else None,
+            path=traces,
+            terms=dict(zip(names, coefficients[ranked].tolist(), strict=True)),
+        )
         intercept = y_mean - float(multiples[0])
         return Fit(LassoModel(table.design, intercept, table.terms[terms], coefficients), tuning)
-
-
-@dataclass(frozen=True)
-class _Search:
-    """A fold's own path, then those of its inner folds, all on one grid."""
-
-    paths: list[Path]
-    cell_weights: Floats
-
-    @property
-    def length(self) -> int:
-        return min(min(len(path.points), len(path.penalties)) for path in self.paths)
-
-    def curve(self) -> Curve:
-        return Curve.of(self.paths[1:], self.cell_weights, self.length)
-
-    def unfinished(self) -> list[Path]:
-        """The paths with work left, after cutting the grid where it has stopped paying."""
-        if self.paths[1:] and self.length and (end := self.curve().end()):
-            for path in self.paths:
-                path.penalties = path.penalties[:end]
-        limits = [len(path.points) for path in self.paths if path.obstacle]
-        # Paths that are ahead wait, since the grid may end before them.
-        limit = min([len(self.paths[0].penalties), self.length + _LEAD, *limits])
-        return [path for path in self.paths if len(path.points) < limit]
 
 
 def _design(rows: Rows, order: int, clamp: bool = False) -> Design:

@@ -8,9 +8,10 @@ from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.errors import InputError
 from honestfit.models.lasso_paths import ALL_AT_ONCE, Path
+from honestfit.runtime.threads import MAX_THREADS
 
 # Arrays alive at once: with a value per term and path, and with a value per pair of working terms.
-_TERM_COPIES, _GRAM_COPIES = 6, 5
+_TERM_COPIES, _GRAM_COPIES = 8, 5
 _MOST_FLOPS = 1e14  # about an hour
 _ROUNDS = 12
 
@@ -27,16 +28,23 @@ class Budget:
         return self.rows.memory // 16
 
     @property
+    def _in_flight(self) -> int:
+        """Summaries of batches that may wait to be merged. The same on every machine."""
+        return 0 if self.rows.small else MAX_THREADS
+
+    @property
     def from_grams(self) -> bool:
         """Whether one Gram matrix of all terms per cell beats repeated passes over the rows."""
         count = self.design.count
-        fits = 2 * len(self.rows.cell_sizes) * (count + 2) ** 2 <= self._values
+        fits = (2 + self._in_flight) * len(self.rows.cell_sizes) * (count + 2) ** 2 <= self._values
         return not count or (fits and count <= max(ALL_AT_ONCE, self.rows.n // 4))
 
     @property
     def most_paths(self) -> int:
-        shared = self.design.order + 2 * len(self.rows.cell_sizes)
-        return (self._values // max(self.design.count, 1) - shared) // _TERM_COPIES
+        shared = self.design.order + (2 + self._in_flight) * len(self.rows.cell_sizes)
+        return (self._values // max(self.design.count, 1) - shared) // (
+            _TERM_COPIES + self._in_flight
+        )
 
     def flops(self, paths: int) -> float:
         if self.most_paths < paths:
@@ -68,7 +76,7 @@ class Budget:
         group: list[Path] = []
         largest = 0
         for path in paths:
-            values = _GRAM_COPIES * len(path.working) ** 2
+            values = (_GRAM_COPIES + self._in_flight) * len(path.working) ** 2
             if values > self._values:
                 path.obstacle = f"{len(path.working):,} terms at once need more --memory"
                 continue

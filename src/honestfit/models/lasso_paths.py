@@ -18,8 +18,9 @@ from honestfit.splits.splits import Fold
 ALL_AT_ONCE = 256  # with no more terms than this, the working set is all of them
 _STRIDE, _STRIDE_ALL_AT_ONCE = 16, 81
 _SPARE, _SPARE_SHARE = 160, 0.5  # candidates in a working set, besides its active terms
-_USABLE_SHARE = 0.2
-_LARGEST_GAP = 1e-9
+_USABLE_SHARE = 0.2  # of the candidates may enter in a round
+_GAP_PER_SLACK = 100  # so a gap may be 1e-9 of the target's variance, at the usual slack
+_LOOSER, _LOOSEST_SLACK = 100, 2e-5
 NO_TERMS: Ints = np.empty(0, dtype=np.int64)
 
 
@@ -52,8 +53,10 @@ class Path:
     penalties: Floats = field(default_factory=lambda: np.empty(0))
     points: list[Point] = field(default_factory=list)
     training_errors: list[float] = field(default_factory=list)
+    active: list[int] = field(default_factory=list)  # how many terms each point uses
     test_errors: list[float] = field(default_factory=list)  # weighted sums of squares
     stride: int = _STRIDE  # how many penalties the next round tries
+    slack: float = SLACK
     obstacle: str | None = None  # why it can go no further
 
     def coefficients(self, terms: Ints) -> Floats:
@@ -87,19 +90,10 @@ def start_paths(moments: Moments, folds: Sequence[Fold]) -> list[Path]:
 
 
 def advance(moments: Moments, paths: Sequence[Path]) -> None:
-    """One round. Every path gains solutions, a larger working set or an obstacle."""
+    """One round. Every path gains solutions, a larger working set, more slack or an obstacle."""
     complete = all(len(path.working) == len(path.correlations) for path in paths)
     grams = moments.grams([path.working for path in paths], [path.fold.train for path in paths])
-    problems = []
-    for path, gram in zip(paths, grams, strict=True):
-        done = len(path.points)
-        signs = -np.sign(path.points[-1].over(path.working)[1:-1]) if done else 0.0 * path.working
-        penalties = path.penalties[done:][: _STRIDE_ALL_AT_ONCE if complete else path.stride]
-        # Once many of the candidates have entered, terms outside the set will be wanted too.
-        active = np.count_nonzero(signs)
-        allowance = np.inf if complete else active + _USABLE_SHARE * (len(signs) - active)
-        gram *= 1 / gram[0, 0]
-        problems.append(Problem(gram, signs, penalties, allowance))
+    problems = [_problem(path, gram, complete) for path, gram in zip(paths, grams, strict=True)]
     solved = solve(problems)
 
     suspects = [NO_TERMS] * len(paths)
@@ -110,19 +104,47 @@ def advance(moments: Moments, paths: Sequence[Path]) -> None:
             suspects[p] = _suspects(moments, path, problems[p], found, end)
             path.anchor, path.correlations = Point(path.working, found.residuals[-1]), end
     pooled = union(suspects)
-    correlations, errors = moments.measure(_pool(paths, [s.residuals for s in solved]), pooled)
+    violations, errors = _measure(moments, paths, solved, pooled)
 
     stop = 0
     for path, found, terms in zip(paths, solved, suspects, strict=True):
         own = slice(stop, stop := stop + len(found.penalties))
-        sizes = np.abs(correlations[own, np.searchsorted(pooled, terms)])
-        excess = sizes - found.penalties[:, None]
-        violated = excess > SLACK * path.target_sd * np.sqrt(
-            path.shares @ moments.squares[:, terms]
-        )
+        violated = violations[own, np.searchsorted(pooled, terms)]
         kept = _keep(path, found, violated.any(axis=1), errors[own])
         if not complete:
-            _choose_working(path, terms, violated, kept)
+            _choose_working(path, terms[violated[kept : kept + 1].any(axis=0)], stalled=not kept)
+
+
+def _problem(path: Path, gram: Floats, complete: bool) -> Problem:
+    signs = np.zeros(len(path.working))
+    if path.points:
+        signs = -np.sign(path.points[-1].over(path.working)[1:-1])
+    gram *= 1 / gram[0, 0]
+    penalties = path.penalties[len(path.points) :]
+    if complete:
+        return Problem(gram, signs, penalties[:_STRIDE_ALL_AT_ONCE], slack=path.slack)
+    # Once many of the candidates have entered, terms outside the set will be wanted too.
+    active = np.count_nonzero(signs)
+    allowance = float(active + _USABLE_SHARE * (len(signs) - active))
+    return Problem(gram, signs, penalties[: path.stride], allowance, path.slack)
+
+
+def _measure(
+    moments: Moments, paths: Sequence[Path], solved: Sequence[Solutions], terms: Ints
+) -> tuple[Bools, Floats]:
+    """For every solution: which of `terms` pass its penalty, and its squared error by cell."""
+    residuals = _pool(paths, [found.residuals for found in solved])
+    penalties = np.concatenate([found.penalties for found in solved])[:, None]
+    slack = np.repeat([p.slack * p.target_sd for p in paths], [len(s.errors) for s in solved])
+    # No pass returns more than a value per term and path, which is what the budget allows for.
+    step = max(4_096, len(paths[0].correlations) // _STRIDE)
+    violations = []
+    for start in range(0, max(len(terms), 1), step):
+        block = terms[start : start + step]
+        correlations, errors = moments.measure(residuals, block)
+        norms = np.sqrt(residuals.shares @ moments.squares[:, block])
+        violations.append(np.abs(correlations) > penalties + slack[:, None] * norms)
+    return np.hstack(violations), errors
 
 
 def _largest(values: Floats, count: int) -> Ints:
@@ -168,25 +190,32 @@ def _suspects(
 
 def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
     """Add the leading solutions that are optimal over all terms, and count them."""
-    failed = violated | ~(found.gaps <= _LARGEST_GAP)
+    failed = violated | ~(found.gaps <= _GAP_PER_SLACK * path.slack)
     kept = int(failed.argmax()) if failed.any() else len(failed)
-    # Each round starts from a fresh factorisation, so a gap at its first penalty is there to stay.
     if not kept and not violated[0]:
-        path.obstacle = "its terms are too nearly collinear"
+        # A fresh factorisation has failed too: some columns differ by less than their
+        # cross-products can resolve, and were treated as collinear.
+        path.slack *= _LOOSER
+        if path.slack > _LOOSEST_SLACK:
+            path.obstacle = "its terms are too nearly collinear"
     # Candidates are judged at the far end of a stride, so a stride that fails misleads.
     path.stride = min(_STRIDE, kept + 1 + (0 if failed.any() else kept // 2))
     path.points += [Point(path.working, residual) for residual in found.residuals[:kept]]
+    path.active += np.count_nonzero(found.residuals[:kept, 1:-1], axis=1).tolist()
     path.training_errors += found.errors[:kept].tolist()
     path.test_errors += errors[:kept, list(path.fold.test)].sum(axis=1).tolist()
     return kept
 
 
-def _choose_working(path: Path, suspects: Ints, violated: Bools, kept: int) -> None:
-    """The terms in use, the first violators, and those nearest to entering at the anchor."""
-    # A set that only grows while a path stalls cannot cycle.
-    held = union([path.points[-1].support, path.anchor.support]) if kept else path.working
+def _choose_working(path: Path, violators: Ints, *, stalled: bool) -> None:
+    """The terms in use, then the violators, then those nearest to entering at the anchor."""
     spare = _SPARE + int(_SPARE_SHARE * len(path.anchor.support))
+    if stalled:
+        # A set that only grows while a path stalls cannot cycle.
+        held, spare = path.working, spare // 3
+    else:
+        held = union([path.points[-1].support, path.anchor.support])
     scores = np.abs(path.correlations)
-    scores[suspects[violated[kept : kept + 1].any(axis=0)]] += scores.max()
-    scores[held] = -np.inf
-    path.working = union([held, _largest(scores, spare if kept else spare // 3)])
+    scores[violators] += scores.max()
+    scores[held] = -1
+    path.working = union([held, _largest(scores, spare)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,22 +11,24 @@ from honestfit.models.lasso_paths import Path
 
 _PER_DECADE = 20
 _USUAL_DECADES, _MOST_DECADES = 4, 12
-_PATIENCE = 2
+# Penalties to try past the best. While few terms are active, looking further costs little.
+_PATIENCE, _PATIENCE_WITH_FEW_TERMS, _FEW_TERMS = 2, 20, 64
+_LEAD = 3  # how far a path may be ahead of the others before it waits: the grid may end first
 _RISE, _AGREEMENT, _FLAT = 1.01, 0.8, 1e-3
-_TRAINING_FALL, _LONG_TRAINING_FALL = 0.85, 0.4
+_TRAINING_FALL, _LONG_TRAINING_FALL, _FAR_LOWER = 0.85, 0.4, 0.25
 
 
-def grid(path: Path) -> Floats:
+def _grid(path: Path) -> Floats:
     """Falling from the least penalty that keeps no term; just 0 if no penalty would keep one."""
     top = np.abs(path.correlations).max(initial=0)
     steps = np.arange(_PER_DECADE * _MOST_DECADES + 1 if top else 1)
     return np.asarray(top * 10 ** (-steps / _PER_DECADE))
 
 
-def descent(path: Path, penalty: float) -> Floats:
+def _descent(path: Path, penalty: float) -> Floats:
     """Stepping stones to a given penalty, so that working sets can grow on the way."""
-    stones = grid(path)[:: _PER_DECADE // 10]
-    return np.append(stones[stones > max(penalty, stones[0] * 1e-6)], penalty)
+    stones = _grid(path)[:: _PER_DECADE // 10]
+    return np.append(stones[stones > penalty], penalty)
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,18 @@ class Curve:
 
     by_fold: Floats  # (folds, penalties): held-out mean squared error
     weights: Floats  # each fold's share of the held-out weight
-    training: Floats
+    training: Floats  # mean over the folds
+    active: Floats  # likewise
 
     @classmethod
     def of(cls, inner: Sequence[Path], cell_weights: Floats, length: int) -> "Curve":
         weights = np.array([cell_weights[list(path.fold.test)].sum() for path in inner])
         sums = np.array([path.test_errors[:length] for path in inner])
         training = np.mean([path.training_errors[:length] for path in inner], axis=0)
-        return cls(sums / weights[:, None], weights / weights.sum(), training)
+        active = np.mean([path.active[:length] for path in inner], axis=0)
+        return cls(sums / weights[:, None], weights / weights.sum(), training, active)
 
-    @property
+    @cached_property
     def errors(self) -> Floats:
         return self.weights @ self.by_fold
 
@@ -53,10 +58,12 @@ class Curve:
         least = np.minimum.accumulate(errors)
         best = np.maximum.accumulate(np.where(errors <= least, index, 0))
         # One outlying row can raise held-out error for a while. Overfitting differs in that
-        # nearly all folds rise while training error falls, or else that it falls a long way.
+        # nearly all folds rise, or training error is far lower, or it has fallen a long way.
         agreed = (self.by_fold > self.by_fold[:, best]).mean(axis=0) >= _AGREEMENT
+        agreed |= self.training < _FAR_LOWER * least
         fall = np.where(agreed, _TRAINING_FALL, _LONG_TRAINING_FALL)
-        turned = (index - best >= _PATIENCE) & (errors > _RISE * least)
+        patience = np.where(self.active < _FEW_TERMS, _PATIENCE_WITH_FEW_TERMS, _PATIENCE)
+        turned = (index - best >= patience) & (errors > _RISE * least)
         turned &= self.training < fall * self.training[best]
         earlier = least[np.maximum(index - _PER_DECADE, 0)]
         flat = earlier - least <= _FLAT * least + 1e-9 * errors[:1]
@@ -70,3 +77,52 @@ class Curve:
         spread = self.weights @ (self.by_fold[:, best] - errors[best]) ** 2
         error = np.sqrt(spread / max(len(self.weights) - 1, 1))
         return best, int(np.argmax(errors <= errors[best] + error))
+
+
+@dataclass
+class Search:
+    """A fold's own path and those of its inner folds, all on one grid."""
+
+    own: Path
+    inner: list[Path]
+    cell_weights: Floats
+    length: int = 0  # how many penalties are settled
+    curve: Curve | None = None
+
+    def begin(self, penalty: float | None) -> None:
+        if penalty is not None:
+            self._use(_descent(self.own, penalty))
+        else:
+            # With nothing to hold out, no term can show its worth.
+            self._use(_grid(self.own)[: None if self.inner else 1])
+
+    def _use(self, penalties: Floats) -> None:
+        for path in (self.own, *self.inner):
+            path.penalties = penalties
+
+    def unfinished(self) -> list[Path]:
+        """Take stock, and return the paths with work left."""
+        paths = [self.own, *self.inner]
+        blocked = [len(path.points) for path in paths if path.obstacle]
+        limit = min([len(self.own.penalties), *blocked])
+        self.length = min(limit, *(len(path.points) for path in self.inner or paths))
+        own_limit = limit
+        if self.inner and self.length:
+            if end := Curve.of(self.inner, self.cell_weights, self.length).end():
+                self._use(self.own.penalties[:end])
+                self.length = limit = end
+            self.curve = Curve.of(self.inner, self.cell_weights, self.length)
+            own_limit = limit = min(limit, self.length + _LEAD)
+            if self.own.fold.test:
+                # Nobody reads a scored fold's path past its choice, where it costs the most.
+                own_limit = self.curve.choices()[0] + 1
+        live = [path for path in self.inner if len(path.points) < limit]
+        return [self.own, *live] if len(self.own.points) < own_limit else live
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why the search ended before its grid did."""
+        if self.length == len(self.own.penalties):
+            return None
+        obstacle = next(path.obstacle for path in (self.own, *self.inner) if path.obstacle)
+        return f"The lasso cannot reach penalty {self.own.penalties[self.length]:.3g}: {obstacle}."

@@ -21,6 +21,7 @@ class Problem:
     signs: Floats  # of the solution at a larger penalty than any below
     penalties: Floats  # falling
     allowance: float = np.inf  # no further penalty is tried once more terms than this are active
+    slack: float = SLACK
 
     @cached_property
     def covariance(self) -> Floats:
@@ -86,9 +87,8 @@ def _certify(problem: Problem, coefficients: Floats) -> Solutions:
     errors = np.maximum(np.einsum("ij,ij->i", products, residuals[:, 1:]), 0)
     correlations, penalties, sd = products[:, :-1], problem.penalties[: len(errors)], problem.sd
 
-    # The dual point is the residual, shrunk until no correlation passes the penalty. Without a
-    # penalty nothing can be shrunk to fit, so what collinear columns leave must be forgiven.
-    slack = np.where(penalties > 0, SLACK, np.sqrt(COLLINEAR))[:, None] * (sd[:-1] * sd[-1])
+    # The dual point is the residual, shrunk until no correlation passes the penalty.
+    slack = problem.slack * sd[:-1] * sd[-1]
     largest = (np.abs(correlations) - slack).max(axis=1, initial=0)
     shrink = np.divide(penalties, largest, out=np.ones_like(largest), where=largest > penalties)
     gaps = (

@@ -18,7 +18,7 @@ from honestfit.arrays import Bools, Floats, Ints
 
 # A term with less than this share of its variance left is a combination of the active terms.
 COLLINEAR = 1e-12
-_ROUNDING = 1e-13
+_ROUNDING, _DRIFT = 1e-13, 1e-14
 # Events this close are tied and go to the earliest term, so that rounding does not choose.
 _TIE = 1 - 1e-10
 _MOST_EVENTS_PER_TERM = 30
@@ -42,7 +42,7 @@ class _Tableau:
         """Which inactive terms are no combination of the active ones."""
         # Rounding grows with the inverse's largest entry, and stays once that has gone.
         inflation = -self.diagonal.min(axis=1, keepdims=True)
-        np.maximum(self.noise, _ROUNDING * inflation, out=self.noise)
+        np.maximum(self.noise, _DRIFT * inflation, out=self.noise)
         return self.diagonal > self.noise
 
     def sweep(self, term: Ints, direction: Floats) -> tuple[Floats, Floats]:
@@ -110,23 +110,24 @@ def follow(
         _sweep_leading(grams[p], level[p], slope[p], (signs[p] * factors[p])[signs[p] != 0])
     tableau, each = _Tableau(grams), np.arange(problems)
 
-    stops = np.full((problems, max(map(len, penalties)) + 1), -1.0)
+    stops = np.full((problems, max(map(len, penalties))), -1.0)  # -1 once passed
     for row, values in zip(stops, penalties, strict=True):
         row[: len(values)] = values
-    solutions = np.zeros((problems, stops.shape[1] - 1, size))
-    reached, current = np.zeros(problems, dtype=np.int64), np.full(problems, np.finfo(float).max)
+    solutions, reached = np.zeros((*stops.shape, size)), np.zeros(stops.shape, dtype=bool)
+    current = np.full(problems, np.finfo(float).max)
 
     for _ in range(_MOST_EVENTS_PER_TERM * (size + 1)):
         active = signs != 0
         events = _events(level, slope, signs, active, factors, tableau.independent())
         current = np.minimum(events.max(axis=1), current)
         edge = current * _TIE
-        while len(due := np.flatnonzero((stop := stops[each, reached]) >= edge)):
-            values = level[due] + stop[due, None] * slope[due]
-            solutions[due, reached[due]] = np.where(values * signs[due] > 0, values, 0)
-            reached[due] += 1
-            stops[due[active[due].sum(axis=1) > allowances[due]]] = -1
-        running = stop >= 0
+        due, stop = np.nonzero(stops >= edge[:, None])
+        if len(due):
+            values = level[due] + stops[due, stop, None] * slope[due]
+            solutions[due, stop] = values * (values * signs[due] > 0)
+            stops[due, stop], reached[due, stop] = -1, True
+            stops[due[active.sum(axis=1)[due] > allowances[due]]] = -1
+        running = stops.max(axis=1) >= 0
         if not running.any():
             break
         term = (events >= edge[:, None]).argmax(axis=1)
@@ -143,7 +144,9 @@ def follow(
         slope[at] = direction * slope_step + old_sign * factors[at]
         signs[at] = new_sign
     # One that cycled still gives a row, of zeros, which its duality gap will reject.
-    return [path[: max(count, 1)] for path, count in zip(solutions, reached, strict=True)]
+    return [
+        path[: max(count, 1)] for path, count in zip(solutions, reached.sum(axis=1), strict=True)
+    ]
 
 
 def _events(
