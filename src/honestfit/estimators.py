@@ -70,7 +70,8 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         given = {name: values for name, values in given.items() if values is not None}
         needs = Needs({_TARGET: "number", _GROUPS: "category"})
         source = open_xy(X, given, ReadOptions(), needs)
-        roles = Roles(_TARGET, *(name if name in given else None for name in (_WEIGHTS, _GROUPS)))
+        weights, group = (name if name in given else None for name in (_WEIGHTS, _GROUPS))
+        roles = Roles(_TARGET, weights, group)
         columns = [column for column in source.columns if column.name not in given]
         names = tuple(column.name for column in columns)
         recipe = Recipe(

@@ -93,7 +93,7 @@ def test_test_rows_change_no_choice_and_no_headline():
         {
             k: v
             for k, v in flatten(each.to_dict()).items()
-            if "test" not in k and "/candidates" in k or "/recommended/r2" in k
+            if ("test" not in k and "/candidates" in k) or "/recommended/r2" in k
         }
         for each in results
     ]

@@ -39,10 +39,10 @@ def run(options: dict[str, Any]) -> None:
 
         show(result)
     if isinstance(result, AuditResult) and "save" in options:
-        holds = "contains the training rows' predictors: share it only as you would the data"
-        _say(
-            f"Saved {options['save']}. It {holds if result.model.contains_rows else 'holds no rows'}."
-        )
+        contents = "It holds no training rows."
+        if result.model.contains_rows:
+            contents = "It contains the training rows, so share it only as you would the data."
+        _say(f"Saved {options['save']}. {contents}")
 
 
 def _predict(options: dict[str, Any]) -> None:

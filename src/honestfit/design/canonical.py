@@ -21,7 +21,7 @@ def canonical(rows: Rows) -> Rows:
     keys = whole_row_keys(chunk.numbers, chunk.codes, chunk.y)
     if rows.splits.copies is not None:
         keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w))
+        chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w).astype(np.float64))
     if len(chunk) < 2:
         return rows
     # Ties are broken by size first, which units and column order do not change.

@@ -105,7 +105,7 @@ def formula_basis(parsed: Parsed, rows: Rows) -> FormulaBasis:
 def _column_reader(encoding: Encoding, inputs: Inputs) -> Callable[[str], Floats]:
     def column(name: str) -> Floats:
         j = encoding.layout.number_names.index(name)
-        return np.where(np.isnan(inputs.numbers[j]), encoding.mean[j], inputs.numbers[j])
+        return np.asarray(np.nan_to_num(inputs.numbers[j], nan=encoding.mean[j]))
 
     return column
 

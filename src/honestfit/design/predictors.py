@@ -97,8 +97,9 @@ def check_magnitudes(tally: Tally, names: Sequence[str]) -> None:
     if (huge | tiny).any():
         j = int(np.argmax(huge | tiny))
         raise InputError(
-            f"Column {names[j]!r} runs from {tally.low[j]:.3g} to {tally.high[j]:.3g}, which is too "
-            f"{'large' if huge[j] else 'small'} to square. Change its units, or correct the cell."
+            f"Column {names[j]!r} runs from {tally.low[j]:.3g} to {tally.high[j]:.3g}, which is "
+            f"too {'large' if huge[j] else 'small'} to square. Change its units, or correct the "
+            "cell."
         )
 
 

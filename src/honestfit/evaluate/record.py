@@ -39,13 +39,13 @@ class Record:
             layers = (y - centre).reshape(-1, buckets)
             sums[0], sums[1] = len(layers), layers.sum(axis=0)
             np.einsum("ib,ib->b", layers, layers, out=sums[2])
-            layers = errors.reshape(len(errors), -1, buckets)
-            np.einsum("jib,jib->jb", layers, layers, out=sums[3:])
+            stacks = errors.reshape(len(errors), -1, buckets)
+            np.einsum("jib,jib->jb", stacks, stacks, out=sums[3:])
             return cls(moments, centre, sums)
         bucket = (np.arange(len(y)) if unit is None else unit) % buckets
-        w = np.ones(len(y)) if w is None else w
-        for out, values in zip(sums, (1.0, y - centre, (y - centre) ** 2, *errors**2), strict=True):
-            out[:] = np.bincount(bucket, w * values, buckets)
+        sums[0], offsets = np.bincount(bucket, w, buckets), y - centre
+        for out, values in zip(sums[1:], (offsets, offsets**2, *errors**2), strict=True):
+            out[:] = np.bincount(bucket, values if w is None else w * values, buckets)
         return cls(moments, centre, sums)
 
     def merge(self, later: "Record") -> "Record":

@@ -12,7 +12,7 @@ from honestfit.design.expansion import Basis, expanded, piece_slices
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.linear import ColumnModel
-from honestfit.models.summaries import cell_grams, total_gram, triangular_factor
+from honestfit.models.summaries import add_into, cell_grams, total_gram, triangular_factor
 from honestfit.runtime.threads import map_list
 from honestfit.solvers.least_squares import LeastSquares, from_factor, from_gram
 from honestfit.solvers.leave_out import RowErrors, RowSpectrum
@@ -154,7 +154,9 @@ class ColumnSystem:
                 return np.zeros(len(grid))
             if exact:
                 stream = rows.stream_of(fold.train)
-                total = stream.reduce(lambda c: solved.loo_squares(c, grid), np.add, "Tuning ridge")
+                total = stream.reduce(
+                    lambda c: solved.loo_squares(c, grid), add_into, "Tuning ridge"
+                )
             else:
                 total = solved.spectrum.generalised_errors(grid, solved.rows)
             return total * solved.fit.mean_leverage
@@ -204,7 +206,7 @@ class ColumnSystem:
                 total += values**2 @ chunk.w[rows]
             return total
 
-        squares = self.rows.reduce(measure, np.add, "Checking the fit")
+        squares = self.rows.reduce(measure, add_into, "Checking the fit")
         if (squares[1:] > 1e-23 * spectrum.extent[1]).any():
             return None
         return replace(fit, spectrum=replace(spectrum, outside=float(squares[0])))

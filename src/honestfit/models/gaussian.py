@@ -167,9 +167,10 @@ def _wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | No
     squares = eigen.rows.spectrum.squares
     smallest, largest = eigen.rows.spectrum.extent
     rank: int | None = len(squares) + 1
-    if rank < rows.n and has_full_rank(kernel, weighted.constant):
+    singular = len(squares) + 1 < rows.n
+    if singular and has_full_rank(kernel, weighted.constant):
         rank, smallest = rows.n, 0.0
-    elif not eigen.rank_is_clear or (rank < rows.n and not rows.encoding.standardize):
+    elif not eigen.rank_is_clear or (singular and not rows.encoding.standardize):
         rank, smallest = None, 0.0
     # A tuned penalty is about as large as a typical row's own kernel.
     floor = smallest + (np.median(kernel.diagonal()) * 1e-3 if penalty is None else penalty)

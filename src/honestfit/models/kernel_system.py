@@ -177,7 +177,7 @@ class KernelSystem:
             block = self._outside(each)
             scored = chunk.in_cells(each.test)[block]
             squares += np.sum(block_residuals(precision, py, block)[scored] ** 2)
-            weight += chunk.w[block] @ scored
+            weight += float(chunk.w[block] @ scored)
         return squares / weight
 
 

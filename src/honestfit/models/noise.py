@@ -72,7 +72,7 @@ def _features(encoding: Encoding, knots: Floats, inputs: Inputs, predicted: Floa
 
 
 def _fit_sizes(features: Floats, sizes: Floats) -> Floats:
-    """Gamma regression with a log link at each penalty, by scoring steps that outliers cannot throw."""
+    """Gamma regression with a log link at each penalty, by steps that outliers cannot throw."""
     ridge = np.outer(_PENALTIES, np.arange(len(features)) > 0)
     inverses = np.linalg.inv(features @ features.T + ridge[:, None] * np.eye(len(features)))
     coefficients = np.zeros_like(ridge)

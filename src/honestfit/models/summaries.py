@@ -30,7 +30,7 @@ def _gram(basis: Basis, chunk: Chunk, y_mean: float) -> Floats:
     return total
 
 
-def _add(total: Floats, more: Floats) -> Floats:
+def add_into(total: Floats, more: Floats) -> Floats:
     total += more
     return total
 
@@ -61,7 +61,7 @@ def _grams(rows: Rows, basis: Basis, *, by_cell: bool) -> Floats:
             grams[cell] = _gram(basis, chunk.take(chunk.cell == cell), y_mean)
         return grams
 
-    kept.append((basis, by_cell, rows.reduce(summarise, _add, "Summarising rows")))
+    kept.append((basis, by_cell, rows.reduce(summarise, add_into, "Summarising rows")))
     return kept[-1][2]
 
 

@@ -1,5 +1,6 @@
 """Boosted trees, as a yardstick. They are never returned or saved."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +46,7 @@ class Trees:
         from sklearn.ensemble import HistGradientBoostingRegressor
         from threadpoolctl import ThreadpoolController
 
-        whole = Chunk.join(rows.reduce(lambda chunk: [chunk], list.__add__, "Reading rows"))
+        whole = Chunk.join(rows.reduce(lambda chunk: [chunk], operator.add, "Reading rows"))
         layout, openmp = rows.encoding.layout, ThreadpoolController().select(user_api="openmp")
         categorical = [False] * len(layout.numeric)
         categorical += [2 < len(levels) <= _MOST_LEVELS for levels in layout.levels]

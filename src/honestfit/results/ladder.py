@@ -200,7 +200,7 @@ class LadderResult(Result):
     predictors: tuple[str, ...]
     columns: tuple[ColumnReading, ...]
     ladder: tuple[Rung, ...]
-    # The order that each would pick: train, loo, test, adj_r2, aic, bic, log_bf, log_evidence, waic.
+    # The order picked by each of train, loo, test, adj_r2, aic, bic, log_bf, log_evidence, waic.
     picks: dict[str, int | None]
     formulas: tuple[FormulaFit, ...]
     repeats: Repeats | None

@@ -53,7 +53,8 @@ class Evidence:
 def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
     def profile(log_penalties: Floats) -> Floats:
         log_det, quadratic = spectrum.evidence_terms(np.exp(log_penalties))
-        return -(log_det + contrasts * (np.log(2 * np.pi * quadratic / contrasts) + 1)) / 2
+        misfit: Floats = contrasts * (np.log(2 * np.pi * quadratic / contrasts) + 1)
+        return -(log_det + misfit) / 2
 
     smallest, largest = np.log(spectrum.extent)
     grid = np.arange(largest + 25, min(smallest, largest - 30) - 30, -1.0)

@@ -35,7 +35,7 @@ class Tridiagonal:
         return _CLEARLY_POSITIVE * largest, largest
 
     def evidence_terms(self, penalties: Floats) -> tuple[Floats, Floats]:
-        """As `Spectrum.evidence_terms`. The last pivot is the reciprocal of the last entry of T⁻¹."""
+        """As `Spectrum.evidence_terms`. The last entry of T⁻¹ is one over the last pivot."""
         pivots = np.array([dpttrf(self.diagonal + each, self.beside)[0] for each in penalties])
         pivots /= penalties[:, None]
         return np.log(pivots).sum(axis=1), self.y_squares / pivots[:, -1]

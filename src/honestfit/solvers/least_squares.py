@@ -103,14 +103,14 @@ def from_factor(
         centre=means[:-1],
         y_centre=float(means[-1]),
         mean_leverage=float(intercept / factor[0, 0] ** 2),
-        solution=solution,
+        solution=np.asarray(solution, dtype=np.float64),
         precision=EPSILON / smallest,
         unidentified=unidentified,
     )
 
 
 def _tall(design: Floats) -> bool:
-    return design.shape[0] >= design.shape[1]
+    return bool(design.shape[0] >= design.shape[1])
 
 
 def _full_rank_inverse(triangle: Floats, tolerance: float) -> Floats | None:

@@ -51,7 +51,7 @@ class Comparison:
     def scores(self, name: str) -> tuple[Scores, Scores, Scores | None]:
         """Cross-validated, on the training rows, and on the test rows."""
         j = self.names.index(name)
-        test = self.test and self.test.scores(j, self.rows.y_mean)
+        test = self.test.scores(j, self.rows.y_mean) if self.test else None
         return self.held_out.scores(j), self.training.scores(j), test
 
     def estimate(self, name: str, shift: float = 0.0, *, original: bool = False) -> Estimate:
@@ -75,5 +75,5 @@ def compare(job: Job, learners: Mapping[str, Learner]) -> Comparison:
     held_out = scorer.run(fits.scored(rows), fits.errors, "Scoring folds")
     models, plain = [fit.model for fit in fits.final.values()], Scorer.of(rows, 1, 0)
     training = plain.run_models(rows.stream, models, "Scoring training rows")
-    test = prepared.test and plain.run_models(prepared.test, models, "Scoring test rows")
+    test = plain.run_models(prepared.test, models, "Scoring test rows") if prepared.test else None
     return Comparison(rows, fits, held_out, training, test)

@@ -201,9 +201,10 @@ def _check_prepared(source: Source, roles: Roles, prepared: Prepared, settings: 
 
 def _with_test_table(prepared: Prepared, roles: Roles, test: Any, reading: ReadOptions) -> Prepared:
     layout = prepared.train.encoding.layout
-    kinds = layout.needs | dict.fromkeys(filter(None, [roles.target, roles.weights]), "number")
-    if roles.group:
-        kinds[roles.group] = "category"
+    kinds = layout.needs
+    for role in ("target", "weights", "group"):
+        if name := getattr(roles, role):
+            kinds[name] = _ROLE_KINDS[role] or "number"
     needs = Needs(kinds, only_kinds=True)
     if isinstance(test, tuple):
         source = open_xy(test[0], {roles.target: test[1]}, reading, needs)

@@ -29,7 +29,7 @@ def score_arrays(truth: Any, pred: Any, weights: Any, predictors: int | None) ->
         column = _vector(values, name)
         if len(column) != len(y):
             raise InputError(
-                f"truth has {len(y):,} values, but {name} has {len(column):,}. Give one for each row."
+                f"truth has {len(y):,} values, but {name} has {len(column):,}. Give one per row."
             )
         columns.append(column if order is None else column[order])
         by_index |= order is not None
@@ -144,8 +144,8 @@ def _with_interval(record: Record, j: int, predictors: int | None) -> IntervalSc
         reasons["adj_r2"] = "there are no more rows than coefficients"
     else:
         adjusted = adjusted_r2(scores.rss, scores.tss, scores.n, predictors + 1)
-    bounds = {"r2_low": interval.r2_low, "r2_high": interval.r2_high}
-    return IntervalScores(**vars(scores), **bounds, adj_r2=adjusted)
+    low, high = interval.r2_low, interval.r2_high
+    return IntervalScores(**vars(scores), r2_low=low, r2_high=high, adj_r2=adjusted)
 
 
 def _named(pred: Any) -> dict[str, Any]:
@@ -172,7 +172,7 @@ def _vector(values: Any, name: str) -> Floats:
             f"{name} must have one number per row, but has shape {array.shape}. To name columns, "
             "give the table as data=; give several predictions as a dict."
         )
-    if np.ma.isMaskedArray(values):
+    if hasattr(values, "filled"):  # a masked array
         return np.asarray(values.astype(np.float64).filled(np.nan).ravel())
     if array.dtype.kind in "fiub":
         return array

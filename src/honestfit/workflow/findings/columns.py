@@ -107,8 +107,9 @@ def _markers(job: Job) -> Iterator[Finding]:
                 piles.setdefault(text, {})[name] = share
     for text, shares in piles.items():
         message = (
-            f"The value {text} fills up to {max(shares.values()):.1%} of {listed(list(shares))}, far "
-            "from every other value. If it means missing, declare it: it is being fitted as a number."
+            f"The value {text} fills up to {max(shares.values()):.1%} of {listed(list(shares))}, "
+            "far from every other value. If it means missing, declare it: it is being fitted as a "
+            "number."
         )
         yield Finding(
             "missing_marker", message, "warning", tuple(shares), fix=options("--na", [text])
@@ -129,7 +130,8 @@ def _many_levels(job: Job) -> Iterator[Finding]:
         if len(levels) > max(20, job.rows.n / 4):
             message = (
                 f"{name} has {len(levels):,} levels in {job.rows.n:,} rows, too few rows each to "
-                "estimate without shrinkage. Drop it, or give it to --group if it names people or sites."
+                "estimate without shrinkage. Drop it, or give it to --group if it names people or "
+                "sites."
             )
             yield Finding("many_levels", message, "warning", (name,), fix=options("--drop", [name]))
 
@@ -155,8 +157,8 @@ def _codes(job: Job, ladder: Climb) -> Iterator[Finding]:
             names.append(name)
     if names:
         message = (
-            f"{listed(names)} may be codes rather than amounts: whole numbers with few values, which "
-            "a straight line does not suit. If so, read them as categories."
+            f"{listed(names)} may be codes rather than amounts: whole numbers with few values, "
+            "which a straight line does not suit. If so, read them as categories."
         )
         fix = options("--categorical", names)
         yield Finding("maybe_categorical", message, "note", tuple(names), fix=fix)

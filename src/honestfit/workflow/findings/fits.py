@@ -43,16 +43,16 @@ def verdict_findings(
     found = []
     if best.r2_low is not None and best.r2_low <= 0:
         message = (
-            "The interval for R² reaches 0, so these rows do not show that the predictors do better "
-            "than always guessing the mean. More rows, or other predictors, may."
+            "The interval for R² reaches 0, so these rows do not show that the predictors do "
+            "better than always guessing the mean. More rows, or other predictors, may."
         )
         found.append(Finding("no_better_than_mean", message, "warning"))
     for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
         if versus and versus.low > 0 and versus.difference >= 0.005:
             message = (
-                f"Boosted trees beat {best.label} by {versus.difference:.3f} of R² ({versus.low:.3f} "
-                f"to {versus.high:.3f}) on the same folds. If only accuracy matters, use trees, and "
-                "check them with audit_estimator."
+                f"Boosted trees beat {best.label} by {versus.difference:.3f} of R² "
+                f"({versus.low:.3f} to {versus.high:.3f}) on the same folds. If only accuracy "
+                "matters, use trees, and check them with audit_estimator."
             )
             found.append(Finding("trees_do_better", message, "warning"))
     squares = rows.w * residuals**2
@@ -63,9 +63,9 @@ def verdict_findings(
         and squares[worst].sum() > _DOMINATING * squares.sum()
     ):
         message = (
-            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of the "
-            "squared error, so R² depends on a few rows. Check them for mistakes, and quote the "
-            "mean absolute error too."
+            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of "
+            "the squared error, so R² depends on a few rows. Check them for mistakes, and quote "
+            "the mean absolute error too."
         )
         examples = tuple((rows.row[worst[:EXAMPLE_ROWS]] + 1).tolist())
         found.append(
