@@ -7,6 +7,7 @@ missing local factor. Indices are unsigned so that numba does not test them for 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, cast
 
 import numba
@@ -21,28 +22,32 @@ Loop = TypeVar("Loop", bound=Callable[..., None])
 
 def _compiled(loop: Loop) -> Loop:
     # Sums may be reordered, so that they vectorise; NaN keeps its meaning.
-    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+    jit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
     try:
-        return cast(Loop, numba.njit(cache=True, **options)(loop))
+        return cast(Loop, jit(cache=True)(loop))
     except RuntimeError:  # no folder can be written to
-        return cast(Loop, numba.njit(**options)(loop))
+        return cast(Loop, jit()(loop))
 
 
 @_compiled
 def locate(numbers: Floats, knots: Floats, gap: float, bins: Indices, along: Floats) -> None:
     """Each number's interval between knots, and how far along it the number lies."""
     for i in range(len(numbers)):
-        x = gap if np.isnan(numbers[i]) else numbers[i]
-        low, span = np.uint64(0), np.uint64(len(knots) - 1)
-        while span > np.uint64(1):
-            half = span >> np.uint64(1)
-            low += half * np.uint64(knots[low + half] <= x)
-            span -= half
-        if np.isnan(x):
-            bins[i], along[i] = len(knots) - 1, 0.0
+        bins[i], along[i] = 0, gap if np.isnan(numbers[i]) else numbers[i]
+    # All rows bisect in step, which leaves no branch to mispredict.
+    span = len(knots) - 1
+    while span > 1:
+        half = span // 2
+        upper = knots[half:]
+        for i in range(len(numbers)):
+            bins[i] += half * (upper[bins[i]] <= along[i])
+        span -= half
+    upper = knots[1:]
+    for i in range(len(numbers)):
+        if np.isnan(along[i]):
+            bins[i], along[i] = len(upper), 0.0
         else:
-            bins[i] = low
-            along[i] = (x - knots[low]) / (knots[low + np.uint64(1)] - knots[low])
+            along[i] = (along[i] - knots[bins[i]]) / (upper[bins[i]] - knots[bins[i]])
 
 
 @_compiled

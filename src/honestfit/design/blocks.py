@@ -48,17 +48,13 @@ class Blocks:
         """The cells of each block that one row touches; 0 for a smooth block."""
         return np.asarray(self.local[:, 2] * self.local[:, 3] * (self.local[:, 0] > 0))
 
-    def add_sums(self, piece: Piece, target: Floats, weight: Floats, sums: Floats) -> None:
-        """Add each cell's Σ target·column and Σ weight·column² to `sums`, of shape (cells, 2)."""
+    def sums(self, factors: Factors, located: Located, target: Floats, weight: Floats) -> Floats:
+        """Each cell's Σ target·column and Σ weight·column²: shape (cells, 2)."""
         from honestfit.design.block_loops import correlate
 
-        grids = self.smooth, self.local, self.edges
-        correlate(piece.values, piece.nodes, *grids, target, weight, sums)
-
-    def sums(self, factors: Factors, located: Located, target: Floats, weight: Floats) -> Floats:
-        sums = np.zeros((self.edges[-1], 2))
-        for piece in factors.only(self.used).pieces(located):
-            self.add_sums(piece, target[piece.rows], weight[piece.rows], sums)
+        sums, grids = np.zeros((self.edges[-1], 2)), (self.smooth, self.local, self.edges)
+        for rows, values, nodes in factors.only(self.used).pieces(located):
+            correlate(values, nodes, *grids, target[rows], weight[rows], sums)
         return sums
 
 
@@ -132,6 +128,25 @@ class Columns:
             both_sparse, upper = both_sparse + both_sparse.T, lower
         stacked = np.block([[both_dense, upper.T], [lower, both_sparse]])
         return stacked.take(self._stacked_at, axis=0).take(other._stacked_at, axis=1)
+
+    def add_powers(self, piece: Piece, weights: Sequence[Floats], sums: list[Floats]) -> None:
+        """Add Σ weights[0]·column to sums[0] and, if given, Σ weights[1]·column² to sums[1].
+
+        Weights have shape (k, rows). Sums have shape (columns + 1, k), and need `in_order`.
+        """
+        from honestfit.design.block_loops import sparse_by_dense
+
+        dense, places, entries = self._expand(piece, piece.values[0])
+        for power, (weight, out) in enumerate(zip(weights, sums, strict=True)):
+            if power:
+                dense *= dense
+                entries *= entries
+            by_row = np.ascontiguousarray(weight.T)
+            out[: len(dense)] += dense @ by_row
+            sparse_by_dense(places, entries, by_row, out[len(dense) :])
+
+    def in_order(self, sums: Floats) -> Floats:
+        return sums[self._stacked_at]
 
     @cached_property
     def _is_dense(self) -> Ints:

@@ -27,6 +27,7 @@ PIECE_ROWS = 512
 _VALUE_SHARE = 0.25
 # A position that correlates with the line by more than this adds nothing to it.
 _SAME_AS_LINE = 0.97
+_ROWS_PER_LONE_VALUE, _FENCE_MARGIN = 4000, 0.25
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Located:
         return int(self.bins.shape[1])
 
     def take(self, rows: Bools) -> "Located":
-        return Located(self.bins.compress(rows, axis=1), self.along.compress(rows, axis=1))
+        index = np.flatnonzero(rows)
+        return Located(self.bins.take(index, axis=1), self.along.take(index, axis=1))
 
 
 class Piece(NamedTuple):
@@ -64,6 +66,7 @@ class Factors:
 
     encoding: Encoding
     knots: tuple[Floats, ...]
+    # A slope is a main effect and extends; a line is its twin in products, and is clamped.
     kinds: tuple[str, ...]  # constant, slope, gap, line, rank, curve, hats or levels
     predictor: Ints  # the row of `Located`
     sizes: Ints  # nodes
@@ -76,15 +79,22 @@ class Factors:
         ranks = Ranks.learn(sample)
         knots, each = [], []
         for j, (seen, rank) in enumerate(zip(ranks.knots, ranks.ranks, strict=True)):
+            gaps = bool(encoding.has_gaps[j])
             if not encoding.sd[j] > 0:
                 knots.append(np.array([0.0, 1.0]))
-                each.append(_gap_flag(2) if encoding.has_gaps[j] else [])
+                each.append(_gap_flag(2) if gaps else [])
                 continue
             low, high = encoding.low[j], encoding.high[j]
-            knots.append(np.unique(np.r_[low, seen.clip(low, high), high]))
-            line = (knots[-1] - encoding.mean[j]) / encoding.sd[j]
-            at_knots = np.interp(knots[-1], seen, rank)
-            each.append(_of_number(knots[-1], line, at_knots, bool(encoding.has_gaps[j])))
+            values = np.sort(sample.numbers[j][~np.isnan(sample.numbers[j])])
+            fences = _fences(values, low, high)
+            own = np.unique(np.r_[low, seen.clip(low, high), fences, high])
+            slope = _through((own - encoding.mean[j]) / encoding.sd[j])
+            mains = [_Factor("slope", slope), *(_gap_flag(len(own)) if gaps else [])]
+            shapes = _shapes(
+                own.clip(*fences), np.interp(own, seen, rank), _masses(values, own), gaps
+            )
+            knots.append(own)
+            each.append(mains + shapes)
         each += [_of_category(frequencies) for frequencies in encoding.frequencies]
         flat = [_Factor("constant", np.empty((0, 3))), *(f for own in each for f in own)]
         return cls(
@@ -154,16 +164,25 @@ def _gap_flag(knots: int) -> list[_Factor]:
     return [_Factor("gap", table)]
 
 
-def _of_number(knots: Floats, line: Floats, rank: Floats, gaps: bool) -> list[_Factor]:
-    """The slope is the main effect, and extends. The line is its clamped twin, for products."""
-    position = (1 - _VALUE_SHARE) * (rank - rank[0]) / (rank[-1] - rank[0] or 1.0)
-    position += _VALUE_SHARE * (knots - knots[0]) / (knots[-1] - knots[0])
-    position /= position[-1]
-    factors = [_Factor("slope", _through(line)), *(_gap_flag(len(line)) if gaps else [])]
-    factors.append(_Factor("line", _through(line)))
+def _fences(seen: Floats, low: float, high: float) -> tuple[float, float]:
+    """The training range, less any lone one of the sorted values that lies far beyond the rest."""
+    lone = max(2, len(seen) // _ROWS_PER_LONE_VALUE)
+    if len(seen) < 50 * lone or seen[lone] == seen[-1 - lone]:
+        return low, high
+    margin = _FENCE_MARGIN * (seen[-1 - lone] - seen[lone])
+    return max(low, seen[lone] - margin), min(high, seen[-1 - lone] + margin)
+
+
+def _shapes(fenced: Floats, rank: Floats, mass: Floats, gaps: bool) -> list[_Factor]:
+    """A number's line, curves and hats. Unlike its slope, they are flat beyond the fences."""
+    value = (fenced - fenced[0]) / (fenced[-1] - fenced[0])
+    line = _orthonormal(np.vander(value, 2, increasing=True), mass)[:, 1]
+    factors = [_Factor("line", _through(line))]
     if len(line) == 2:
         return factors
-    mass = np.diff(np.r_[0.0, (rank[1:] + rank[:-1]) / 2, 1.0]) + 1e-6
+    # The last term keeps the positions of knots that the sample missed apart.
+    position = (1 - _VALUE_SHARE) * rank + _VALUE_SHARE * value + 1e-9 * np.arange(len(rank))
+    position = (position - position[0]) / (position[-1] - position[0])
     powers = np.vander(2 * position - 1, min(CURVE_DEGREE + 1, len(line)), increasing=True)
     curves = _orthonormal(powers, mass)
     straight = _orthonormal(np.c_[powers[:, 0], line, powers[:, 2:]], mass)
@@ -173,7 +192,8 @@ def _of_number(knots: Floats, line: Floats, rank: Floats, gaps: bool) -> list[_F
         factors.append(_Factor("rank", _through(curves[:, 1])))
     factors += [_Factor("curve", _through(curve)) for curve in curves.T[2:]]
     for intervals in HAT_INTERVALS:
-        if len(line) <= 1.5 * intervals + 1 and len(line) <= HAT_INTERVALS[-2]:
+        if len(line) <= min(1.5 * intervals + 1, HAT_INTERVALS[-2]):
+            # So few values that each has its own node, and a row touches only the nearest.
             table = np.zeros((len(line), 3))
             table[:, 2] = np.r_[np.arange(len(line) - 1), len(line)]
             return [*factors, _Factor("hats", table, len(line) + gaps, 1)]
@@ -181,6 +201,13 @@ def _of_number(knots: Floats, line: Floats, rank: Floats, gaps: bool) -> list[_F
         if len(line) <= intervals + 1:
             break
     return factors
+
+
+def _masses(values: Floats, knots: Floats) -> Floats:
+    """The share of the sorted values that is nearest to each knot, kept above 0."""
+    below = np.searchsorted(values, (knots[1:] + knots[:-1]) / 2)
+    counts = np.diff(np.r_[0, below, len(values)]) + 0.01
+    return np.asarray(counts / counts.sum())
 
 
 def _orthonormal(columns: Floats, mass: Floats) -> Floats:

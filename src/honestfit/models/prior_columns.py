@@ -18,10 +18,11 @@ from honestfit.design.factors import Factors
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_passes import complete, most_columns
+from honestfit.models.prior_columns_passes import complete
 from honestfit.models.prior_columns_restraint import restraints
-from honestfit.models.prior_columns_search import Search
+from honestfit.models.prior_columns_search import Search, fit_side_by_side
 from honestfit.models.prior_columns_stage import Draft, Stage
+from honestfit.models.prior_columns_sums import most_columns
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 
@@ -54,7 +55,7 @@ class ColumnPrior:
         limits = restraints(rows, catalogue, folds)
 
         def search(k: int) -> Stage:
-            stages = Search.of(rows.sample, catalogue, folds[k].train).stages()
+            stages = Search(rows, catalogue, folds[k].train).stages()
             return deque(islice(stages, limits[k].rounds + 1), maxlen=1)[0]
 
         def finish(k: int, stage: Stage) -> Fit:
@@ -63,9 +64,11 @@ class ColumnPrior:
         def draft(k: int) -> Draft:
             return search(k).draft(catalogue, folds[k].train, grow=limits[k].grow)
 
+        numbers, label = range(len(folds)), "Choosing blocks"
+        parallel = fit_side_by_side(catalogue, rows.memory)
         if rows.small:
-            return map_list(lambda k: finish(k, search(k)), range(len(folds)), "Choosing blocks")
-        drafts = map_list(draft, range(len(folds)), "Choosing blocks")
+            return map_list(lambda k: finish(k, search(k)), numbers, label, parallel=parallel)
+        drafts = map_list(draft, numbers, label, parallel=parallel)
         return complete(rows, catalogue, drafts, finish)
 
     def _finish(self, catalogue: Catalogue, stage: Stage, shrinkage: float) -> Fit:
@@ -75,7 +78,7 @@ class ColumnPrior:
         if self.penalty is not None:
             ratios = ratios * self.penalty * signal
         # Blocks overlap, so each is credited with what it adds to lower orders and stronger blocks.
-        turn = np.lexsort((-support.round(3), [len(block) for block in stage.blocks]))
+        turn = np.lexsort((-support.round(3), np.array([len(block) for block in stage.blocks])))
         coefficients, shares = normal.decompose(ratios, turn)
         terms, by_order = Counter[str](), np.zeros(self.order + 1)
         names, table_order = catalogue.factors.names, catalogue.factors.encoding.layout.names

@@ -5,19 +5,22 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from math import comb, prod
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.blocks import INTERCEPT, Block, Blocks, Columns
 from honestfit.design.factors import Factors, Located
+from honestfit.design.survey import MAX_LEVELS
 
 # A cell of a grid gets a column if its hats' squares sum to this over the sample's rows.
 LEAST_CELL_ROWS = 0.5
 _MOST_ADDED_COLUMNS = 1800
 _LARGEST_GRID = 12_000
-_MOST_PARENTS = 400
-_MOST_PAIRED, _MOST_TRIPLED, _MOST_SCREENED = 100, 128, 200
+_MOST_PARENTS, _MOST_CONSIDERED = 400, 30_000
+_SEED_NODES = 26  # enough for a node per hour of the day
+_MOST_PAIRED, _MOST_SEEDED_TRIPLES, _LARGEST_SEED = 100, 150, 400
 _APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "hats": 0.4}
 
 
@@ -51,7 +54,7 @@ class Catalogue:
             if len(grid) == 1 and self.factors.kinds[grid[0]] == "levels":
                 rows[1:] += LEAST_CELL_ROWS  # a level that the sample missed still has rows
             fullest = np.argsort(-rows.round(6), kind="stable")[
-                : min(2001, self.most_columns * 3 // 4)
+                : min(MAX_LEVELS, self.most_columns * 3 // 4)
             ]
             self._cells[grid] = np.sort(fullest[: max(1, np.sum(rows >= LEAST_CELL_ROWS))])
         return self._cells[grid]
@@ -75,6 +78,11 @@ class Catalogue:
         widths = {block: self.width(block) for block in blocks}
         plain = sum(widths.get(block, 0) for block in self.plain)
         return min(self.most_columns, plain + _MOST_ADDED_COLUMNS) - sum(widths.values())
+
+    @property
+    def widest(self) -> int:
+        """The most columns that a model can come to."""
+        return sum(map(self.width, self.plain)) + self.room(self.plain)
 
     @cached_property
     def _appeal(self) -> Floats:
@@ -103,18 +111,25 @@ class Catalogue:
                 total[self.owners[f]] += max(amount, 0.0)
         return total[self.factors.predictor]
 
-    def _leading(self, factors: list[int], support: Mapping[Block, float], most: int) -> list[int]:
+    def leading(self, factors: list[int], support: Mapping[Block, float], most: int) -> list[int]:
+        """At most `most` of these factors, preferring the predictors that matter."""
         order = np.argsort(-self._importance(support)[factors].round(3), kind="stable")
         return sorted(factors[k] for k in order[:most])
 
     def seeds(self, support: Mapping[Block, float]) -> list[Block]:
-        """Blocks that need no relative: simple curves, and plain pairs."""
-        simple = np.flatnonzero(self._appeal >= _APPEAL["hats"] * 0.6).tolist()
-        seeds: list[Block] = [(f,) for f in simple if self.factors.kinds[f] != "line"]
-        if self.order > 1:
-            plain = self._leading(self.factors.of_kind("line", "levels"), support, _MOST_PAIRED)
-            sizes = self.factors.sizes.tolist()
-            seeds += [(a, b) for a, b in combinations(plain, 2) if sizes[a] * sizes[b] <= 400]
+        """Blocks that need no relative: curves, plain pairs and, if they are few, triples."""
+        hats = [f for f in self.factors.of_kind("hats") if self.factors.sizes[f] <= _SEED_NODES]
+        finest = {self.owners[f]: f for f in hats}.values()
+        curves = self.factors.of_kind("rank", "curve", "levels")
+        seeds: list[Block] = [(f,) for f in (*curves, *finest)]
+        plain = self.leading(self.factors.of_kind("line", "levels"), support, _MOST_PAIRED)
+        products: list[Block] = list(combinations(plain, 2)) if self.order > 1 else []
+        if self.order > 2 and comb(len(plain), 3) <= _MOST_SEEDED_TRIPLES:
+            # `screen` has the triples without a category.
+            triples = combinations(plain, 3)
+            products += [b for b in triples if sum(self.is_local[f] for f in b) in (1, 2)]
+        sizes = self.factors.sizes.tolist()
+        seeds += [block for block in products if prod(sizes[f] for f in block) <= _LARGEST_SEED]
         return [block for block in seeds if block not in support]
 
     def relatives(
@@ -125,7 +140,7 @@ class Catalogue:
         used = np.zeros(len(self.owners), dtype=bool)
         for block, amount in support.items():
             if block and self.factors.kinds[block[0]] == "slope":
-                block = (self.owners.index(self.owners[block[0]], block[0] + 1),)
+                block = (self.factors.kinds.index("line", block[0]),)  # its twin in products
             used[list(block)] |= amount > 3
             for parent in (block, *(block[:k] + block[k + 1 :] for k in range(len(block)))):
                 promise[parent] = promise.get(parent, 0.0) + max(amount, 0.0)
@@ -143,7 +158,7 @@ class Catalogue:
         places = np.flatnonzero(allowed & (priority > 0))
         places = places[np.argsort(-priority.ravel()[places].round(3), kind="stable")]
         found: dict[Block, None] = {}
-        for place in places[:30_000].tolist():
+        for place in places[:_MOST_CONSIDERED].tolist():
             parent_at, factor = divmod(place, len(appeal))
             if parents[parent_at] or self.factors.kinds[factor] != "line":
                 block = tuple(sorted((*parents[parent_at], factor)))
@@ -152,46 +167,3 @@ class Catalogue:
                     if len(found) == count:
                         break
         return list(found)
-
-    def screen(
-        self, support: Mapping[Block, float], located: Located, target: Floats, weight: Floats
-    ) -> list[Block]:
-        """Of all smooth pairs and all plain triples, those that stand out from chance.
-
-        Matrix products make this cheap enough to find an effect that has no relatives. Single
-        precision will do: the rows are the sample's, and what passes is scanned again.
-        """
-        lines = self.factors.of_kind("line")
-        if self.order < 2 or len(lines) < 2:
-            return []
-        paired = sorted([*lines, *np.flatnonzero(self._appeal == _APPEAL["curve"]).tolist()])
-        paired = self._leading(paired, support, 1000)
-        tripled = self._leading(lines, support, _MOST_TRIPLED) if self.order > 2 else []
-        pairs, energy = np.zeros((2, len(paired), len(paired)))
-        triples = np.zeros((len(tripled),) * 3)
-        scale = np.sqrt(weight.sum())
-        for piece in self.factors.only(paired + tripled).pieces(located):
-            residual = (target[piece.rows] / scale).astype(np.float32)
-            values = piece.values[paired].astype(np.float32)
-            pairs += (values * residual) @ values.T
-            values *= values * (np.sqrt(weight[piece.rows]) / scale).astype(np.float32)
-            energy += values @ values.T
-            values = piece.values[tripled].astype(np.float32)
-            for j in range(1, len(tripled) - 1):
-                triples[j, :j, j + 1 :] += (values[:j] * (values[j] * residual)) @ values[j + 1 :].T
-        found = _standouts(np.triu(pairs**2 / (energy + 1e-30), 1), paired)
-        # A triple's spread is guessed from its pairs'; the scan has the true one.
-        place = np.searchsorted(paired, tripled).clip(max=len(paired) - 1)
-        root = np.sqrt(energy[np.ix_(place, place)]) + 1e-10
-        found += _standouts(triples**2 / (root * root[:, None] * root[:, :, None]), tripled)
-        return [block for block in found if len(set(self.predictors(block))) == len(block)]
-
-
-def _standouts(squared_scores: Floats, factors: list[int]) -> list[Block]:
-    flat = squared_scores.ravel()
-    places = np.flatnonzero(flat > 2 * np.log(np.count_nonzero(flat) + 10))
-    places = places[np.argsort(-flat[places], kind="stable")[:_MOST_SCREENED]]
-    members = np.array(factors, dtype=np.int64)[
-        np.array(np.unravel_index(places, squared_scores.shape))
-    ]
-    return [tuple(sorted(block)) for block in members.T.tolist()]

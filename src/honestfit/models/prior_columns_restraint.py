@@ -13,7 +13,7 @@ from honestfit.arrays import Floats
 from honestfit.design.rows import Rows
 from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.models.prior_columns_passes import complete
-from honestfit.models.prior_columns_search import MOST_ROUNDS, Search
+from honestfit.models.prior_columns_search import MOST_ROUNDS, Search, fit_side_by_side
 from honestfit.models.prior_columns_stage import Draft, Stage
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
@@ -33,7 +33,12 @@ def restraints(rows: Rows, catalogue: Catalogue, folds: Sequence[Fold]) -> list[
     if rows.splits.scheme not in ("groups", "time"):
         return [Restraint()] * len(folds)
     inner = [rows.splits.inner(fold) for fold in folds]
-    searched = map_list(lambda own: _on_sample(rows, catalogue, own), inner, "Checking inner folds")
+    searched = map_list(
+        lambda own: _on_sample(rows, catalogue, own),
+        inner,
+        "Checking inner folds",
+        parallel=fit_side_by_side(catalogue, rows.memory),
+    )
     chosen = [restraint for restraint, _ in searched]
     if rows.small:
         return chosen
@@ -58,7 +63,7 @@ def _on_sample(
     """The restraint that suits the sample, and each inner fold's draft under it."""
     if not inner:
         return Restraint(rounds=0, grow=False), []
-    searches = [Search.of(rows.sample, catalogue, fold.train).stages() for fold in inner]
+    searches = [Search(rows, catalogue, fold.train).stages() for fold in inner]
     latest: dict[int, tuple[Floats, Draft]] = {}
     errors, drafts = [], []
     for number in range(MOST_ROUNDS + 1):

@@ -8,18 +8,22 @@ are useless, and low when weak effects are everywhere.
 
 from collections import Counter
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
-from honestfit.arrays import Floats
-from honestfit.design.blocks import Block, Blocks
+from honestfit.arrays import Floats, Ints
+from honestfit.design.blocks import Block
 from honestfit.models.prior_columns_candidates import LEAST_CELL_ROWS, Catalogue
 
 _STRENGTHS = np.r_[0.0, 0.25 * 3.0 ** np.arange(11)]
 # The least expected gain, in noise variances, for a block and for each of its columns.
-_LEAST_GAIN, _LEAST_GAIN_PER_COLUMN = 1.5, 0.1
+_LEAST_GAIN, _LEAST_GAIN_PER_COLUMN = 1.5, 0.2
+# The same, as shares of the noise: on many rows, a real effect may be too small to pay its way.
+_LEAST_SHARE, _LEAST_SHARE_PER_SLOT = 5e-6, 5e-5
 _COLUMNS_PER_SLOT = 4  # a slot takes about as long as this many columns
-_SMOOTH_SIBLINGS = 3
+_SMOOTH_SIBLINGS = 6
+_FAR_BEHIND = log(10)
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,13 @@ class Offer:
     cost: float  # in columns
     ratio: float  # noise variance over prior variance
 
+    @property
+    def merit(self) -> float:
+        """Rounded, so that equivalent blocks keep their order whatever their last digits."""
+        return round(log(self.gain) - 0.6 * log(self.cost), 6)
 
-def scan_weights(residual: Floats, w: Floats, noise: float) -> tuple[Floats, Floats]:
+
+def scan_weights(residual: Floats, w: Floats, noise: Floats | float) -> tuple[Floats, Floats]:
     """w·r and h, in units of the noise. Half of h is the row's own squared error, so that neither
     an outlier nor a noisy corner of the table can pass for an effect.
     """
@@ -39,10 +48,14 @@ def scan_weights(residual: Floats, w: Floats, noise: float) -> tuple[Floats, Flo
     return target, (w + target * target) / 2
 
 
-def appraise(candidates: list[Block], grids: Blocks, sums: Floats) -> list[Offer]:
-    """The candidates that are expected to help, the best for their cost first."""
-    owner = np.repeat(np.arange(len(candidates)), np.diff(grids.edges))
-    filled = sums[:, 1] > np.where(grids.slots[owner] > 0, LEAST_CELL_ROWS / 4, 1e-6)
+def appraise(
+    candidates: list[Block], slots: Ints, owner: Ints, sums: Floats, rows: int
+) -> list[Offer]:
+    """The candidates whose expected gain is worth computing them on this many rows.
+
+    `owner` and `sums` have a row for each cell: its candidate, and its sums of `scan_weights`.
+    """
+    filled = sums[:, 1] > np.where(slots[owner] > 0, LEAST_CELL_ROWS / 4, 1e-6)
     owner, (dot, energy) = owner[filled], sums[filled].T
 
     def by_block(values: Floats) -> Floats:
@@ -57,13 +70,14 @@ def appraise(candidates: list[Block], grids: Blocks, sums: Floats) -> list[Offer
         evidence[:, k] = by_block(squared * kept + np.log1p(-kept)) / 2
         gains[:, k] = by_block(squared * kept * kept)
     chances = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    family = 2 * np.array([len(block) for block in candidates]) + (grids.slots > 0)
+    family = 2 * np.array([len(block) for block in candidates]) + (slots > 0)
     for members in np.unique(family)[:, None] == family:
         chances[members] = _posterior_chances(chances[members])
     gain = (chances * gains).sum(axis=1)
     ratio = typical / np.maximum(chances @ _STRENGTHS, _STRENGTHS[1])
-    cost = widths + _COLUMNS_PER_SLOT * grids.slots
-    worthy = np.flatnonzero(gain > _LEAST_GAIN + _LEAST_GAIN_PER_COLUMN * (cost - 1))
+    cost = widths + _COLUMNS_PER_SLOT * slots
+    least = _LEAST_GAIN + _LEAST_GAIN_PER_COLUMN * (cost - 1)
+    worthy = np.flatnonzero(gain > least + rows * (_LEAST_SHARE + _LEAST_SHARE_PER_SLOT * slots))
     return [Offer(candidates[k], gain[k], cost[k], ratio[k]) for k in worthy]
 
 
@@ -77,24 +91,28 @@ def _posterior_chances(likelihood: Floats) -> Floats:
 
 
 def accept(
-    offers: list[Offer], catalogue: Catalogue, blocks: list[Block], allowance: float = np.inf
+    offers: list[Offer], catalogue: Catalogue, blocks: list[Block], allowance: float | None = None
 ) -> list[Offer]:
-    """The best offers that fit beside `blocks`, stopping once they cost `allowance`.
+    """The best offers that fit beside `blocks`.
 
     Blocks of the same predictors mostly explain the same thing, so only a few are taken at once.
+    An `allowance` of columns says that more rounds follow: offers far behind the best then wait,
+    as they may be only its echo.
     """
-    taken, siblings = [], Counter[tuple[tuple[int, ...], bool]]()
-    room = catalogue.room(blocks)
-    # Rounding keeps equivalent blocks in one order, whatever the last digits of their sums.
-    for offer in sorted(offers, key=lambda o: -round(float(np.log(o.gain / o.cost**0.6)), 6)):
+    taken: list[Offer] = []
+    siblings = Counter[tuple[tuple[int, ...], bool]]()
+    room, spent = catalogue.room(blocks), 0.0
+    for offer in sorted(offers, key=lambda offer: -offer.merit):
+        best = taken[0] if taken else offer
+        if allowance is not None and (spent >= allowance or offer.merit < best.merit - _FAR_BEHIND):
+            break
         wide = offer.cost > 1
         key = catalogue.predictors(offer.block), wide
-        if siblings[key] >= (1 if wide else _SMOOTH_SIBLINGS):
-            continue
-        if (width := catalogue.width(offer.block)) <= room:
+        if (
+            siblings[key] < (1 if wide else _SMOOTH_SIBLINGS)
+            and (width := catalogue.width(offer.block)) <= room
+        ):
             taken.append(offer)
             siblings[key] += 1
-            room, allowance = room - width, allowance - offer.cost
-            if allowance <= 0:
-                break
+            room, spent = room - width, spent + offer.cost
     return taken

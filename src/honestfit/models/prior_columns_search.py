@@ -1,5 +1,6 @@
 """One fold's search of the sample: scan the residual, add blocks, tune them, drop the idle."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,141 +8,149 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.blocks import Block, Blocks
-from honestfit.design.chunk import Chunk
-from honestfit.design.factors import Located
+from honestfit.design.rows import Rows
 from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.models.prior_columns_scan import Offer, accept, appraise, scan_weights
-from honestfit.models.prior_columns_stage import Stage, Target, tune
+from honestfit.models.prior_columns_screen import screen
+from honestfit.models.prior_columns_stage import Stage, Target, tame, tune
+from honestfit.runtime.threads import thread_count
 from honestfit.solvers.block_variances import Normal
 
 MOST_ROUNDS = 12
-_SMOOTH_SCANNED, _LOCAL_SCANNED = 1200, 250
-_FIRST_COLUMNS, _GROWTH = 40, 0.5
-_SATURATED = 0.35
-_LEAST_RISE = 0.002
-_REST = 2
+_RELATIVES = (False, 1200), (True, 160)  # scanned in a round: smooth ones, then local ones
+_MOST_WAITING = 4000
+_RESTING_ROUNDS = 2  # before a relative is scanned again
+# A round adds this many columns, and this share of those that the model has.
+_ADDED_COLUMNS, _GROWTH = 100, 0.8
+# Another round must be earned by this much log evidence: in all, per row, and per row and column.
+_LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 1.2e-5
+# Once the noise falls to this share, effects that it hid are looked for again.
+_QUIETER = 0.6
+_SATURATED = 0.35  # degrees of freedom per column
+_SURE_GAIN = 12.0
 _FENCE_QUANTILE, _FENCE_WIDTHS = 0.995, 4.0
+_SQUARES_HELD = 10  # width × width arrays of one thread, with its inner folds
 
 
-def refinements(stage: Stage, catalogue: Catalogue) -> list[Offer]:
-    """Finer copies of the grids that the rows pin down well.
-
-    The scan underrates these, because the coarser grid has emptied the residual of much that they
-    could fit.
-    """
-    offers, known = [], set(stage.blocks)
-    widths, posterior = np.bincount(stage.normal.owner), stage.posterior
-    for k in np.flatnonzero((widths > 3) & (posterior.freedom > _SATURATED * widths)):
-        finer = catalogue.finer(stage.blocks[k])
-        if finer is not None and finer not in known and posterior.support[k] > 10:
-            gain, width = posterior.support[k], catalogue.width(finer)
-            offers.append(Offer(finer, gain, width + 8, 3 * posterior.ratios[k]))
-    return offers
+def fit_side_by_side(catalogue: Catalogue, memory: int) -> bool:
+    """Whether there is memory for a search on every thread."""
+    each = 8 * _SQUARES_HELD * catalogue.widest**2 + 2 * catalogue.sample.along.nbytes
+    return thread_count() * each <= memory
 
 
 class Search:
-    def __init__(self, catalogue: Catalogue, located: Located, y: Floats, w: Floats) -> None:
-        self.catalogue, self.located, self.y = catalogue, located, y
-        self.target = Target(float(np.median(y)), float(w.mean())) if len(y) else Target(0.0, 1.0)
-        self.w = w / self.target.mean_weight
-        self.scanned: list[list[Block]] = []  # by round
-        self.tried: set[Block] = set()
+    """Copies of a row are left out: they would read as proof that there is no noise."""
 
-    @classmethod
-    def of(cls, sample: Chunk, catalogue: Catalogue, cells: tuple[int, ...]) -> "Search":
-        """Copies of a row are left out: they would read as proof that there is no noise."""
-        training = sample.in_cells(cells) & sample.original
-        return cls(
-            catalogue, catalogue.sample.take(training), sample.y[training], sample.w[training]
-        )
+    def __init__(self, rows: Rows, catalogue: Catalogue, cells: tuple[int, ...]) -> None:
+        training = rows.sample.in_cells(cells) & rows.sample.original
+        y, w = rows.sample.y[training], rows.sample.w[training]
+        self.catalogue, self.located = catalogue, catalogue.sample.take(training)
+        self.rows = len(y) if rows.small else rows.size(cells)  # of the final fit
+        self.target = Target(float(np.median(y)), float(w.mean())) if len(y) else Target(0.0, 1.0)
+        self.centred, self.w = y - self.target.centre, w / self.target.mean_weight
+        self.tamed = self.centred
+        self.recent: deque[list[Block]] = deque(maxlen=_RESTING_ROUNDS)
+        self.waiting: list[Block] = []  # offers for which there was no allowance
+        self.tried: set[Block] = set()
+        self.screened_noise = np.inf
 
     def stages(self) -> Iterator[Stage]:
         """`y ~ .`, and then a larger model for as long as the evidence rises."""
         stage = self._plain()
         yield stage
-        waiting: list[Block] = []
-        for number in range(1, MOST_ROUNDS + 1):
+        for number in range(MOST_ROUNDS):
             if stage.exact:
                 return
-            tamed, fitted, target = self._tame(stage)
-            offers = self._offers(stage, tamed - fitted, number, waiting)
-            allowance = _FIRST_COLUMNS + _GROWTH * len(stage.normal.owner)
-            taken = accept(offers, self.catalogue, stage.blocks, allowance)
-            self.tried.update(offer.block for offer in taken)
-            waiting = [offer.block for offer in offers if offer.block not in self.tried]
-            if not taken:
+            fitted, change = self._tame(stage)
+            offers = self._offers(stage, self.tamed - fitted)
+            allowance = _ADDED_COLUMNS + _GROWTH * len(stage.normal.owner)
+            if not (taken := accept(offers, self.catalogue, stage.blocks, allowance)):
                 return
-            before = stage.posterior.log_evidence
-            if not np.array_equal(tamed, self._seen):
-                before = -np.inf
-            stage = self._grown(stage, taken, tamed, target)
+            self.tried.update(offer.block for offer in taken)
+            self.waiting = [offer.block for offer in offers if offer.block not in self.tried]
+            before, stage = stage.posterior, self._grown(stage, taken)
             yield stage
-            if number > 1 and stage.posterior.log_evidence - before < 5 + _LEAST_RISE * len(self.y):
+            count = len(self.w)
+            # Moving the fence changes the evidence too, and earns nothing.
+            rise = stage.posterior.log_evidence - before.log_evidence
+            rise += count / 2 * np.log(max(1 + change / (count * before.noise), 1e-3))
+            bar = _LEAST_RISE + count * (_RISE_PER_ROW + _RISE_PER_ENTRY * len(stage.normal.owner))
+            # One round sees too few candidates to end the search, unless a scan of far more
+            # rows is still to come.
+            if rise < bar and (number or self.rows > 2 * count):
                 return
 
     def _plain(self) -> Stage:
         blocks = self.catalogue.plain
         columns = self.catalogue.columns(blocks)
         gram = columns.products(columns, self.catalogue.factors, self.located, self.w)
-        tamed, target = self.y - self.target.centre, self.target
+        stage = self._tuned(blocks, gram, np.ones(len(blocks)))
         # A wild target drags the first fit along, so each fence is tighter than the last.
         for _ in range(8):
-            stage = self._tuned(blocks, gram, np.ones(len(blocks)), tamed, target, steps=6)
-            previous = tamed
-            tamed, _, target = self._tame(stage)
-            if np.abs(tamed - previous).max(initial=0.0) <= target.fence / 2:
+            if -self._tame(stage)[1] <= stage.posterior.noise * len(self.w) / 10:
                 break
+            stage = self._tuned(blocks, gram, np.ones(len(blocks)))
         return stage
 
-    def _tame(self, stage: Stage) -> tuple[Floats, Floats, Target]:
+    def _tame(self, stage: Stage) -> tuple[Floats, float]:
+        """Fence the target in around this fit. Returns it, and the change in its squared error."""
         fitted = stage.surface(self.catalogue).at(self.catalogue.factors, self.located)
-        sizes = np.abs(self.y - self.target.centre - fitted)
-        fence = _FENCE_WIDTHS * float(np.quantile(sizes, _FENCE_QUANTILE)) if len(sizes) else 0.0
-        target = replace(self.target, fence=fence or np.inf)
-        return target.tamed(self.y, fitted), fitted, target
+        sizes = np.abs(self.centred - fitted)
+        usual = float(np.quantile(sizes, _FENCE_QUANTILE)) if len(sizes) else 0.0
+        self.target = replace(self.target, fence=_FENCE_WIDTHS * usual or np.inf)
+        before, self.tamed = self.tamed, tame(self.centred, fitted, self.target.fence)
+        return fitted, float(self.w @ ((self.tamed - fitted) ** 2 - (before - fitted) ** 2))
 
-    def _offers(
-        self, stage: Stage, residual: Floats, number: int, waiting: list[Block]
-    ) -> list[Offer]:
-        catalogue, support = self.catalogue, stage.support
-        weights = scan_weights(residual, self.w, stage.posterior.noise)
-        candidates = dict.fromkeys(waiting[:4000])
-        if number == 1:
-            candidates |= dict.fromkeys(catalogue.seeds(support))
-        if number in (1, 4):
-            candidates |= dict.fromkeys(catalogue.screen(support, self.located, *weights))
-        resting = set(candidates).union(*self.scanned[-_REST:])
-        for local, count in ((False, _SMOOTH_SCANNED), (True, _LOCAL_SCANNED)):
-            candidates |= dict.fromkeys(catalogue.relatives(support, local, count, resting))
-        self.scanned.append(list(candidates))
-        blocks = [block for block in candidates if block not in support]
-        if not blocks:
+    def _offers(self, stage: Stage, residual: Floats) -> list[Offer]:
+        catalogue, support, noise = self.catalogue, stage.support, stage.posterior.noise
+        weights = scan_weights(residual, self.w, noise)
+        candidates = self.waiting[:_MOST_WAITING]
+        if noise < _QUIETER * self.screened_noise:
+            self.screened_noise = noise
+            candidates += catalogue.seeds(support)
+            candidates += screen(catalogue, support, self.located, *weights)
+        skipped = set(candidates).union(*self.recent)
+        for local, count in _RELATIVES:
+            candidates += catalogue.relatives(support, local, count, skipped)
+        self.recent.append(candidates)
+        if not (blocks := [block for block in dict.fromkeys(candidates) if block not in support]):
             return []
         grids = Blocks.of(blocks, catalogue.factors)
-        offers = appraise(blocks, grids, grids.sums(catalogue.factors, self.located, *weights))
-        return offers + [o for o in refinements(stage, catalogue) if o.block not in self.tried]
+        sums = grids.sums(catalogue.factors, self.located, *weights)
+        owner = np.repeat(np.arange(len(blocks)), np.diff(grids.edges))
+        # Close calls are left to the scan of all rows, which judges them better.
+        sure = _SURE_GAIN * (1 - len(residual) / self.rows)
+        offers = [o for o in appraise(blocks, grids.slots, owner, sums, self.rows) if o.gain > sure]
+        return offers + self._refinements(stage)
 
-    def _grown(self, stage: Stage, offers: list[Offer], tamed: Floats, target: Target) -> Stage:
+    def _refinements(self, stage: Stage) -> list[Offer]:
+        """Finer copies of the grids that the rows pin down well.
+
+        The scan underrates these, because the coarser grid has emptied the residual of much that
+        they could fit.
+        """
+        offers = []
+        widths, posterior = np.bincount(stage.normal.owner), stage.posterior
+        saturated = (posterior.freedom > _SATURATED * widths) & (posterior.support > 10)
+        for k in np.flatnonzero(saturated & (widths > 3)):
+            finer = self.catalogue.finer(stage.blocks[k])
+            if finer is not None and finer not in self.tried:
+                cost = self.catalogue.width(finer) + 8
+                offers.append(Offer(finer, posterior.support[k], cost, 3 * posterior.ratios[k]))
+        return offers
+
+    def _grown(self, stage: Stage, offers: list[Offer]) -> Stage:
+        blocks, normal, ratios = stage.pruned()
         added = [offer.block for offer in offers]
-        old, new = self.catalogue.columns(stage.blocks), self.catalogue.columns(added)
+        old, new = self.catalogue.columns(blocks), self.catalogue.columns(added)
         rows = self.catalogue.factors, self.located, self.w
         cross = new.products(old, *rows)
-        gram = np.block([[stage.normal.gram, cross.T], [cross, new.products(new, *rows)]])
-        ratios = np.r_[stage.posterior.ratios, [offer.ratio for offer in offers]]
-        return self._tuned(stage.blocks + added, gram, ratios, tamed, target, steps=0)
+        gram = np.block([[normal.gram, cross.T], [cross, new.products(new, *rows)]])
+        return self._tuned(blocks + added, gram, np.r_[ratios, [offer.ratio for offer in offers]])
 
-    def _tuned(
-        self,
-        blocks: list[Block],
-        gram: Floats,
-        ratios: Floats,
-        tamed: Floats,
-        target: Target,
-        steps: int,
-    ) -> Stage:
-        columns, weighted = self.catalogue.columns(blocks), self.w * tamed
-        self._seen = tamed
+    def _tuned(self, blocks: list[Block], gram: Floats, ratios: Floats) -> Stage:
+        columns, weighted = self.catalogue.columns(blocks), self.w * self.tamed
         sums = columns.blocks.sums(self.catalogue.factors, self.located, weighted, self.w)
-        moments, squares = sums[columns.cells, 0], float(weighted @ tamed)
-        normal = Normal(gram, moments, squares, len(tamed), columns.owner)
-        return tune(blocks, normal, ratios, target, steps)
+        moments, squares = sums[columns.cells, 0], float(weighted @ self.tamed)
+        normal = Normal(gram, moments, squares, len(weighted), columns.owner)
+        return tune(blocks, normal, ratios, self.target)

@@ -10,8 +10,8 @@ from honestfit.design.blocks import Block, Surface
 from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
 
-_STEPS = 3
-_LEAST_SUPPORT, _IDLE_FREEDOM = 0.0, 0.5
+_WIDE = 600
+_LEAST_FREEDOM = 0.02
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,9 @@ class Target:
     mean_weight: float
     fence: float = np.inf  # the largest residual that is believed
 
-    def tamed(self, y: Floats, fitted: Floats) -> Floats:
-        return np.clip(y - self.centre, fitted - self.fence, fitted + self.fence)
+
+def tame(centred: Floats, fitted: Floats, fence: Floats | float) -> Floats:
+    return np.minimum(np.maximum(centred, fitted - fence), fitted + fence)
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,27 @@ class Stage:
             cells, self.support, ratios, noise, grow and not self.exact, self.target, surface
         )
 
+    def pruned(self) -> tuple[list[Block], Normal, Floats]:
+        """The blocks, their sums and their ratios, less those whose variance is heading for 0.
 
-def tune(
-    blocks: list[Block], normal: Normal, ratios: Floats, target: Target, steps: int = 0
-) -> Stage:
-    """Learn the variances, dropping between steps the blocks whose variance is heading for 0."""
-    posterior = step(normal, ratios)
-    for _ in range((steps or _STEPS) - 1):
-        widths = np.bincount(normal.owner)
-        idle = (posterior.support < _LEAST_SUPPORT) & (posterior.freedom < _IDLE_FREEDOM * widths)
-        kept = ~idle & (posterior.freedom > 0.02)
+        A block that the rows pin down stays even without support: its variance is only too large.
+        """
+        freedom, widths = self.posterior.freedom, np.bincount(self.normal.owner)
+        kept = ((self.posterior.support >= 0) | (freedom >= widths / 2)) & (
+            freedom > _LEAST_FREEDOM
+        )
         kept[0] = True
-        blocks, normal = list(compress(blocks, kept)), normal.only(kept)
-        posterior = step(normal, posterior.ratios[kept])
-    return Stage(blocks, normal, posterior, target)
+        return (
+            list(compress(self.blocks, kept)),
+            self.normal.only(kept),
+            self.posterior.ratios[kept],
+        )
+
+
+def tune(blocks: list[Block], normal: Normal, ratios: Floats, target: Target) -> Stage:
+    """Learn the variances. Wide models take fewer steps, since a step costs the width cubed."""
+    stage = Stage(blocks, normal, step(normal, ratios), target)
+    for _ in range(3 if len(normal.owner) < _WIDE else 1):
+        blocks, normal, ratios = stage.pruned()
+        stage = Stage(blocks, normal, step(normal, ratios), target)
+    return stage

@@ -96,9 +96,11 @@ def step(normal: Normal, ratios: Floats) -> Posterior:
     log_volume = 2 * np.log(np.diag(factor)).sum() - np.log(penalty[1:]).sum()
     inverse = lapack.invert_factor(factor)
     spread = np.einsum("ij,ij->j", inverse, inverse)
-    unexplained = max(normal.squares - coefficients @ normal.moments, LEAST_NOISE * normal.squares)
+    unexplained = max(
+        normal.squares - float(coefficients @ normal.moments), LEAST_NOISE * normal.squares
+    )
     contrasts = max(normal.rows - 1, 1)
-    noise = max(float(unexplained) / contrasts, 1e-280)
+    noise = max(unexplained / contrasts, 1e-280)
     left = np.clip(penalty * spread, 1e-300, 1.0)
     freedom = normal.by_block(1 - left)
     size = normal.by_block(coefficients**2 / noise)

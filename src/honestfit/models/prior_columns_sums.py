@@ -1,0 +1,163 @@
+"""The two passes over all rows. Folds share them, and the work on any block they have in common."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats, Ints
+from honestfit.design.blocks import Block, Columns
+from honestfit.design.chunk import Chunk
+from honestfit.design.factors import Factors, Located, Piece
+from honestfit.design.rows import Rows
+from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior_columns_scan import scan_weights
+from honestfit.models.prior_columns_stage import Draft, tame
+from honestfit.runtime.threads import MAX_THREADS, thread_count
+from honestfit.solvers.block_variances import Normal
+
+# A fold's draft, and the blocks whose sums it wants.
+Request = tuple[Draft, list[Block]]
+
+_MOST_COLUMNS = 4500
+_WORKING_COPIES = 3  # of a product, while a thread assembles it
+
+
+def most_columns(memory: int) -> int:
+    """The widest model that fits. It ignores the threads and folds, lest they change a result."""
+    return min(_MOST_COLUMNS, max(100, int((memory / 8 / (MAX_THREADS + 4)) ** 0.5)))
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """The union of the folds' blocks. It holds no rows, so it can be sent to a worker."""
+
+    drafts: list[Draft]
+    columns: Columns
+    places: list[Ints]  # of each fold's own columns
+    factors: Factors
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, requests: Sequence[Request]) -> "_Shared":
+        union = list(dict.fromkeys(block for _, blocks in requests for block in blocks))
+        columns = catalogue.columns(union)
+        spans = np.split(np.arange(len(columns)), np.flatnonzero(np.diff(columns.owner)) + 1)
+        span_of = dict(zip(union, spans, strict=True))
+        places = [np.concatenate([span_of[block] for block in blocks]) for _, blocks in requests]
+        drafts = [draft for draft, _ in requests]
+        used = columns.blocks.used + [f for draft in drafts for f in draft.surface.blocks.used]
+        return cls(drafts, columns, places, catalogue.factors.only(used))
+
+    def seen(
+        self, chunk: Chunk, located: Located
+    ) -> Iterator[tuple[Piece, Floats, Floats, Floats]]:
+        """Each fold's tamed target, fitted values and weights, all of shape (folds, rows).
+
+        Outside a fold's training rows, the weight is 0 and the target is hidden.
+        """
+        training = np.array([chunk.in_cells(draft.cells) for draft in self.drafts]) & chunk.original
+        targets = [(d.target.centre, d.target.mean_weight, d.target.fence) for d in self.drafts]
+        centre, mean_weight, fence = np.array(targets).T[:, :, None]
+        for piece in self.factors.pieces(located):
+            inside = training[:, piece.rows]
+            fitted = np.array([draft.surface.on(piece) for draft in self.drafts])
+            tamed = tame((chunk.y[piece.rows] - centre) * inside, fitted, fence)
+            yield piece, tamed, fitted, inside * (chunk.w[piece.rows] / mean_weight)
+
+
+def _add(total: list[Floats], more: list[Floats]) -> list[Floats]:
+    for own, other in zip(total, more, strict=True):
+        own += other
+    return total
+
+
+def residual_sums(rows: Rows, catalogue: Catalogue, requests: Sequence[Request]) -> list[Floats]:
+    """For each fold, the sums that `appraise` needs: shape (its columns, 2)."""
+    shared = _Shared.of(catalogue, requests)
+    noise = np.array([[draft.noise] for draft in shared.drafts])
+
+    def per_chunk(chunk: Chunk) -> list[Floats]:
+        sums = [np.zeros((len(shared.columns) + 1, len(noise))) for _ in range(2)]
+        for piece, tamed, fitted, w in shared.seen(chunk, shared.factors.locate(chunk)):
+            shared.columns.add_powers(piece, scan_weights(tamed - fitted, w, noise), sums)
+        return sums
+
+    sums = rows.reduce(per_chunk, _add, "Scanning residuals")
+    both = np.stack([shared.columns.in_order(power) for power in sums], axis=-1)
+    return [both[places, k] for k, places in enumerate(shared.places)]
+
+
+def parties(catalogue: Catalogue, requests: Sequence[Request], memory: int) -> list[list[int]]:
+    """Runs of folds for which there is memory to share `normal_equations`."""
+
+    def width(party: list[int]) -> int:
+        return sum(map(catalogue.width, {block for k in party for block in requests[k][1]}))
+
+    runs: list[list[int]] = []
+    for k in range(len(requests)):
+        joined = [*runs[-1], k] if runs else []
+        if joined and _products_at_once(width(joined), [width([j]) for j in joined], memory) > 0:
+            runs[-1] = joined
+        else:
+            runs.append([k])
+    return runs
+
+
+def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
+    """How many union × union products a chunk's summary may hold, beside each fold's total."""
+    threads = thread_count()
+    spare = (memory // 8 - sum(width**2 for width in widths)) // union**2
+    return (spare - _WORKING_COPIES * threads) // (threads + 2)
+
+
+def normal_equations(rows: Rows, catalogue: Catalogue, requests: Sequence[Request]) -> list[Normal]:
+    """Each fold's, as a sum over its cells. One pass, unless memory must take the cells in turn."""
+    shared = _Shared.of(catalogue, requests)
+    # Cells that the same folds train on need only one product between them.
+    pools: dict[tuple[int, ...], list[int]] = {}
+    for cell in sorted({cell for draft in shared.drafts for cell in draft.cells}):
+        users = tuple(k for k, draft in enumerate(shared.drafts) if cell in draft.cells)
+        pools.setdefault(users, []).append(cell)
+    widths = [len(places) for places in shared.places]
+    grams, totals = [np.zeros((width, width)) for width in widths], None
+    at_once = max(1, _products_at_once(len(shared.columns), widths, rows.memory))
+    for first in range(0, len(pools), at_once):
+        served = list(pools)[first : first + at_once]
+        per_chunk = _summariser(shared, [pools[users] for users in served])
+        summary = rows.reduce(per_chunk, _add, "Fitting on all rows")
+        for users in served:
+            product = summary.pop(0)
+            for k in users:
+                grams[k] += product.take(shared.places[k], axis=0).take(shared.places[k], axis=1)
+        totals = summary if totals is None else _add(totals, summary)
+    assert totals is not None
+    moments, squares, counts = shared.columns.in_order(totals[0]), totals[1], totals[2]
+    normals = []
+    for k, (draft, places) in enumerate(zip(shared.drafts, shared.places, strict=True)):
+        grams[k] /= draft.target.mean_weight
+        owner = np.r_[0, np.cumsum(np.diff(shared.columns.owner[places]) != 0)]
+        normals.append(Normal(grams[k], moments[places, k], squares[k], int(counts[k]), owner))
+    return normals
+
+
+def _summariser(shared: _Shared, pools: list[list[int]]) -> Callable[[Chunk], list[Floats]]:
+    """A product per pool, then every fold's moments, sum of squares and count of rows."""
+    columns, factors, folds = shared.columns, shared.factors, len(shared.drafts)
+
+    def per_chunk(chunk: Chunk) -> list[Floats]:
+        wanted = chunk.in_cells([cell for cells in pools for cell in cells]) & chunk.original
+        chunk = chunk if wanted.all() else chunk.take(wanted)
+        located = factors.locate(chunk)
+        products = [
+            columns.products(columns, factors, located.take(inside), chunk.w[inside])
+            for inside in map(chunk.in_cells, pools)
+        ]
+        moments, (squares, counts) = np.zeros((len(columns) + 1, folds)), np.zeros((2, folds))
+        for piece, tamed, _, w in shared.seen(chunk, located):
+            weighted = w * tamed
+            columns.add_powers(piece, [weighted], [moments])
+            squares += np.einsum("ki,ki->k", weighted, tamed)
+            counts += np.count_nonzero(w, axis=1)
+        return [*products, moments, squares, counts]
+
+    return per_chunk
