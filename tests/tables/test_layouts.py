@@ -114,6 +114,12 @@ def test_a_single_column_keeps_its_gaps_in_place(file):
     assert values(read(file('p\n1.5\n\n""\n2\n'))) == {"p": [1.5, None, None, 2]}
 
 
+def test_a_mark_inside_every_row_is_no_separator(file):
+    assert values(read(file("x,tags\n1,a;b\n2,c;d\n")))["tags"] == ["a;b", "c;d"]
+    assert values(read(file("town\nNew York\nSan Jose\n"))) == {"town": ["New York", "San Jose"]}
+    assert values(read(file("p\n1,5\n2,5\n"), Needs({"p": "number"}))) == {"p": [1.5, 2.5]}
+
+
 def test_quotes_inside_cells(file):
     text = 'a,b\n5" pipe,1\n"two\n\nNote: lines",2\n6" pipe,3\n"say ""hi"", then",4\n'
     assert values(read(file(text)))["a"] == [

@@ -160,8 +160,11 @@ def test_every_route_gives_the_same_error(cluster, file, bad):
     path = file("a,b\n" + "1.5,2\n" * 300 + bad + "\n" + "1.5,2\n" * 300)
     messages = set()
     for options in ({}, {"memory": 1}, {"scheduler": cluster.scheduler_address}):
-        with pytest.raises(InputError, match="line 302 of") as caught:
-            values(read(path, **options))
+        with (
+            pytest.raises(InputError, match="line 302 of") as caught,
+            read(path, **options) as source,
+        ):
+            values(source)
         messages.add(str(caught.value))
     assert len(messages) == 1
 

@@ -86,6 +86,7 @@ class DaskRunner(Runner):
     def _compute_there(self, root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
         from dask.delayed import delayed
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         # Holding the leaves' own futures would keep every summary in the workers' memory.
         ticks = [delayed(_nothing)(leaf) for leaf in leaves]
@@ -113,9 +114,14 @@ class DaskRunner(Runner):
                 "Dask workers kept dying on the same rows. Give them more memory, or lower "
                 "--memory, and check that they have honestfit installed."
             ) from error
-        except (OSError, CancelledError) as error:
+        except ImportError as error:
             raise InputError(
-                f"Lost the Dask scheduler ({error}). Restart it and run again."
+                f"The Dask cluster lacks a module ({error}). Install this version of honestfit "
+                "on the scheduler and on every worker."
+            ) from error
+        except (CommClosedError, ConnectionError, CancelledError) as error:
+            raise InputError(
+                "The connection to the Dask scheduler was lost. Restart it and run again."
             ) from error
         finally:
             for future in (total, *pending):

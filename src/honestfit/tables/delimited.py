@@ -20,6 +20,7 @@ from honestfit.tables.layout import (
     find_layout,
     trimmed,
 )
+from honestfit.tables.names import loose
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.parts import Convention, RawTable
 from honestfit.tables.records import find_separator, split_rows, whole_rows
@@ -38,7 +39,9 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
     start, separator = _start(blob, options)
     lines = _head_lines(blob, start)
     text = b"".join(lines).decode(errors="replace")
-    separator = separator or find_separator(text) or ("," if options.decimal != "," else ";")
+    if loose(text.partition("\n")[0]).strip('"') in map(loose, named):
+        separator = separator or ";"  # the whole first line is one name that the user gave
+    separator = separator or find_separator(text) or ","
     head = list(islice(split_rows(text, separator), HEAD_ROWS))
     rows = [trimmed(cells) for _, _, cells in head]
     layout = find_layout(rows, blob.name, options, named)

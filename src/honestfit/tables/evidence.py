@@ -22,6 +22,7 @@ _MAX_SPELLINGS = 5_000
 _LARGEST_CODE = 20
 _FEW = 200
 _WORDS = re.compile(r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?")
+_DECIMAL = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)0*[1-9][0-9]*")
 _SPECIAL = {*MARKERS, *YES_OR_NO, "inf", "infinity"}
 
 
@@ -60,8 +61,8 @@ def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evi
     if expect_dates and series.dtype.is_numeric():
         series = series.cast(pl.Float64).fill_nan(None).cast(pl.String)
     if is_text(series):
-        words = _plain_words(series, part, missing)
-        return words or _Text(series, part, missing).evidence(expect_dates)
+        quick = _plain_words(series, part, missing) or _plain_decimals(series, part, missing)
+        return quick or _Text(series, part, missing).evidence(expect_dates)
     dtype = series.dtype
     if not (dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean):
         return Evidence(signs={"unreadable": Cell(part, 0, str(dtype))})
@@ -117,8 +118,30 @@ def _plain_words(text: pl.Series, part: int, missing: Missing) -> Evidence | Non
     return Evidence(spellings.total(), misfits=misfits, spellings=spellings)
 
 
+def _plain_decimals(text: pl.Series, part: int, missing: Missing) -> Evidence | None:
+    """Nor do bare decimals, once the first few have proved what their mark is."""
+    if text.dtype != pl.String or missing.texts:
+        return None
+    for row, cell in enumerate(text.head(32).to_list()):
+        if cell and (proof := _DECIMAL.fullmatch(cell)):
+            mark, shown = proof[1], Cell(part, row, cell)
+            if not text.str.contains(f"^-?[0-9]{{1,30}}(?:[{mark}][0-9]{{1,30}})?$").all():
+                return None
+            filled = len(text) - text.null_count()
+            misfits = dict.fromkeys((*dates.ORDERS, "clock", "truth"), _first_cell(text, part))
+            misfits[numerals.GROUPING[mark]] = shown
+            fits, signs = (
+                Counter({mark: filled, "either": filled}),
+                {"measured": shown, "plain": shown},
+            )
+            return Evidence(filled, fits, misfits, signs, spellings=None)
+    return None
+
+
 def _first_cell(series: pl.Series, part: int) -> Cell:
     row = int(series.is_not_null().arg_max() or 0) if series.has_nulls() else 0
+    if series.dtype.is_temporal():  # Python's own dates have a narrower range
+        return Cell(part, row, str(series.slice(row, 1).to_numpy()[0]))
     return Cell(part, row, str(series[row]))
 
 

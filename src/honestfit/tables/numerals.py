@@ -41,8 +41,9 @@ def is_percent(text: pl.Series) -> pl.Series:
 
 def parse(text: pl.Series, decimal: str) -> Floats:
     """NaN where the text is no number. 5% is 0.05, as in a spreadsheet."""
-    if decimal == ".":
-        plain = text.cast(pl.Float64, strict=False)
+    if decimal == "." or not text.str.contains(".", literal=True).any():
+        pointed = text if decimal == "." else text.str.replace(",", ".", literal=True)
+        plain = pointed.cast(pl.Float64, strict=False)
         if plain.null_count() == text.null_count():
             return plain.to_numpy()
     digits = bare(text).str.replace_many([GROUPING[decimal], " ", "'", decimal], ["", "", "", "."])

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from honestfit.errors import InputError
 from honestfit.tables import limits
 
-_CANDIDATES = "\t;,| "  # by preference, since a comma may be a decimal mark beside the others
+# Preferred by the number of lines that they are on. A comma between digits may be a decimal mark.
+_MARKS = {mark: re.compile(r"\D,|,\D" if mark == "," else f"[{mark}]") for mark in "\t;,|"}
 _QUOTED = re.compile(r'"[^"]*"')
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
@@ -20,13 +21,16 @@ def find_separator(text: str) -> str | None:
     """None where no separator splits the usual lines evenly, as in a single column."""
     lines = [" ".join(filter(None, line.split(" "))) for line in _QUOTED.sub("q", text).split("\n")]
     lines = [line.replace('"', "").replace("'", "")[:100_000] for line in lines if line.strip()]
+    marks = sorted(_MARKS, key=lambda mark: -sum(bool(_MARKS[mark].search(line)) for line in lines))
+    # Spaces align columns only if they do so from the first line on.
+    marks += " " * any(" " in line for line in lines[:1])
     # Titles and ragged rows sort to the ends, which leaves the usual lines in the middle.
-    lines = sorted(lines[:40], key=lambda line: sum(map(line.count, _CANDIDATES[:-1])))
+    lines = sorted(lines[:40], key=lambda line: sum(map(line.count, _MARKS)))
     sample = lines[len(lines) // 2 :][: max(1, len(lines) // 4)]
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(_CANDIDATES)
+    sniffer.preferred = marks
     try:
-        return sniffer.sniff("\n".join(sample), _CANDIDATES).delimiter
+        return sniffer.sniff("\n".join(sample), "".join(marks)).delimiter
     except csv.Error:
         return None
 
