@@ -64,7 +64,7 @@ def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
     """Shape (left rows, right rows)."""
     by_column, by_label, by_order = left.split(weights)
     scaled = left.columns * by_column[:, None]
-    kernel = _main_effects(scaled, left, right, by_label)
+    kernel = _with_labels(scaled[left.main].T @ right.columns[left.main], left, right, by_label)
     for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
         sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
         kernel[tile] += _combine(by_order, sums[1:])
@@ -79,7 +79,8 @@ class OwnKernel:
         self._by_column, self._by_label, self._by_order = features.split(weights)
         self._scaled = features.columns * self._by_column[:, None]
         self._sums: list[tuple[tuple[slice, slice], Floats]] = []
-        self.matrix = _main_effects(self._scaled, features, features, self._by_label)
+        root = features.columns[features.main] * np.sqrt(self._by_column[features.main, None])
+        self.matrix = _with_labels(root.T @ root, features, features, self._by_label)
         for tile in _tiles(len(features), len(features), lower=True) if features.factors else ():
             sums = _symmetric_sums(self._scaled, features, features, tile, len(self._by_order) + 1)
             self.matrix[tile] += _combine(self._by_order, sums[1:])
@@ -161,8 +162,7 @@ def _combine(weights: Floats, tiles: Floats) -> Floats:
     return np.asarray(np.dot(weights, tiles.reshape(len(tiles), -1)).reshape(tiles.shape[1:]))
 
 
-def _main_effects(scaled: Floats, left: Features, right: Features, by_label: Floats) -> Floats:
-    kernel = scaled[left.main].T @ right.columns[left.main]
+def _with_labels(kernel: Floats, left: Features, right: Features, by_label: Floats) -> Floats:
     for weight, ours, theirs in zip(by_label, left.labels, right.labels, strict=True):
         np.add(kernel, weight, out=kernel, where=_agree(ours, theirs))
     return kernel

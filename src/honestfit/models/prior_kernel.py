@@ -13,7 +13,7 @@ from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior_kernel_noise import skew_shift
-from honestfit.models.prior_kernel_search import Found, deal_blocks, search
+from honestfit.models.prior_kernel_search import BLOCK_ROWS, Found, Search, deal_blocks
 from honestfit.models.prior_kernel_weights import LARGEST_RATIO, Weights
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
 from honestfit.solvers.evidence import solve
@@ -21,8 +21,7 @@ from honestfit.splits.keys import row_keys
 from honestfit.splits.splits import Fold
 
 MAX_ROWS = 3_000
-_MAX_MULTIPLIED = 24  # predictors inside products
-_SCREENING_STEPS = 3
+_MAX_MULTIPLIED = 20  # predictors inside products
 _WORTH_THREADS = 250  # rows; below this the work holds the GIL
 _PIECE_ENTRIES = 500_000
 _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
@@ -51,10 +50,10 @@ class KernelPriorModel:
 
 def bytes_needed(rows: Rows) -> int:
     """An upper estimate of the memory that fitting one fold takes."""
-    kernels = 4.0 if _has_units(rows) else 1.3
+    kernels = 4.5 if rows.splits.scheme == "time" else 1.3
     weights = min(len(rows.encoding.layout.names), MAX_OWN_LINES)
     entries = kernels * rows.n**2 + 6 * rows.n * column_count(rows.encoding) + 8 * weights**2
-    return int(8 * (entries + 10 * min(rows.n, 400) ** 2))
+    return int(8 * (entries + 10 * min(rows.n, BLOCK_ROWS) ** 2))
 
 
 @dataclass(frozen=True)
@@ -89,30 +88,37 @@ class KernelPrior:
         y = (train.y - centre) / spread
         units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
 
-        def learn(basis: Basis, steps: int | None = None) -> tuple[Features, Weights, Found]:
+        def set_up(basis: Basis) -> tuple[Features, Weights, Search]:
             features, parts = basis.features(inputs, units, drift=timed)
             meaning = Weights(features, parts, len(basis.varying))
             blocks = deal_blocks(features, y, units, timed=timed)
-            return features, meaning, search(features, meaning, y, w, blocks, steps)
+            return features, meaning, Search(features, meaning, y, blocks)
 
         multiplied = basis.varying if len(rows.encoding.layout.names) <= MAX_OWN_LINES else []
         if self.order > 1 and len(multiplied) > _MAX_MULTIPLIED:
-            multiplied = _most_promising(basis, inputs, *learn(basis, _SCREENING_STEPS)[1:])
+            _, meaning, search = set_up(basis)
+            multiplied = _most_promising(basis, inputs, meaning, search.glance(w))
         basis = basis.with_products(multiplied, self.order)
-        features, meaning, found = learn(basis)
+        features, meaning, search = set_up(basis)
+        found = search.run(w)
 
         weights, noise = found.weights, found.noise.for_prediction
         if self.penalty is not None:
             signal = meaning.order_variances(weights).sum() or 1.0
             weights = meaning.scaled(weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO)))
-        elif units is not None:
+        elif timed:
             inner = [
                 (np.flatnonzero(train.in_cells(f.train)), np.flatnonzero(train.in_cells(f.test)))
                 for f in rows.splits.inner(fold)
             ]
             weights = meaning.scaled(weights, _shrinkage(features, meaning, found, y, inner))
         mean, dual = solve(OwnKernel(features, weights).matrix, noise, y)
-        intercept = centre + spread * (mean + skew_shift(noise * dual, w))
+        mean += skew_shift(noise * dual, w)
+        if self.penalty is None:
+            plain = float(np.average(y, weights=w / found.noise.inflation))
+            plain += skew_shift(y - plain, w)
+            mean, dual = plain + found.credence * (mean - plain), found.credence * dual
+        intercept = centre + spread * mean
         model = KernelPriorModel(
             basis, weights[~meaning.nuisance], inputs, spread * dual, intercept
         )
@@ -139,7 +145,7 @@ def _most_promising(basis: Basis, inputs: Inputs, meaning: Weights, found: Found
     layout = basis.encoding.layout
     promise = meaning.predictor_variances(found.weights, len(layout.names))
     lines = basis.factor_lines(inputs)
-    loaded = lines * (found.residuals / found.noise.variances)
+    loaded = lines * (found.residuals / found.noise.variances())
     z_squared = (loaded @ lines.T) ** 2 / np.maximum(loaded**2 @ (lines**2).T, 1e-300)
     np.fill_diagonal(z_squared, 0)
     best = z_squared.max(axis=1, initial=0)
@@ -151,9 +157,9 @@ def _most_promising(basis: Basis, inputs: Inputs, meaning: Weights, found: Found
 def _shrinkage(
     features: Features, meaning: Weights, found: Found, y: Floats, inner: list[tuple[Ints, Ints]]
 ) -> float:
-    """The share of the signal's variance to keep, judged on unseen groups or later rows.
+    """The share of the signal's variance to keep, judged on later rows.
 
-    Random effects describe only some of the ways in which rows depend on each other.
+    Random effects per run of rows miss how neighbours within a run depend on each other.
     """
     signal = cross_kernel(features, features, found.weights * ~meaning.nuisance)
     nuisance = cross_kernel(features, features, found.weights * meaning.nuisance)

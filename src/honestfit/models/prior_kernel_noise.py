@@ -21,22 +21,28 @@ class Noise:
     level: Floats  # the standardised leave-one-out prediction
     tilt: float
     inflation: Floats
+    adapts: bool
 
     @classmethod
-    def guess(cls, y: Floats, w: Floats) -> "Noise":
-        return cls(w, np.zeros_like(y), 0.0, _inflation((y - np.median(y)) * np.sqrt(w)))
+    def wary(cls, y: Floats, w: Floats) -> "Noise":
+        return cls(w, np.zeros_like(w), 0.0, _inflation((y - np.median(y)) * np.sqrt(w)), True)
 
-    @property
-    def variances(self) -> Floats:
-        return np.exp(self.tilt * self.level) * self.inflation / self.w
+    @classmethod
+    def trusting(cls, w: Floats) -> "Noise":
+        return cls(w, np.zeros_like(w), 0.0, np.ones_like(w), False)
+
+    def variances(self, share_of_tilt: float = 1.0) -> Floats:
+        return np.exp(share_of_tilt * self.tilt * self.level) * self.inflation / self.w
 
     @property
     def for_prediction(self) -> Floats:
-        return np.exp(_TILT_KEPT * self.tilt * self.level) * self.inflation / self.w
+        return self.variances(_TILT_KEPT)
 
     def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "Noise":
         """From a fit with these variances, whose contrast precision has this `diagonal`."""
-        variances, residuals = self.variances, dual / diagonal
+        if not self.adapts:
+            return self
+        variances, residuals = self.variances(), dual / diagonal
         expected = np.maximum(1 / diagonal - variances, 0) + variances / self.inflation
         level = y - residuals - np.mean(y - residuals)
         level = np.clip(level / max(float(level.std()), 0.1 * np.sqrt(scale)), -2, 2)
@@ -47,7 +53,7 @@ class Noise:
         curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _TILT_SD**2
         step = min(max(gradient / curvature, -_LONGEST_TILT_STEP), _LONGEST_TILT_STEP)
         tilt = min(max(self.tilt + step, -_STEEPEST_TILT), _STEEPEST_TILT)
-        return Noise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)))
+        return Noise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)), True)
 
 
 def skew_shift(residuals: Floats, w: Floats) -> float:
@@ -60,9 +66,9 @@ def skew_shift(residuals: Floats, w: Floats) -> float:
 
 
 def _stray_limit(residuals: Floats) -> float:
-    """A multiple of the root mean square, with the largest 2% of residuals pulled in first."""
+    """A multiple of the root mean square, with the few largest residuals pulled in first."""
     squares = np.sort(residuals**2)
-    strays = min(1 + len(squares) // 50, len(squares) // 8)
+    strays = min(2 + len(squares) // 50, len(squares) // 8)
     typical = np.minimum(squares, squares[-1 - strays]).mean()
     return _STRAY_SDS * float(np.sqrt(typical or squares.mean() or 1.0))
 

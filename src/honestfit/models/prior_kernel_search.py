@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.design.additive import Features, OwnKernel
+from honestfit.design.additive import Features, OwnKernel, cross_kernel
 from honestfit.models.prior_kernel_noise import Noise
 from honestfit.models.prior_kernel_weights import Weights
-from honestfit.solvers.evidence import contrast_precision, newton_system
+from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, stiffened
 
-_BLOCK_ROWS = 400
-_STEPS = 10
+BLOCK_ROWS = 400
+_STEPS, _FEW_STEPS = 10, 3
 _LONGEST_STEP = 2.5  # in any log weight
 _SETTLED = 0.1  # the gain in log evidence below which a step is the last
+_SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at all
+_NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 TRACE = []
 
 
@@ -24,18 +26,19 @@ class Found:
     residuals: Floats  # leave-one-out, within each block
     noise_variance: float  # in the target's units, without the random effects
     scale: float  # what turns a weight into a variance of the target
+    credence: float  # the probability that the predictors matter at all
 
 
 def deal_blocks(features: Features, y: Floats, units: Ints | None, *, timed: bool) -> list[Ints]:
     """Sets of rows that the search treats as independent, which makes its cost linear in rows.
 
-    Rows are dealt by their values, so that the table's order does not matter.
+    Rows are dealt by their values, so that the table's order does not matter. Units stay together.
     """
-    count = -(-len(y) // _BLOCK_ROWS)
+    count = -(-len(y) // BLOCK_ROWS)
     if count == 1:
         return [np.arange(len(y))]
     lengths = np.einsum("ij,ij->j", features.columns, features.columns)
-    keys = (lengths.astype(np.float32), y)
+    keys = (lengths.astype(np.float32), y)  # float32, lest rounding errors break ties
     if units is None:
         ranked = np.lexsort(keys)
         return [ranked[first::count] for first in range(count)]
@@ -47,40 +50,92 @@ def deal_blocks(features: Features, y: Floats, units: Ints | None, *, timed: boo
     return np.array_split(np.lexsort((*keys, unit)), count)
 
 
-def search(
-    features: Features,
-    meaning: Weights,
-    y: Floats,
-    w: Floats,
-    blocks: list[Ints],
-    steps: int | None = None,
-) -> Found:
-    pieces = [features.take(block) for block in blocks]
-    mean, precision = meaning.hyperprior()
-    weights, noise = np.exp(mean), Noise.guess(y, w)
-    dual, diagonal = np.empty_like(y), np.empty_like(y)
-    freedom = len(y) - len(blocks)
-    for it in range(steps or _STEPS):
-        variances = noise.variances
-        fits, traces, information = 0 * mean, 0 * mean, np.zeros_like(precision)
-        for block, piece in zip(blocks, pieces, strict=True):
-            kernel = OwnKernel(piece, weights, for_slopes=True)
-            inverse = contrast_precision(kernel.matrix, variances[block])
-            dual[block], diagonal[block] = inverse @ y[block], inverse.diagonal()
-            vectors, trace = kernel.slopes(dual[block], inverse)
-            fits += vectors @ dual[block]
-            traces += trace
-            information += vectors @ inverse @ vectors.T
-        scale = max(float(dual @ y) / freedom, 1e-30)
-        gradient, curvature = newton_system(fits / scale, traces, information / scale, freedom)
-        gradient -= precision @ (np.log(weights) - mean)
-        step = np.linalg.solve(curvature + precision, gradient)
-        gain = step @ gradient / 2
-        step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
-        weights = meaning.bounded(weights * np.exp(step))
-        noise = noise.updated(y, dual, diagonal, scale)
-        if gain < _SETTLED and np.abs(np.log(noise.variances / variances)).max() < 1:
-            break
-    TRACE.append((it + 1, gain))
-    noise_variance = float(w @ (variances * dual) ** 2 / (variances @ diagonal))
-    return Found(weights, noise, dual / diagonal, noise_variance, scale)
+class Search:
+    def __init__(self, features: Features, meaning: Weights, y: Floats, blocks: list[Ints]) -> None:
+        self._meaning, self._y = meaning, y
+        self._blocks = [(block, features.take(block)) for block in blocks]
+        self._freedom = len(y) - len(blocks)
+        self._mean, self._precision = meaning.hyperprior()
+
+    def glance(self, w: Floats) -> Found:
+        """A few steps: enough to rank the predictors."""
+        return self._climb(Noise.wary(self._y, w), _FEW_STEPS)
+
+    def run(self, w: Floats) -> Found:
+        """Discount stray targets, unless they turn out to be predictable.
+
+        A few extreme rows that are discounted from the start never get to show that they follow
+        a pattern. So where they hold most of the error, a search that trusts them has a turn.
+        """
+        wary = self._climb(Noise.wary(self._y, w), _STEPS)
+        errors = w * wary.residuals**2
+        if errors[wary.noise.inflation > 1].sum() <= errors.sum() / 2:
+            return wary
+        for steps, share_to_beat in (_FEW_STEPS, 0.95), (_STEPS, 0.8):
+            trusting = self._climb(Noise.trusting(w), steps)
+            if w @ trusting.residuals**2 > share_to_beat * errors.sum():
+                return wary
+        return trusting
+
+    def _climb(self, noise: Noise, steps: int) -> Found:
+        y, precision, freedom = self._y, self._precision, self._freedom
+        weights, step, earlier = np.exp(self._mean), 0 * self._mean, 0 * self._mean
+        dual, diagonal = np.empty_like(y), np.empty_like(y)
+        for it in range(steps):
+            variances, untilted, log_determinant = noise.variances(), noise.variances(0.0), 0.0
+            fits, traces, information = 0 * weights, 0 * weights, np.zeros_like(precision)
+            for block, features in self._blocks:
+                kernel = OwnKernel(features, weights, for_slopes=True)
+                inverse, own_determinant = contrast_precision(kernel.matrix, variances[block])
+                dual[block], diagonal[block] = inverse @ y[block], inverse.diagonal()
+                vectors, own_traces = kernel.slopes(dual[block], inverse)
+                log_determinant += own_determinant
+                fits += vectors @ dual[block]
+                traces += own_traces
+                information += vectors @ inverse @ vectors.T
+            scale = max(float(dual @ y) / freedom, 1e-30)
+            gradient, curvature = newton_system(fits / scale, traces, information / scale, freedom)
+            offset = np.log(weights) - self._mean
+            gradient -= precision @ offset
+            curvature += precision
+            step = np.linalg.solve(stiffened(curvature, step, earlier - gradient), gradient)
+            earlier = gradient
+            gain = step @ gradient / 2
+            step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
+            weights = self._meaning.bounded(weights * np.exp(step))
+            noise = noise.updated(y, dual, diagonal, scale)
+            if gain < _SETTLED and np.abs(np.log(noise.variances() / variances)).max() < 1:
+                break
+        TRACE.append((it + 1, gain))
+        log_odds = _SIGNAL_LOG_ODDS + log_evidence(log_determinant, scale, freedom)
+        log_odds -= self._cost(offset, curvature) + self._evidence_of_no_signal(weights, untilted)
+        noise_variance = float(noise.w @ (variances * dual) ** 2 / (variances @ diagonal))
+        credence = float(1 + np.tanh(log_odds / 2)) / 2
+        return Found(weights, noise, dual / diagonal, noise_variance, scale, credence)
+
+    def _cost(self, offset: Floats, curvature: Floats) -> float:
+        """What tuning the signal's weights costs in log evidence, by Laplace's approximation."""
+        tuned = ~self._meaning.nuisance
+        precision = self._precision[tuned][:, tuned]
+        narrowing = np.linalg.slogdet(curvature[tuned][:, tuned])[1]
+        narrowing -= np.linalg.slogdet(precision)[1]
+        return float(offset[tuned] @ precision @ offset[tuned] + narrowing) / 2
+
+    def _evidence_of_no_signal(self, weights: Floats, variances: Floats) -> float:
+        """With random effects, the best of a few sizes: they take over what was called signal."""
+        nuisance, evidences = weights * self._meaning.nuisance, []
+        for growth in _NUISANCE_GROWTHS if nuisance.any() else (0.0,):
+            log_determinant = squares = 0.0
+            for block, features in self._blocks:
+                y, trust = self._y[block], 1 / variances[block]
+                if growth:
+                    kernel = cross_kernel(features, features, growth * nuisance)
+                    inverse, own_determinant = contrast_precision(kernel, variances[block])
+                    squares += y @ inverse @ y
+                else:
+                    own_determinant = np.log(trust.sum()) - np.log(trust).sum()
+                    squares += trust @ (y - trust @ y / trust.sum()) ** 2
+                log_determinant += own_determinant
+            scale = max(squares / self._freedom, 1e-30)
+            evidences.append(log_evidence(log_determinant, scale, self._freedom))
+        return max(evidences)

@@ -13,16 +13,15 @@ from honestfit.design.additive import Features
 from honestfit.design.basis import SHARED, Kind, Part
 
 # Typical weights. Those of main effects are shared out among the predictors.
-_MAIN: dict[Kind, float] = {"line": 1.0, "levels": 1.0, "curve": 0.5, "detail": 0.5, "gap": 1.0}
+_MAIN: dict[Kind, float] = {"line": 1.0, "levels": 1.0, "curve": 0.35, "detail": 0.35, "gap": 1.0}
 _FACTOR: dict[Kind, float] = {"factor": 0.6, "factor curve": 0.4}
 _NUISANCE: dict[Kind, float] = {"unit": 1.0, "drift": 0.3}
-_PAIRS, _NEXT_ORDER = 0.3, 0.5
+_PAIRS, _NEXT_ORDER = 0.2, 0.5
 
 # Standard deviations of what log weights have in common.
 _SIGNAL_SD = 3.0  # everything that predicts
 _KIND_SD = 1.2  # parts of one kind
 _PREDICTOR_SD = 0.7  # parts of one predictor
-_WIDE = 0.0
 _OWN_SD = 0.7
 _NUISANCE_SD = 3.0
 
@@ -59,8 +58,7 @@ class Weights:
         covariance += _SIGNAL_SD**2 * np.outer(self.signal, self.signal)
         # The orders already carry the scale that factors have in common.
         covariance += _KIND_SD**2 * ((family[:, None] == family) & (kinds != "factor"))
-        spread = _PREDICTOR_SD**2 + _WIDE * max(0, log(self._predictors / 20))
-        covariance += spread * ((owners[:, None] == owners) & (owners != SHARED))
+        covariance += _PREDICTOR_SD**2 * ((owners[:, None] == owners) & (owners != SHARED))
         return mean, np.linalg.inv(covariance)
 
     def order_variances(self, weights: Floats) -> Floats:

@@ -11,12 +11,22 @@ def _factorise(kernel: Floats, noise: Floats) -> Floats:
     return lapack.cholesky(kernel)
 
 
-def contrast_precision(kernel: Floats, noise: Floats) -> Floats:
-    """(kernel + noise)⁻¹ with the mean projected out. Overwrites the kernel's lower triangle."""
-    inverse = lapack.cholesky_inverse(_factorise(kernel, noise))
+def contrast_precision(kernel: Floats, noise: Floats) -> tuple[Floats, float]:
+    """(kernel + noise)⁻¹ with the mean projected out, and the log determinant that goes with it.
+
+    Overwrites `kernel`, and reads only its lower triangle.
+    """
+    factor = _factorise(kernel, noise)
+    log_determinant = 2 * np.log(factor.diagonal()).sum()
+    inverse = lapack.cholesky_inverse(factor)
     sums = inverse.sum(axis=1)
     inverse -= np.outer(sums, sums / sums.sum())
-    return inverse
+    return inverse, float(log_determinant + np.log(sums.sum()))
+
+
+def log_evidence(log_determinant: float, scale: float, freedom: int) -> float:
+    """Up to a constant, where `scale` is y P y / freedom for the contrast precision P."""
+    return -(log_determinant + freedom * float(np.log(scale))) / 2
 
 
 def solve(kernel: Floats, noise: Floats, y: Floats) -> tuple[float, Floats]:
@@ -41,3 +51,16 @@ def newton_system(
     damping = excess / np.log1p(excess / fit) - fit
     curvature = information - np.outer(fits, fits / freedom) + np.diag(damping)
     return (fits - traces) / 2, curvature / 2
+
+
+def stiffened(curvature: Floats, step: Floats, drop: Floats) -> Floats:
+    """The BFGS update, if the gradient's `drop` over the last `step` shows that it overshot.
+
+    Weights that multiply each other bend the evidence more than the average information says,
+    and the search would swing between two points.
+    """
+    expected = curvature @ step
+    if drop @ step <= max(expected @ step, 1e-12):
+        return curvature
+    seen = np.outer(drop, drop / (drop @ step))
+    return np.asarray(curvature + seen - np.outer(expected, expected / (expected @ step)))
