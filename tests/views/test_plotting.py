@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -51,6 +52,13 @@ def test_errors_are_on_log_axes_even_for_an_exact_fit():
         assert min(line(ax, "own rows").get_ydata()) > 0
         assert "≈ 0" in texts(ax)
         assert len(line(ax, "ridge, leave-one-out").get_ydata()) == 5
+
+
+def test_an_exact_fit_does_not_lift_small_held_out_errors():
+    result = made_up.ladder((0.9999,))
+    result = replace(result, ladder=(replace(result.rung(1), train=made_up.scores(1.0)),))
+    ax = result.plot("error").axes[0]
+    assert line(ax, "leave-one-out").get_ydata() == pytest.approx([0.02])
 
 
 def test_squares_are_squares_on_shared_axes():

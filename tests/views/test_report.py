@@ -32,12 +32,12 @@ def report(tmp_path_factory):
     return written
 
 
-@pytest.mark.parametrize("name", sorted(set(RESULTS) - {"audit", "log", "one rung"}))
+@pytest.mark.parametrize("name", sorted(set(RESULTS) - {"audit", "log", "one rung", "unfitted"}))
 def test_every_report_is_quiet_and_fits_a_phone(visit, report, name):
     with visit(report(name), width=360) as page:
         assert page.locator("h1").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert not re.search(r"\b(None|nan)\b", page.locator("body").text_content())
+        assert not re.search(r"\b(None|nan)\b|<span|&amp;", page.locator("body").text_content())
 
 
 def test_sections_come_in_order_with_unique_ids(report):

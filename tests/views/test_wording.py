@@ -31,10 +31,22 @@ def test_a_recovery_past_p_equals_n_is_told_only_when_it_happens():
 
 @pytest.mark.parametrize(
     ("held", "words"),
-    [((0.6, 0.5, -3.0), "the worst"), ((0.6, -3.0, 0.1), "rows worse"), ((0.6, 0.7), "no worse")],
+    [
+        ((0.6, 0.5, -3.0), "the worst"),
+        ((0.6, -3.0, 0.1), "rows worse"),
+        ((0.6, 0.7), "no worse"),
+        ((0.6, 0.8, 0.7), "rises again"),
+        ((1.0, 1.0), "exactly"),
+    ],
 )
 def test_the_lesson_is_claimed_only_when_it_holds(held, words):
     assert words in ladder.lesson(made_up.ladder(held)).heading
+
+
+def test_rungs_under_a_real_penalty_are_not_called_unshrunk():
+    result = made_up.ladder((0.6, 0.5))
+    result = replace(result, ladder=tuple(replace(rung, penalty=5.0) for rung in result.ladder))
+    assert "unshrunk" not in repr(result)
 
 
 def test_advice_gives_the_margin_over_plain_regression():
@@ -52,13 +64,16 @@ def test_noise_gets_no_recommendation():
 def test_an_estimator_is_scored_and_not_recommended():
     result = made_up.audit(returned="estimator")
     assert "Use " not in audit.advice(result)
+    assert "Boosted trees did better, by 0.10" in audit.advice(
+        made_up.audit(returned="estimator", trees=0.9)
+    )
     assert audit.standing(result, audit.chosen(result)) == "yours"
     assert "corrected for having chosen" not in paper.methods(result)
 
 
 @pytest.mark.parametrize(
     ("trees", "words"),
-    [(0.9, "Boosted trees did better"), (0.79, "1 ties with it"), (0.5, "every other candidate")],
+    [(0.9, "Boosted trees did better"), (0.79, "one model ties"), (0.5, "every other candidate")],
 )
 def test_ties_are_called_ties(trees, words):
     assert words in audit.candidates(made_up.audit(trees=trees)).heading

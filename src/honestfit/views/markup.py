@@ -38,4 +38,5 @@ def _environment() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escaped text in which no option or rung's formula breaks across lines."""
-    return Markup(_WHOLE.sub(r'<span class="hf-whole">\g<0></span>', escape(plain_text(text))))
+    escaped = str(escape(plain_text(text)))
+    return Markup(_WHOLE.sub(r'<span class="hf-whole">\g<0></span>', escaped))

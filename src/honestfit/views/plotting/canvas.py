@@ -19,7 +19,7 @@ _METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
 }
 FORMATS = tuple(_METADATA)
-_LETTERS_PER_INCH = 9
+_LETTERS_PER_INCH = 9.4
 
 
 class NotebookFigure(Figure):
@@ -33,7 +33,7 @@ def assemble(drawing: Drawing) -> Figure:
     """The panels, two to a row, under the finding."""
     count = len(drawing.panels)
     columns, rows = min(count, 2), -(-count // 2)
-    width = PANEL_WIDTH * (2.1 if count > 1 else 1.4)
+    width = PANEL_WIDTH * (2.1 if count > 1 else 1.55)
     letters = int(width * _LETTERS_PER_INCH)
     title = wrap(shorten(one_line(drawing.finding), 2 * letters), letters)
     size = (width, rows * drawing.height + 0.2 + 0.22 * len(title))

@@ -79,8 +79,8 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
 
 def _window(pairs: list[Difference]) -> tuple[float, float]:
     """Limits that suit the contenders, given best first, so that a collapse cannot flatten them."""
-    middle = pairs[(len(pairs) - 1) // 2]
-    reach = max(min(-4 * middle.low, 1.0), -pairs[0].low, 0.02)
+    contender = pairs[len(pairs) // 3]
+    reach = max(min(-4 * contender.low, 1.0), -pairs[0].low, 0.02 if len(pairs) > 3 else 1.0)
     near = [paired for paired in pairs if paired.difference >= -reach] or pairs[:1]
     low = min(0.0, max(min(paired.low for paired in near), -1.5 * reach))
     high = max(0.0, min(max(paired.high for paired in near), pairs[0].high + reach))

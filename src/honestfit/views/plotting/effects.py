@@ -59,7 +59,8 @@ def effects(result: AuditResult) -> Drawing | None:
         "many levels shows its commonest."
     )
     widest = max(shown, key=lambda effect: float(np.ptp(effect.predicted)))
-    return Drawing(f"The prediction moves most with {widest.column}", caption, panels, 2.7)
+    finding = _hedged(result, f"The prediction moves most with {widest.column}")
+    return Drawing(finding, caption, panels, 2.7)
 
 
 def pairs(result: AuditResult) -> Drawing | None:
@@ -76,7 +77,11 @@ def pairs(result: AuditResult) -> Drawing | None:
         "The average prediction as one column varies, for a few values of another. Without an "
         "interaction, the lines would be parallel."
     )
-    return Drawing(f"The strongest pair is {titles[0]}", caption, panels, 3.5)
+    return Drawing(_hedged(result, f"The strongest pair is {titles[0]}"), caption, panels, 3.5)
+
+
+def _hedged(result: AuditResult, finding: str) -> str:
+    return finding if audit.shows_skill(result) else f"{finding}, but this may be chance"
 
 
 def _limits(shown: Iterable[Effect]) -> Limits:
@@ -114,6 +119,8 @@ def _panel(
             handles += ax.plot(effect.at, effect.predicted, label=label, linewidth=1.8, **look)
         ax.set_ylim(ends)
         style.plain_ticks(ax.xaxis, ax.yaxis)
+        if len(first.at) <= 3 and not first.is_date:
+            ax.set_xticks(first.at, [style.tick_label(float(f"{at:.4g}")) for at in first.at])
         if first.is_date:
             locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
             ax.xaxis.set_major_locator(locator)

@@ -22,8 +22,8 @@ from honestfit.views.tabulation.cells import MEASURES
 from honestfit.views.tabulation.ladder import parts
 from honestfit.views.wording import audit, ladder, names
 
-# An exact fit has no place on a log axis, so errors stop at this share of the first rung's.
-_FLOOR = 1e-4
+# Errors below this share of the target's spread would stretch a log axis for nothing.
+_EXACT = 1e-4
 
 
 class _Line(NamedTuple):
@@ -41,7 +41,8 @@ def r2(result: LadderResult) -> Drawing | None:
 
 
 def error(result: LadderResult) -> Drawing | None:
-    if not any(rung.train and rung.train.tss > 0 for rung in result.ladder):
+    exact = _exact_below(result)
+    if not exact or not any((line.values > exact).any() for line in _lines(result, "rmse")):
         return None
     caption = (
         "Root mean squared error and mean absolute error by order. On these log axes, equal "
@@ -54,7 +55,8 @@ def error(result: LadderResult) -> Drawing | None:
 def _extras(result: LadderResult) -> str:
     said = ""
     if result.repeats:
-        said += f" Bands span the middle 80% of {result.repeats.splits:,} repeated splits."
+        said += f" Bands span the middle 80% of {result.repeats.splits:,} repeated splits, "
+        said += f"each fitted to {1 - result.repeats.test_size:.0%} of the rows."
     if isinstance(result, AuditResult):
         said += f" The solid level line is {result.recommended.label}."
     return said
@@ -93,19 +95,31 @@ def _squeeze_below_zero(ax: Axes, low: float) -> None:
     ax.set_ylim(float(inverse(-0.76)), 1.07)
     decades = int(math.log10(-ax.get_ylim()[0])) + 1
     below = [-(10.0**power) for power in range(0, decades, -(-decades // 4))]
+    if decades == 1:
+        below += [tick for tick in (-2.0, -5.0) if tick > ax.get_ylim()[0]]
     ticks = [tick for tick in below if forward(tick) < -0.09] + [0, 0.25, 0.5, 0.75, 1]
     ax.set_yticks(ticks, [style.tick_label(tick) for tick in ticks])
 
 
 def _error_panel(result: LadderResult, measure: str, ax: Axes) -> None:
-    first = next(rung.train for rung in result.ladder if rung.train)
-    floor = _FLOOR * max(getattr(first, measure), _FLOOR * math.sqrt(first.tss / first.n))
+    exact, lines = _exact_below(result), _lines(result, measure)
+    values = np.concatenate([line.values for line in lines])
+    floor = (
+        float(values[values > exact].min(initial=exact / _EXACT)) / 10
+        if (values <= exact).any()
+        else 0.0
+    )
     ax.set_yscale("log")
     _draw(result, measure, ax, floor)
-    for rung in _fitted(result):
-        if rung.train and getattr(rung.train, measure) < floor:
-            ax.annotate("≈ 0", (rung.order, floor), (0, 7), ha="center", **style.NOTE)
+    for rung, value in zip(_fitted(result), lines[0].values, strict=True):
+        if value <= exact:
+            ax.annotate("≈ 0", (rung.order, floor), (3, 6), **style.NOTE)
     style.log_ticks(ax.yaxis)
+
+
+def _exact_below(result: LadderResult) -> float:
+    scores = (rung.train for rung in result.ladder if rung.train)
+    return _EXACT * max((math.sqrt(each.tss / each.n) for each in scores), default=0.0)
 
 
 def _draw(result: LadderResult, measure: str, ax: Axes, floor: float = -math.inf) -> None:
@@ -160,9 +174,8 @@ def _bands(result: LadderResult, measure: str, ax: Axes, floor: float) -> list[A
             ax.fill_between(list(bands), low, high, linewidth=0, **look)
         else:
             ax.vlines(list(bands), low, high, linewidth=14, **look)
-        if part == "test":
-            label = "median of splits"
-            handles += ax.plot(list(bands), median, ":_", color=look["color"], label=label)
+        label = f"splits, {names.rows(result, part)}"
+        handles += ax.plot(list(bands), median, ":_", color=look["color"], label=label)
     return handles
 
 
@@ -193,6 +206,6 @@ def _mark_p_equals_n(rungs: list[Rung], ax: Axes) -> None:
 
 def _brief(count: int) -> str:
     for size, suffix in ((10**9, "bn"), (10**6, "m"), (10**3, "k")):
-        if 10 * size <= count < 10**12:
-            return f"{count / size:,.0f}{suffix}"
+        if max(size, 10**4) <= count < 10**12:
+            return f"{count / size:.{0 if count >= 10 * size else 1}f}{suffix}"
     return numbers.count(count)

@@ -29,6 +29,10 @@ class Cloud(NamedTuple):
     scores: Scores
     colour: str
 
+    @property
+    def score(self) -> str:
+        return f"{self.rows}: {names.scaled(self.scores)} {numbers.r2(self.scores.r2)}"
+
 
 def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
     found, points = ladder.scores_of(rung, part), rung.points.get(part)
@@ -66,7 +70,7 @@ def predictions(result: LadderResult | ScoreResult) -> Drawing | None:
         f"Predictions by {cloud.model} ({cloud.rows}{_sample(cloud)}). Perfect ones would lie on "
         "the dashed lines. A bend or a fan in the residuals shows where the model misses."
     )
-    title = f"{names.capital(cloud.rows)}: R² {numbers.r2(cloud.scores.r2)}"
+    title = names.capital(cloud.score)
     panels = [partial(against_truth, cloud, limits(cloud), title), partial(_residuals, cloud)]
     return Drawing(scores.misses(cloud.scores, cloud.target).heading, caption, panels)
 
@@ -82,7 +86,7 @@ def fits(result: LadderResult) -> Drawing | None:
         return None
     ends = limits(*pairs[min(pairs)])
     panels = [
-        partial(against_truth, c, ends, f"Order {order}, {c.rows}: R² {numbers.r2(c.scores.r2)}")
+        partial(against_truth, c, ends, f"Order {order}, {c.score}")
         for order in sorted({min(pairs), max(pairs)})
         for c in pairs[order]
     ]

@@ -24,7 +24,7 @@ _LOOKS = {
 def bias_variance(result: SimulationResult) -> Drawing:
     caption = (
         "Error on new rows is the noise (dashed) plus bias² plus variance. Both panels have the "
-        "same log axis; values too small for it are drawn at its foot."
+        "same log axis; values too small for it are drawn at a hundredth of the noise."
     )
     panels = [partial(_parts_panel, result, fit) for fit in ("unshrunk", "shrunk")]
     return Drawing(simulation.shrinkage(result).heading, caption, panels)
@@ -33,7 +33,7 @@ def bias_variance(result: SimulationResult) -> Drawing:
 def _parts_panel(result: SimulationResult, fit: str, ax: Axes) -> None:
     title = "Least squares" if fit == "unshrunk" else "Ridge, tuned by leave-one-out"
     unit, top = _unit(result), max(size.unshrunk.new_mse.value for size in result.sizes)
-    ax.set(yscale="log", ylim=(unit / 130, 1.6 * max(top, unit)))
+    ax.set(yscale="log", ylim=(unit / 500, 1.6 * max(top, unit)))
     handles: list[Artist] = []
     for name in ("new_mse", "bias2", "variance"):
         values = [max(found.value, unit / 100) for found in _along(result, fit, name)]
@@ -54,10 +54,13 @@ def theory(result: SimulationResult) -> Drawing:
 
 
 def _theory_panel(result: SimulationResult, ax: Axes) -> None:
+    errors = [size.unshrunk.new_mse.value for size in result.sizes]
+    top = 1.1 * min(max(errors), max(6 * _unit(result), 1.2 * errors[0]))
     handles: list[Artist] = []
     for name in ("train_mse", "fixed_mse", "new_mse"):
         found, (colour, marker) = _along(result, "unshrunk", name), _LOOKS[name]
-        values, bars = [each.value for each in found], [2 * each.se for each in found]
+        values = [each.value if each.value < top else np.nan for each in found]
+        bars = [2 * each.se for each in found]
         ax.errorbar(_ratios(result), values, bars, fmt=marker, color=colour, ms=4, elinewidth=1)
         ax.plot(
             _ratios(result), np.array([each.theory for each in found], float), color=colour, lw=1.2
@@ -65,9 +68,7 @@ def _theory_panel(result: SimulationResult, ax: Axes) -> None:
         handles.append(
             Line2D([], [], color=colour, marker=marker, ms=4, label=simulation.MEASURES[name])
         )
-    first = result.sizes[0].unshrunk.new_mse.value
-    top = min(ax.get_ylim()[1], max(6 * _unit(result), 1.3 * first))
-    ax.set_ylim(-0.03 * top, top)
+    ax.set_ylim(-0.12 * top, top)
     style.plain_ticks(ax.yaxis)
     _finish(result, "Least squares beside theory", handles, ax)
 

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 
 from honestfit.arrays import Floats
 from honestfit.results.ladder import LadderResult
-from honestfit.results.scores import ScoreResult
+from honestfit.results.scores import Points, ScoreResult
 from honestfit.views import numbers
 from honestfit.views.plotting import scatter, style
 from honestfit.views.plotting.drawing import Drawing
@@ -49,8 +49,7 @@ def clouds_of(result: LadderResult | ScoreResult) -> list[Cloud]:
 
 def _panel(cloud: Cloud, around_fit: bool, ax: Axes) -> None:
     points, found = cloud.points, cloud.scores
-    ranks = (np.arange(_ROWS) + 0.5) / _ROWS * len(points.truth)
-    rows = np.argsort(points.predicted, kind="stable")[np.unique(ranks.astype(int))]
+    rows = _typical_rows(points)
     x, y, mean = points.predicted[rows], points.truth[rows], float(points.truth.mean())
     shapes = [_corners(x, y, np.full_like(y, mean)), _corners(x, y, x)]
     name, total = (
@@ -76,6 +75,18 @@ def _panel(cloud: Cloud, around_fit: bool, ax: Axes) -> None:
     ax.plot(across, across if around_fit else (mean, mean), color=colour, linewidth=1.6)
     ax.set(xlim=across, ylim=up, aspect="equal")
     style.plain_ticks(ax.xaxis, ax.yaxis)
+
+
+def _typical_rows(points: Points) -> list[int]:
+    """Rows from low predictions to high, with a fair mix of small and large misses."""
+    misses = np.abs(points.truth - points.predicted)
+    slices = np.array_split(np.argsort(points.predicted, kind="stable"), min(_ROWS, len(misses)))
+    # Steps of 5 visit each of the twelve ranks once, in no visible order.
+    ranks = ((5 * np.arange(_ROWS) + 3) % _ROWS + 0.5) / _ROWS
+    return [
+        int(rows[np.argsort(misses[rows])[int(rank * len(rows))]])
+        for rows, rank in zip(slices, ranks, strict=False)
+    ]
 
 
 def _corners(x: Floats, y: Floats, guess: Floats) -> Floats:

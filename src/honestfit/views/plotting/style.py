@@ -1,11 +1,12 @@
 """The look of every panel. It is set on the axes, so no global setting is touched."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from honestfit.views.plotting.lettering import literal
@@ -19,6 +20,7 @@ BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY = (
 )  # fmt: skip
 SERIES = tuple(zip((BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY), "os^Dvp", strict=True))
 SIZE = 9.5
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 PARTS: dict[str, Look] = {
     "train": {"color": MUTED, "marker": "o", "markerfacecolor": "white"},
@@ -67,13 +69,17 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 
 
 def tick_label(value: float, _position: object = None) -> str:
-    text = f"{value:z,.10g}" if value == 0 or 1e-4 <= abs(value) < 1e7 else _exponent(value)
+    if value and not 1e-4 <= abs(value) < 1e7:
+        mantissa, power = f"{value:.9e}".split("e")
+        text = f"{float(mantissa):.10g}e{int(power)}"
+    else:
+        # Four digits go without a comma, since they may be a year.
+        text = f"{value:z,.10g}" if abs(value) >= 1e4 else f"{value:z.10g}"
     return text.replace("-", "−")
 
 
-def _exponent(value: float) -> str:
-    mantissa, power = f"{value:.9e}".split("e")
-    return f"{float(mantissa):.10g}e{int(power)}"
+def _power_label(value: float, _position: object = None) -> str:
+    return "10" + str(round(math.log10(value))).translate(_RAISED)
 
 
 def plain_ticks(*axes: Axis, most: int = 5) -> None:
@@ -89,6 +95,8 @@ def log_ticks(axis: Axis) -> None:
     if high / low > 4:
         within = (1.0, 2.0, 5.0) if high / low < 100 else (1.0,)
         axis.set_major_locator(LogLocator(subs=within, numticks=6))
+    if high / low > 1e6 and isinstance(axis, XAxis):  # side by side, long labels would touch
+        axis.set_major_formatter(FuncFormatter(_power_label))
     axis.set_minor_locator(NullLocator())
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
@@ -16,7 +17,7 @@ _PENALTY = "penalty (more shrinkage to the right)"
 
 def penalty(result: AuditResult) -> Drawing | None:
     ridges = {r.order: r.shrunk for r in result.ladder if r.shrunk and len(r.shrunk.errors)}
-    if not ridges or min(ridge.loo.mse for ridge in ridges.values()) <= 0:
+    if not ridges or any(ridge.errors.min() <= 0 for ridge in ridges.values()):
         return None
     caption = (
         "Held-out error of ridge on each rung's terms as its penalty grows. The marker is the "
@@ -37,12 +38,13 @@ def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> No
             "label": names.formula(order),
             "zorder": 3,
         }
-        handles += ax.plot([ridge.penalty], [ridge.loo.rmse], **look)
+        nearest = np.argmin(np.abs(ridge.penalties - ridge.penalty))
+        handles += ax.plot(ridge.penalties[nearest], ridge.errors[nearest] ** 0.5, **look)
     # Errors far above the mean's, and penalties far from any chosen, would squash the minima.
     chosen, (left, right) = [ridge.penalty for ridge in ridges.values()], ax.get_xlim()
     ax.set_xlim(max(left, min(chosen) / 1e4), min(right, max(chosen) * 1e4))
-    least = min(ridge.loo.rmse for ridge in ridges.values())
-    ceiling = 1.7 * max(max(r.loo.mse, r.loo.tss / r.loo.n) for r in ridges.values()) ** 0.5
+    least = min(float(ridge.errors.min()) for ridge in ridges.values()) ** 0.5
+    ceiling = 1.7 * max(least, *(r.errors[np.argmax(r.penalties)] ** 0.5 for r in ridges.values()))
     if ax.get_ylim()[1] > ceiling:
         ax.set_ylim(least * (least / ceiling) ** 0.06, ceiling)
     style.log_ticks(ax.xaxis)
@@ -59,7 +61,9 @@ def lasso(result: AuditResult) -> Drawing | None:
         "are for standardised predictors; the dashed line is the penalty chosen."
     )
     panels = [partial(_path_panel, fit, fit.path), partial(_lasso_error, result, fit, fit.path)]
-    return Drawing(audit.lasso_finding(fit), caption, panels, 3.9)
+    return Drawing(
+        audit.lasso_finding(fit), caption, panels if fit.path.coefficients else panels[1:], 3.9
+    )
 
 
 def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
@@ -78,8 +82,7 @@ def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
         else:
             ax.plot(path.penalties, values, color=style.MUTED, alpha=0.35, linewidth=0.9)
     _penalty_axis(fit, ax)
-    if handles:
-        style.legend(ax, handles)
+    style.legend(ax, handles)
 
 
 def _lasso_error(result: AuditResult, fit: Candidate, path: PenaltyPath, ax: Axes) -> None:

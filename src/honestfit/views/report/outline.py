@@ -107,6 +107,9 @@ _PAPER = Text("Methods, results and tables, ready to copy", "heading")
 
 def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
     rests = [*audit.reliance(result).blocks(), *figure("importance")] if result.importance else []
+    # Curves fitted to noise look just as convincing as real ones.
+    if audit.shows_skill(result):
+        rests += [*figure("effects", headed=True), *figure("pairs", headed=True)]
     return {
         "Candidates": [
             *audit.candidates(result).blocks(),
@@ -116,11 +119,7 @@ def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
             *figure("penalty", headed=True),
             *figure("lasso", headed=True),
         ],
-        "What it rests on": [
-            *rests,
-            *figure("effects", headed=True),
-            *figure("pairs", headed=True),
-        ],
+        "What it rests on": rests,
     }
 
 

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Points
-from honestfit.views import numbers
 from honestfit.views.plotting import scatter
 from honestfit.views.plotting.scatter import Cloud, Limits
 from honestfit.views.report import pictures
@@ -49,7 +48,7 @@ def slider(result: LadderResult) -> Slider | None:
         ax = pictures.draw(partial(scatter.against_truth, cloud, ends, "", noted=False), _HEIGHT)
         description = f"Predicted against actual {cloud.target}: {cloud.rows}"
         panels.append(pictures.as_svg(ax, f"slider{side}", description))
-        frames.append([_frame(result, pair[side], ends, ax) for pair in pairs.values()])
+        frames.append([_frame(pair[side], ends, ax) for pair in pairs.values()])
     rungs = map(result.rung, pairs)
     labels = [
         f"{names.capital(names.rung(r.order))}: {names.counted(r.n_coefficients, 'coefficient')} "
@@ -69,10 +68,9 @@ def _same_rows(cloud: Cloud, other: Cloud) -> bool:
     return same and bool(np.isfinite(cloud.points.predicted).all())
 
 
-def _frame(result: LadderResult, cloud: Cloud, ends: Limits, ax: Axes) -> Frame:
+def _frame(cloud: Cloud, ends: Limits, ax: Axes) -> Frame:
     predicted, note = scatter.pinned(cloud.points.predicted, ends)
     share = (predicted - ends[0]) / (ends[1] - ends[0])
     box = ax.get_position()
     heights = (1 - box.y0 - share * box.height) * _HEIGHT * pictures.POINTS_PER_INCH
-    score = f"{names.capital(cloud.rows)}: {names.scaled(result.run)} {numbers.r2(cloud.scores.r2)}"
-    return Frame(score, note, heights.round(1).tolist())
+    return Frame(names.capital(cloud.score), note, heights.round(1).tolist())

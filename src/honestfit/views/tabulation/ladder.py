@@ -53,7 +53,7 @@ def overview(result: LadderResult) -> Table:
         for part in parts(result)
     ]
     shrunk = any(rung.shrunk for rung in result.ladder)
-    columns += [Column(names.rows(result, "loo"), "tuned ridge")] if shrunk else []
+    columns += [Column(names.rows(result, "loo"), f"ridge {r2}")] if shrunk else []
     rows = []
     for rung in result.ladder:
         adds = ("+ " if rung.order > 1 else "") + names.terms(rung.order)

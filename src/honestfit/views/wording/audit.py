@@ -69,7 +69,7 @@ def misses(result: AuditResult) -> str:
 
 
 def advice(result: AuditResult) -> str:
-    model, best = chosen(result), result.recommended
+    model, best, scale = chosen(result), result.recommended, names.on_scale(result.run)
     if model.kind == "mean":
         return "No model did better than guessing the mean, so the mean is what is returned."
     if model.kind == "estimator":
@@ -84,10 +84,14 @@ def advice(result: AuditResult) -> str:
             said.append("Plain regression ties with it.")
         else:
             verb = "beats" if versus.difference < 0 else "trails"
-            scale = names.on_scale(result.run)
             said.append(f"It {verb} plain regression by {ladder.margin(versus)}{scale}.")
     simpler = find(result, best.simpler_tie)
-    if simpler is not None and simpler is not plain and simpler is not model:
+    rivals = [c.versus_recommended for c in result.candidates if standing(result, c) == "better"]
+    if lead := max(filter(None, rivals), key=lambda versus: versus.difference, default=None):
+        if lead.name != "rung 1":
+            rival = names.capital(result.candidate(lead.name).label)
+            said.append(f"{rival} did better, by {ladder.margin(lead)}{scale}.")
+    elif simpler is not None and simpler is not plain and model.kind != "estimator":
         said.append(f"A simpler model ties with it: {simpler.label}.")
     return " ".join(said)
 
@@ -140,7 +144,9 @@ def candidates(result: AuditResult) -> Verdict:
         winner = min(better, key=lambda candidate: candidate.cv.mse)
         heading = f"{winner.label} did better than {model}"
     elif ties := len(by_standing["a tie"]):
-        heading = f"Nothing beats {model}; {ties} {'ties' if ties == 1 else 'tie'} with it"
+        heading = (
+            f"Nothing beats {model}; {'one model ties' if ties == 1 else f'{ties} models tie'}"
+        )
     else:
         heading = f"{model} did better than every other candidate"
     detail = (

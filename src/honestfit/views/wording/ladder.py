@@ -77,10 +77,7 @@ def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[st
         + ("." if own is None else f", though the fit scores {numbers.r2(own)} on its own rows.")
     ]
     if held[top] - held[worst] > _RECOVERY and result.rung(top).p_over_n >= 1:
-        said.append(
-            f"With more coefficients than rows it climbs back to {numbers.r2(held[top])} "
-            f"at order {top}."
-        )
+        said.append(f"Past p = n it climbs back to {numbers.r2(held[top])} at order {top}.")
     if held[worst] < 0:
         said.append("Below 0 is worse than always guessing the mean.")
     return said
@@ -111,6 +108,8 @@ def lesson(result: LadderResult) -> Verdict:
     (first, own_first, new_first), (last, own_last, new_last) = errors[0], errors[-1]
     rounding = 1e-7 * max((r.train.tss / r.train.n) ** 0.5 for r in result.ladder if r.train)
     rows = "test rows" if part == "test" else "held-out rows"
+    if max(new for _, _, new in errors) <= rounding:
+        return Verdict(f"Every rung predicts {rows} exactly")
     if new_last > _NOTICEABLE * new_first + rounding:
         heading = f"The closest fit predicts {rows} worse than the simplest"
         if new_last == max(new for _, _, new in errors):
@@ -120,7 +119,9 @@ def lesson(result: LadderResult) -> Verdict:
     else:
         heading = f"The closest fit predicts {rows} no worse than the simplest"
     own, new = (
-        " to ".join(numbers.amount(value, own_first) for value in pair)
+        " to ".join(
+            numbers.amount(value, own_first) if value > rounding else "almost 0" for value in pair
+        )
         for pair in ((own_first, own_last), (new_first, new_last))
     )
     return Verdict(

@@ -3,6 +3,7 @@
 from honestfit.results.findings import counted as counted
 from honestfit.results.findings import listed as listed
 from honestfit.results.ladder import LadderResult, Run
+from honestfit.results.scores import Scores
 
 _TERMS = {1: "columns alone", 2: "pairs", 3: "triples"}
 _HELD_OUT = {
@@ -63,9 +64,9 @@ def on_scale(run: Run) -> str:
     return " on the log scale" if run.scale == "log" else ""
 
 
-def scaled(run: Run, measure: str = "R²") -> str:
+def scaled(owner: Run | Scores, measure: str = "R²") -> str:
     """A measure's name for a column or an axis."""
-    return f"{measure} (log)" if run.scale == "log" else measure
+    return f"{measure} (log)" if owner.scale == "log" else measure
 
 
 def target(run: Run) -> str:

@@ -104,6 +104,7 @@ def squares(scores: Scores, model: str, rows: str) -> Verdict:
         size = "under 1% of" if share < 0.01 else f"{share:.0%} of"
     return Verdict(
         f"The squared misses of {model} come to {size} those of the mean",
-        f"{names.capital(rows)}: R² = 1 - RSS/TSS = 1 - {numbers.amount(scores.rss, figures=4)}/"
+        f"{names.capital(rows)}: {names.scaled(scores)} = 1 - RSS/TSS = "
+        f"1 - {numbers.amount(scores.rss, figures=4)}/"
         f"{numbers.amount(scores.tss, figures=4)} = {numbers.r2(scores.r2)}.",
     )
