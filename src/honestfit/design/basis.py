@@ -13,9 +13,9 @@ from honestfit.design.curves import Ranks
 from honestfit.design.encoding import Encoding
 
 _WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
-_DECAY = 1.5
-_RANK_SHARE = 0.6
-_MARGIN = 0.1
+_DECAY = 1.5  # of the waves' amplitudes, as a power of their frequency
+_RANK_SHARE = 0.6  # of a number's place along the waves; the rest is by value
+_MARGIN = 0.1  # cosines are level at their ends, so the ends are left unused
 _FACTOR_LIMIT = 6.0  # standard deviations; products of larger values swamp the kernel
 _MAX_CONTRASTS = 24  # past this many levels, comparing labels is cheaper than columns
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
@@ -52,6 +52,8 @@ class Basis:
     """Arrays have one entry per numeric predictor, and describe one fold's training rows."""
 
     encoding: Encoding
+    means: Floats
+    scales: Floats  # 1 / sd, or 0 for a constant
     ranks: Ranks
     wave_means: Floats  # (numeric predictors, waves)
     multiplied: tuple[int, ...]  # the predictors that enter products
@@ -60,15 +62,20 @@ class Basis:
     @classmethod
     def learn(cls, encoding: Encoding, inputs: Inputs) -> "Basis":
         """A basis of main effects."""
-        ranks = Ranks.learn(inputs)
-        count = _wave_count(encoding)
-        uncentred = cls(encoding, ranks, np.zeros((len(inputs.numbers), count)), (), 1)
-        return cls(encoding, ranks, uncentred._waves(inputs).mean(axis=2), (), 1)
+        ranks, seen = Ranks.learn(inputs), ~np.isnan(inputs.numbers)
+        counts = np.maximum(seen.sum(axis=1), 1)
+        means = inputs.numbers.sum(axis=1, where=seen) / counts
+        variances = ((inputs.numbers - means[:, None]) ** 2).sum(axis=1, where=seen) / counts
+        varies = np.array([len(knots) > 1 for knots in ranks.knots], dtype=bool)
+        scales = 1 / np.sqrt(np.where(varies & (variances > 0), variances, np.inf))
+        zeros = np.zeros((len(means), _wave_count(encoding)))
+        uncentred = cls(encoding, means, scales, ranks, zeros, (), 1)
+        return replace(uncentred, wave_means=uncentred._waves(inputs).mean(axis=2))
 
     @property
     def varying(self) -> list[int]:
         layout = self.encoding.layout
-        spreads = [*self.encoding.sd, *self.encoding.level_sd]
+        spreads = [*self.scales, *self.encoding.level_sd]
         predictors = [*layout.numeric, *layout.categorical]
         return sorted(j for j, spread in zip(predictors, spreads, strict=True) if spread > 0)
 
@@ -92,7 +99,7 @@ class Basis:
         contrasts, labelled = {}, {}
         for category, j in enumerate(layout.categorical):
             if 1 < len(layout.levels[category]) <= _MAX_CONTRASTS + 1:
-                contrasts[j] = self.encoding.level_codes(category, inputs.codes[category])
+                contrasts[j] = self._contrasts(category, inputs.codes[category])
             else:
                 labelled[j] = inputs.codes[category]
         groups = list(self._main_effects(inputs, waves, contrasts))
@@ -129,7 +136,7 @@ class Basis:
         self, inputs: Inputs, waves: Floats, contrasts: dict[int, Floats]
     ) -> Iterator[tuple[Part, Floats]]:
         layout, lines = self.encoding.layout, self._lines(inputs.numbers)
-        if len(layout.names) > MAX_OWN_LINES:
+        if len(layout.names) > MAX_OWN_LINES and (len(lines) or contrasts):
             yield Part("line"), np.concatenate([lines, *contrasts.values()])
         else:
             yield from ((Part("line", j), lines[i, None]) for i, j in enumerate(layout.numeric))
@@ -145,11 +152,15 @@ class Basis:
             yield Part("gap"), self.encoding.gap_codes(inputs)
 
     def _lines(self, numbers: Floats) -> Floats:
-        """Standardised whatever the encoding's own choice. A gap is the mean."""
-        encoding = self.encoding
-        spread = np.where(encoding.sd > 0, encoding.sd, np.inf)
-        lines = (numbers - encoding.mean[:, None]) / spread[:, None]
+        """Standardised values. A gap is the mean."""
+        lines = (numbers - self.means[:, None]) * self.scales[:, None]
         return np.where(np.isnan(lines), 0.0, lines)
+
+    def _contrasts(self, category: int, codes: Ints) -> Floats:
+        """With variances that sum to 1, free of the encoding's divisor, which weights change."""
+        shares = self.encoding.frequencies[category]
+        rescale = self.encoding.level_sd[category] / (np.sqrt(shares @ (1 - shares)) or 1.0)
+        return np.asarray(self.encoding.level_codes(category, codes) * rescale)
 
     def _bends(self, number: int) -> bool:
         return len(self.ranks.knots[number]) > 2

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -35,14 +34,11 @@ class KernelPriorModel:
     dual: Floats
     intercept: float
 
-    @cached_property
-    def _known(self) -> Features:
-        return self.basis.features(self.rows)[0]
-
     def predict(self, inputs: Inputs) -> Floats:
-        size = max(1, _PIECE_ENTRIES // max(self._known.columns.shape))
+        known = self.basis.features(self.rows)[0]
+        size = max(1, _PIECE_ENTRIES // max(known.columns.shape))
         parts = [
-            cross_kernel(self.basis.features(piece)[0], self._known, self.weights) @ self.dual
+            cross_kernel(self.basis.features(piece)[0], known, self.weights) @ self.dual
             for piece in inputs.pieces(size)
         ]
         return self.intercept + np.concatenate([np.empty(0), *parts])

@@ -16,7 +16,6 @@ _LONGEST_STEP = 2.5  # in any log weight
 _SETTLED = 0.1  # the gain in log evidence below which a step is the last
 _SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at all
 _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
-TRACE = []
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Search:
         errors = w * wary.residuals**2
         if errors[wary.noise.inflation > 1].sum() <= errors.sum() / 2:
             return wary
-        for steps, share_to_beat in (_FEW_STEPS, 0.95), (_STEPS, 0.8):
+        for steps, share_to_beat in (_FEW_STEPS, 1.0), (_STEPS, 0.8):
             trusting = self._climb(Noise.trusting(w), steps)
             if w @ trusting.residuals**2 > share_to_beat * errors.sum():
                 return wary
@@ -81,7 +80,7 @@ class Search:
         y, precision, freedom = self._y, self._precision, self._freedom
         weights, step, earlier = np.exp(self._mean), 0 * self._mean, 0 * self._mean
         dual, diagonal = np.empty_like(y), np.empty_like(y)
-        for it in range(steps):
+        for _ in range(steps):
             variances, untilted, log_determinant = noise.variances(), noise.variances(0.0), 0.0
             fits, traces, information = 0 * weights, 0 * weights, np.zeros_like(precision)
             for block, features in self._blocks:
@@ -106,7 +105,6 @@ class Search:
             noise = noise.updated(y, dual, diagonal, scale)
             if gain < _SETTLED and np.abs(np.log(noise.variances() / variances)).max() < 1:
                 break
-        TRACE.append((it + 1, gain))
         log_odds = _SIGNAL_LOG_ODDS + log_evidence(log_determinant, scale, freedom)
         log_odds -= self._cost(offset, curvature) + self._evidence_of_no_signal(weights, untilted)
         noise_variance = float(noise.w @ (variances * dual) ** 2 / (variances @ diagonal))

@@ -11,6 +11,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.additive import Features
 from honestfit.design.basis import SHARED, Kind, Part
+from honestfit.solvers import lapack
 
 # Typical weights. Those of main effects are shared out among the predictors.
 _MAIN: dict[Kind, float] = {"line": 1.0, "levels": 1.0, "curve": 0.35, "detail": 0.35, "gap": 1.0}
@@ -59,7 +60,7 @@ class Weights:
         # The orders already carry the scale that factors have in common.
         covariance += _KIND_SD**2 * ((family[:, None] == family) & (kinds != "factor"))
         covariance += _PREDICTOR_SD**2 * ((owners[:, None] == owners) & (owners != SHARED))
-        return mean, np.linalg.inv(covariance)
+        return mean, lapack.cholesky_inverse(lapack.cholesky(covariance))
 
     def order_variances(self, weights: Floats) -> Floats:
         """The prior variance of orders 1, 2, ..., were the predictors independent."""
