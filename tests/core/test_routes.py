@@ -37,7 +37,21 @@ def test_the_kernel_is_the_columns_product(seed, clamp):
     assert len(columns) == design.count
     assert design.kernel(rows.sample, rows.sample) == approx(columns.T @ columns)
     assert design.kernel(new, rows.sample) == approx(design.columns(new).T @ columns)
+    slopes = np.sin(np.arange(design.count))
+    assert design.combine(new, slopes) == approx(slopes @ design.columns(new))
     assert design.correlate(rows.sample, rows.sample.y) == approx(columns @ rows.sample.y)
+
+
+@pytest.mark.parametrize("outlier", [1, 30, 1e4])
+@pytest.mark.parametrize("order", [2, 5, 8])
+def test_outlying_cells_cost_the_kernel_no_digits(outlier, order):
+    rows = rows_of(mixed(25, numbers=12, levels=(3,)))
+    rows.sample.numbers[[0, 4], [0, 7]] *= outlier
+    design = Design(rows.encoding, order)
+    columns = design.columns(rows.sample)
+    lengths = np.linalg.norm(columns, axis=0)
+    error = design.kernel(rows.sample, rows.sample) - columns.T @ columns
+    assert np.abs(error / np.outer(lengths, lengths)).max() < 1e-13
 
 
 @pytest.mark.usefixtures("route")

@@ -1,6 +1,6 @@
 """The terms of `y ~ .^k`: as a count, as columns, and as a kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
-from honestfit.design.expansion import expanded
+from honestfit.design.expansion import expanded, piece_slices
 from honestfit.design.kernel import product_kernels
 
 
@@ -70,6 +70,25 @@ class Design:
         if main is not factors:
             terms[: len(main)] = main
         return out
+
+    def combine(self, inputs: Inputs, coefficients: Floats) -> Floats:
+        """coefficients @ columns. The highest order, by far the widest, is never built."""
+        lower = replace(self, order=self.order - 1) if self.order > 1 else self
+        highest = np.zeros((self.blocks[-1].stop * (lower is not self), lower.count))
+        for factor, terms, place in self._products:
+            if place.start + self.gap_count >= lower.count:
+                highest[factor, self.gap_count :][terms] = coefficients[self.gap_count :][place]
+        values = np.empty(len(inputs))
+        for rows in piece_slices(lower, len(inputs)):
+            piece = inputs.take(rows)
+            columns = lower.columns(piece)
+            values[rows] = coefficients[: lower.count] @ columns
+            if len(highest):
+                mains = slice(self.gap_count, self.gap_count + len(highest))
+                if self.clamp:
+                    columns[mains] = self.codes(piece)[1]
+                values[rows] += np.einsum("ij,ij->j", highest @ columns, columns[mains])
+        return values
 
     @cached_property
     def _products(self) -> list[tuple[int, slice, slice]]:

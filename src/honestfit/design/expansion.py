@@ -17,6 +17,9 @@ class Basis(Protocol):
     def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
         """Shape (count, rows): the transposed design matrix."""
 
+    def combine(self, inputs: Inputs, coefficients: Floats) -> Floats:
+        """coefficients @ columns, in bounded memory."""
+
 
 def piece_slices(basis: Basis, rows: int) -> Iterator[slice]:
     size = min(piece_rows(basis.count), max(1, _MOST_ENTRIES // max(basis.count, 1)))

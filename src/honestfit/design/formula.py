@@ -11,6 +11,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.encoding import GAP_LEVEL, Encoding
+from honestfit.design.expansion import expanded
 from honestfit.design.expressions import Variable, columns_in, evaluate
 from honestfit.design.formula_parser import Parsed
 from honestfit.design.rows import Rows
@@ -80,6 +81,10 @@ class FormulaBasis:
             out[place : place + len(block)] = block
             place += len(block)
         return out
+
+    def combine(self, inputs: Inputs, coefficients: Floats) -> Floats:
+        parts = (coefficients @ columns for _, columns in expanded(self, inputs))
+        return np.concatenate([np.empty(0), *parts])
 
 
 def formula_basis(parsed: Parsed, rows: Rows) -> FormulaBasis:

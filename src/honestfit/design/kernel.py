@@ -2,7 +2,8 @@
 
 With z_j the dot product of two rows' codes for predictor j, the order-k part is the k-th
 elementary symmetric polynomial of z_1 ... z_d. The recurrence e_k += z_j e_(k-1) builds it
-without the cancellation that Newton's identities suffer on outlying cells.
+exactly. Newton's identities need only k matrix products, but cancel on outlying cells, so they
+serve the numbers for which the loss is provably small and the recurrence adds the rest.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from honestfit.runtime.threads import map_list
 
 _TILE_ENTRIES = 80_000  # all orders of a tile stay in a core's own cache
 _WORTH_THREADS = 3e7
+_MOST_CANCELLATION = 50.0
 
 
 def product_kernels(
@@ -20,37 +22,79 @@ def product_kernels(
     """Shape (order - lowest + 1, left rows, right rows). Codes have shape (columns, rows)."""
     if order == 1:
         return (left.T @ right)[None]
-    rows, width = left.shape[1], right.shape[1]
+    rows, width, symmetric = left.shape[1], right.shape[1], left is right
+    single = [block.start for block in blocks if block.stop - block.start == 1]
+    tame = _tame(left if symmetric else np.hstack([left, right]), single, order)
+    rest = [block for block in blocks if block.stop > block.start and block.start not in tame]
+    left_powers = _powers(left[sorted(tame)], order)
+    right_powers = left_powers if symmetric else _powers(right[sorted(tame)], order)
     kernels = np.empty((order - lowest + 1, rows, width))
-    symmetric = left is right
     tiles, start = [], 0
     while start < rows:
-        height = max(1, _TILE_ENTRIES // (2 * order * max(width - start * symmetric, 1)))
+        height = _TILE_ENTRIES // (2 * order * max(width - start * symmetric, 1))
+        # Matrix products want taller tiles than the recurrence does.
+        height = max(height, 1 if len(tame) < 8 * len(rest) else min(64, len(tame) // 2), 1)
         tiles.append(slice(start, min(rows, start + height)))
         start += height
 
     def fill(tile: slice) -> None:
         first = tile.start if symmetric else 0
-        sums = _tile(left[:, tile], right[:, first:], blocks, order)[lowest - 1 :]
-        kernels[:, tile, first:] = sums
+        sums = _from_power_sums(left_powers[..., tile].mT @ right_powers[..., first:], bool(tame))
+        _add_predictors(sums, left[:, tile], right[:, first:], rest)
+        for k in range(1, order):
+            sums[k] += sums[k - 1]
+        kernels[:, tile, first:] = sums[lowest - 1 :]
         if symmetric:
-            kernels[:, first:, tile] = sums.transpose(0, 2, 1)
+            kernels[:, first:, tile] = sums[lowest - 1 :].mT
 
-    work = rows * width * len(blocks) * order
+    work = rows * width * (len(rest) + order + len(tame) / 20) * order
     map_list(fill, tiles, "Building kernels", parallel=work > _WORTH_THREADS)
     return kernels
 
 
-def _tile(left: Floats, right: Floats, blocks: list[slice], order: int) -> Floats:
-    """The kernels of rungs 1 to `order`."""
-    sums = np.zeros((order, left.shape[1], right.shape[1]))
-    step = np.empty_like(sums)
-    z = step[0]
-    for seen, block in enumerate(blocks):
-        np.dot(left[block].T, right[block], out=z)
-        depth = min(seen + 1, order)
-        np.multiply(sums[: depth - 1], z, out=step[1:depth])
-        sums[:depth] += step[:depth]
+def _powers(codes: Floats, order: int) -> Floats:
+    powers = np.empty((order, *codes.shape))
+    powers[0] = codes
     for k in range(1, order):
-        sums[k] += sums[k - 1]
+        np.multiply(powers[k - 1], codes, out=powers[k])
+    return powers
+
+
+def _from_power_sums(power_sums: Floats, any_predictors: bool = True) -> Floats:
+    """Newton's identities: k e_k = e_(k-1) p_1 - e_(k-2) p_2 + ... ± p_k."""
+    if not any_predictors:
+        return power_sums
+    power_sums[1::2] *= -1
+    sums = power_sums.copy()
+    for k in range(1, len(sums)):
+        sums[k] += np.einsum("i...,i...->...", sums[:k], power_sums[k - 1 :: -1])
+        sums[k] *= 1 / (k + 1)
     return sums
+
+
+def _tame(codes: Floats, candidates: list[int], order: int) -> set[int]:
+    """The columns on which Newton's identities lose under two digits in every row.
+
+    With every sign made positive the identities bound their own terms, and by Cauchy-Schwarz
+    it is enough to compare that bound with each row's kernel with itself.
+    """
+    tame = np.array(candidates, dtype=np.int64)
+    signs = (-1.0) ** np.arange(order)[:, None]
+    while len(tame) > order + 1:
+        squares = codes[tame] ** 2
+        with np.errstate(over="ignore", invalid="ignore"):
+            power_sums = _powers(squares, order).sum(axis=1)
+            bound = _from_power_sums(power_sums * signs).sum(axis=0)
+            wild = ~(bound <= _MOST_CANCELLATION * _from_power_sums(power_sums).sum(axis=0))
+        if not wild.any() and np.isfinite(bound).all():
+            return set(tame.tolist())
+        tame = np.delete(tame, np.argmax(squares[:, wild | ~np.isfinite(bound)], axis=0))
+    return set()
+
+
+def _add_predictors(sums: Floats, left: Floats, right: Floats, blocks: list[slice]) -> None:
+    step = np.empty_like(sums)
+    for block in blocks:
+        np.dot(left[block].T, right[block], out=step[0])
+        np.multiply(sums[:-1], step[0], out=step[1:])
+        sums += step

@@ -170,6 +170,8 @@ def _evidence(rows: Rows, entry: Entry) -> Evidence | None:
     solution = entry.solution
     if not entry.with_criteria or not rows.y_sd or not solution.has_intercept:
         return None
+    if isinstance(solution, CholeskySolution):
+        return solution.evidence
     if solution.rank not in (None, rows.n) and _is_exact(rows, solution):
         return None
     return maximise_evidence(solution.spectrum, rows.n - 1)

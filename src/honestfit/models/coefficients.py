@@ -21,8 +21,8 @@ def coefficients(model: Model) -> dict[str, float]:
             "listed. Use a lower order; predict() still works."
         )
     if isinstance(model, KernelModel):
-        intercept, slopes = model.intercept, design.correlate(model.rows, model.dual)
-    elif isinstance(model, ColumnModel):
+        model = model.by_coefficients()
+    if isinstance(model, ColumnModel):
         intercept, slopes = model.intercept, model.coefficients
     else:
         from honestfit.models.lasso import LassoModel

@@ -86,8 +86,9 @@ class ColumnSolution:
         residual = root * (chunk.y - self.y_mean - fit.y_centre - fit.solution @ columns)
         if (root != 1).any():
             columns *= root
-        vectors: Floats = fit.whitener.T.astype(dtype) @ columns.astype(dtype, copy=False)
-        squared = vectors**2
+        columns = columns.astype(dtype, copy=False)
+        vectors: Floats = fit.whitener.T.astype(dtype, copy=False) @ columns
+        squared = np.square(vectors, out=columns[: len(vectors)])
         slack = 1 - fit.mean_leverage * chunk.w - np.ones(len(squared), dtype) @ squared
         zero = min(1e-4, max(1e-11, 10 * fit.precision))
         shared = (slack > zero) & (self.rank < self.rows)

@@ -32,6 +32,7 @@ WIDE_PENALTY = 0.001
 # a decomposition of a small design.
 _WORST_KERNEL_ERROR, _NEGLIGIBLE_ERROR = 1e-4, 1e-7
 _CHEAP_DESIGN_FLOPS, _AFFORDABLE_DESIGN_FLOPS = 2e7, 2e10
+_FEW_PER_ROW = 20  # coefficients
 _WORTH_LOADING_SCIPY = 900  # rows
 
 System = ColumnSystem | KernelSystem
@@ -58,7 +59,10 @@ class Gaussian:
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         design = self._design(rows)
         fits = self.system(rows).fit(folds, self.penalty)
-        return [replace(fit, model=_with_design(fit, design)) for fit in fits]
+        return [
+            replace(fit, model=_with_design(fit, design, final=not fold.test))
+            for fit, fold in zip(fits, folds, strict=True)
+        ]
 
     def system(self, rows: Rows) -> System:
         design = self._design(rows)
@@ -81,10 +85,14 @@ class Gaussian:
         return _wide_system(rows, design, design.kernel(rows.sample, rows.sample), self.penalty)
 
 
-def _with_design(fit: Fit, design: Design) -> ColumnModel | KernelModel:
+def _with_design(fit: Fit, design: Design, *, final: bool) -> ColumnModel | KernelModel:
     """Clamping changes nothing on the training rows, so systems are shared whatever it is."""
     assert isinstance(fit.model, ColumnModel | KernelModel)
-    return replace(fit.model, design=design)
+    model = replace(fit.model, design=design)
+    # A model that is kept predicts faster from its coefficients, and then holds no rows.
+    if final and isinstance(model, KernelModel) and design.count < _FEW_PER_ROW * len(model.rows):
+        return model.by_coefficients()
+    return model
 
 
 def _key(design: Design) -> tuple[int, int]:
@@ -155,7 +163,7 @@ def _by_cholesky(
     evidence = maximise_evidence(form, rows.n - 1)
     needed = {penalty} if evidence.noise is None else {penalty, evidence.penalty}
     solved = {each: dual_and_slack(kernel, weighted.constant, weighted.y, each) for each in needed}
-    return CholeskySolution(weighted, form, solved)
+    return CholeskySolution(weighted, evidence, solved)
 
 
 def _wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | None) -> System:

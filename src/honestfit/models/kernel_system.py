@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +12,11 @@ from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.linear import KernelModel
 from honestfit.runtime.threads import map_list
+from honestfit.solvers.criteria import Evidence
 from honestfit.solvers.kernel_eigen import KernelEigen
 from honestfit.solvers.leave_out import RowErrors, block_residuals, loo_squares_without
 from honestfit.solvers.spectrum import Spectrum, best_penalty
 from honestfit.splits.splits import Fold
-
-if TYPE_CHECKING:
-    from honestfit.solvers.kernel_cholesky import Tridiagonal
 
 # Each penalty tried on folds costs a matrix product, so they are few: from the top down, until
 # a fold's error has twice failed to fall.
@@ -101,7 +98,7 @@ class CholeskySolution:
     """A full-rank kernel at the few penalties that the ladder needs, on independent rows."""
 
     weighted: Weighted
-    spectrum: "Tridiagonal"
+    evidence: Evidence
     solved: dict[float, tuple[Floats, Floats]]  # Qy and Q's diagonal, by penalty
     outside = 0.0
     has_intercept = True

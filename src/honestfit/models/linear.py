@@ -8,7 +8,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
-from honestfit.design.expansion import Basis, expanded
+from honestfit.design.expansion import Basis
 from honestfit.models.base import Model
 
 _KERNEL_ENTRIES = 2_000_000
@@ -21,15 +21,12 @@ class ColumnModel:
     coefficients: Floats
 
     def predict(self, inputs: Inputs) -> Floats:
-        predictions = np.full(len(inputs), self.intercept)
-        for rows, columns in expanded(self.design, inputs):
-            predictions[rows] += self.coefficients @ columns
-        return predictions
+        return self.intercept + self.design.combine(inputs, self.coefficients)
 
 
 @dataclass(frozen=True)
 class KernelModel:
-    """The coefficients are Xᵀ dual, and are never formed."""
+    """The coefficients are Xᵀ dual, and need not be formed."""
 
     design: Design
     intercept: float
@@ -38,6 +35,9 @@ class KernelModel:
 
     def predict(self, inputs: Inputs) -> Floats:
         return np.asarray(_predict_by_kernels([self], inputs)[0])
+
+    def by_coefficients(self) -> ColumnModel:
+        return ColumnModel(self.design, self.intercept, self.design.correlate(self.rows, self.dual))
 
 
 def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:

@@ -9,6 +9,9 @@ import numpy as np
 from honestfit.arrays import Floats
 
 UNRELIABLE_WAIC = 0.4
+# In log λ. Outside the range of the eigenvalues the evidence has at most one peak.
+_BEYOND = np.array([2.0, 5, 10, 15, 20, 30, 45, 70])
+_STENCIL = np.array([-2e-3, 0, 2e-3])
 
 
 def adjusted_r2(rss: float, tss: float, rows: int, rank: int) -> float:
@@ -57,17 +60,22 @@ def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
         return -(log_det + misfit) / 2
 
     smallest, largest = np.log(spectrum.extent)
-    grid = np.arange(largest + 25, min(smallest, largest - 30) - 30, -1.0)
+    within = np.arange(largest + 2, smallest - 3, -1.5)
+    grid = np.concatenate([largest + _BEYOND[5:0:-1], within, within[-1] - _BEYOND])
     heights = profile(grid)
-    best = int(np.argmax(heights))
+    best, flat = int(np.argmax(heights)), 1e-9 * contrasts
     at, height = float(grid[best]), float(heights[best])
-    flat = 1e-9 * contrasts
     noiseless = heights[-1] > height - flat > heights[0]
     if max(heights[0], heights[-1]) < height - flat:
-        for width in (0.5, 0.1, 0.01, 1e-3, 1e-3):
-            before, height, after = profile(at + np.array([-width, 0, width]))
-            if (curvature := 2 * height - before - after) > 0:
-                at += float(np.clip(width * (after - before) / (2 * curvature), -0.5, 0.5))
+        low, high = grid[best + 1], grid[best - 1]
+        for _ in range(30):  # Newton's method, kept inside the bracket
+            before, height, after = profile(at + _STENCIL)
+            low, high = (at, high) if after > before else (low, at)
+            curvature = max(2 * height - before - after, 1e-300)
+            step = _STENCIL[2] * (after - before) / (2 * curvature)
+            at = float(at + step if low <= at + step <= high else (low + high) / 2)
+            if abs(step) < 1e-5:
+                break
     elif not noiseless:
         at, height = float(grid[0]), float(heights[0])
     noise = float(spectrum.evidence_terms(np.exp([at]))[1][0]) / contrasts

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Bools, Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import Encoding
 from honestfit.results.findings import Finding, listed, options
@@ -34,22 +34,31 @@ def _ranks(values: Floats) -> Floats:
     return (np.cumsum(counts) - counts / 2)[inverse]
 
 
-def _squared_correlation(left: Floats, right: Floats) -> float:
-    left, right = left - left.mean(), right - right.mean()
-    spread = float(np.linalg.norm(left) * np.linalg.norm(right))
-    return (float(left @ right) / spread) ** 2 if spread else 0.0
+def _squared_correlations(columns: Floats, y: Floats, known: Bools) -> Floats:
+    """Of y with each column, over the rows where that column is known."""
+    counts, columns = np.maximum(known.sum(axis=1), 1), np.where(known, columns, 0)
+    columns = (columns - (columns.sum(axis=1) / counts)[:, None]) * known
+    spreads = np.linalg.norm(columns, axis=1) * np.sqrt(
+        np.abs(known @ y**2 - (known @ y) ** 2 / counts)
+    )
+    return np.asarray((columns @ y / np.where(spreads > 0, spreads, np.inf)) ** 2)
 
 
 def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
     """By a line, by any monotone curve, or by level means."""
     layout, y = encoding.layout, rows.y - rows.y.mean()
     shares, total = np.zeros(len(layout.names)), float(y @ y) or 1.0
-    for j, values in zip(layout.numeric, rows.numbers, strict=True):
-        known = ~np.isnan(values)
-        if known.mean() >= 0.5:
-            shares[j] = _squared_correlation(values[known], y[known])
-        if shares[j] > 0.25:
-            ranked = _squared_correlation(_ranks(values[known]), _ranks(y[known]))
+    known = ~np.isnan(rows.numbers)
+    shares[layout.numeric] = _squared_correlations(rows.numbers, y, known) * (
+        known.mean(axis=1) >= 0.5
+    )
+    # A monotone curve rises or falls at nearly every wide step up the target.
+    steps = np.diff(rows.numbers[:, np.argsort(y)[:: max(1, len(y) // 12)]], axis=1)
+    for row in np.flatnonzero(np.minimum((steps > 0).sum(axis=1), (steps < 0).sum(axis=1)) < 2):
+        j, seen = layout.numeric[row], known[row]
+        if shares[j] > 0.05:
+            ranks = _ranks(rows.numbers[row, seen])[None]
+            ranked = _squared_correlations(ranks, _ranks(y[seen]), seen[None, seen])[0]
             shares[j] = ranked if ranked > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
     for j, codes in zip(layout.categorical, rows.codes, strict=True):
         counts = np.bincount(codes + 1)
