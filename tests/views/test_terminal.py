@@ -83,6 +83,13 @@ def test_any_output_encoding_works(monkeypatch, encoding, sign):
     assert f"Expect {sign} 0.80" in shown(monkeypatch, RESULTS["hostile"], encoding=encoding)
 
 
+def test_hints_can_be_left_off(capsys):
+    show(RESULTS["audit"], hints=False)
+    assert capsys.readouterr().out == as_text(RESULTS["audit"]) + "\n"
+    show(RESULTS["audit"])
+    assert "--save FILE" in capsys.readouterr().out
+
+
 def test_plain_text_spells_out_control_codes_and_keeps_the_rest():
     assert (
         plain_text("a\x1b[2J\r\x9b\u202e\udc80\n價 [b]")

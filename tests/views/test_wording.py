@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from views import made_up
 
-from honestfit.views.wording import audit, ladder, paper, scores
+from honestfit.views.wording import audit, explanation, ladder, paper, scores
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_noise_gets_no_recommendation():
     noise = made_up.audit(r2=-0.01, trees=-0.2)
     assert "do not show" in audit.advice(noise)
     assert "use this" not in repr(noise).lower()
-    assert audit.reliance(noise).heading == "No column is shown to help"
+    assert explanation.reliance(noise).heading == "No column is shown to help"
     assert "do not show that any model" in paper.results(noise)
 
 

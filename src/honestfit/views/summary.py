@@ -9,7 +9,7 @@ from honestfit.views import sections
 from honestfit.views.blocks import Block, Text
 from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
-from honestfit.views.wording import audit, job, ladder, scores, simulation
+from honestfit.views.wording import audit, explanation, job, ladder, scores, simulation
 
 _MOST_TERMS = 40
 
@@ -64,10 +64,10 @@ def _audit(result: AuditResult) -> list[Block]:
     blocks += sections.repeats(result)
     blocks.append(Text(audit.candidates(result).heading, "heading"))
     blocks.append(audit_tables.candidates(result, audit.leading(result), intervals=False))
-    blocks += sections.small_print([audit.prior(result), audit.lasso(result)])
+    blocks += sections.small_print([explanation.prior(result), explanation.lasso(result)])
     if result.importance:
-        blocks += audit.reliance(result).blocks()
-    if more := audit.more_rows(result):
+        blocks += explanation.reliance(result).blocks()
+    if more := explanation.more_rows(result):
         blocks += more.blocks()
     return blocks
 

@@ -14,7 +14,7 @@ from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
 from honestfit.views.plotting.scatter import Limits
 from honestfit.views.text import shorten
-from honestfit.views.wording import audit, names
+from honestfit.views.wording import audit, explanation, names
 
 _MOST_BARS, _MOST_EFFECTS, _MOST_PAIRS = 10, 6, 2
 
@@ -32,7 +32,7 @@ def importance(result: AuditResult) -> Drawing | None:
         "Columns that carry the same information stand in for each other, so each can look "
         "small. This shows what the model uses, not what causes the target."
     )
-    return Drawing(audit.reliance(result).heading, caption, panels, list_height(rows))
+    return Drawing(explanation.reliance(result).heading, caption, panels, list_height(rows))
 
 
 def _bars(

@@ -10,7 +10,7 @@ from honestfit.results.audit import AuditResult, Candidate, LearningPoint, Penal
 from honestfit.results.ladder import Shrunk
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing
-from honestfit.views.wording import audit, names
+from honestfit.views.wording import explanation, names
 
 _PENALTY = "penalty (more shrinkage to the right)"
 
@@ -23,7 +23,9 @@ def penalty(result: AuditResult) -> Drawing | None:
         "Held-out error of ridge on each rung's terms as its penalty grows. The marker is the "
         "penalty chosen. A tiny penalty gives least squares, and a huge one gives the mean."
     )
-    return Drawing(audit.shrinkage(result), caption, [partial(_ridge_panel, result, ridges)], 3.9)
+    return Drawing(
+        explanation.shrinkage(result), caption, [partial(_ridge_panel, result, ridges)], 3.9
+    )
 
 
 def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> None:
@@ -62,7 +64,10 @@ def lasso(result: AuditResult) -> Drawing | None:
     )
     panels = [partial(_path_panel, fit, fit.path), partial(_lasso_error, result, fit, fit.path)]
     return Drawing(
-        audit.lasso_finding(fit), caption, panels if fit.path.coefficients else panels[1:], 3.9
+        explanation.lasso_finding(fit),
+        caption,
+        panels if fit.path.coefficients else panels[1:],
+        3.9,
     )
 
 
@@ -104,7 +109,7 @@ def _error_name(result: AuditResult) -> str:
 
 
 def learning(result: AuditResult) -> Drawing | None:
-    verdict = audit.more_rows(result)
+    verdict = explanation.more_rows(result)
     if verdict is None or result.more_rows is None or len(result.more_rows.curve) < 2:
         return None
     caption = (

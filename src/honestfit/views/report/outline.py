@@ -22,7 +22,7 @@ from honestfit.views.report.slider import Slider, slider
 from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.tabulation import simulation as simulation_tables
-from honestfit.views.wording import audit, job, ladder, scores, simulation
+from honestfit.views.wording import audit, explanation, job, ladder, scores, simulation
 
 _MOST_TERMS = 300
 
@@ -106,7 +106,9 @@ _PAPER = Text("Methods, results and tables, ready to copy", "heading")
 
 
 def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
-    rests = [*audit.reliance(result).blocks(), *figure("importance")] if result.importance else []
+    rests = (
+        [*explanation.reliance(result).blocks(), *figure("importance")] if result.importance else []
+    )
     # Curves fitted to noise look just as convincing as real ones.
     if audit.shows_skill(result):
         rests += [*figure("effects", headed=True), *figure("pairs", headed=True)]
@@ -115,7 +117,7 @@ def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
             *audit.candidates(result).blocks(),
             *figure("candidates"),
             audit_tables.candidates(result, result.candidates),
-            *sections.small_print([audit.prior(result), audit.usual_interval(result)]),
+            *sections.small_print([explanation.prior(result), explanation.usual_interval(result)]),
             *figure("penalty", headed=True),
             *figure("lasso", headed=True),
         ],
@@ -137,7 +139,7 @@ def _squares(result: LadderResult | ScoreResult, figure: _Gallery) -> list[Part]
 
 
 def _more_rows(result: AuditResult, figure: _Gallery) -> list[Part]:
-    verdict = audit.more_rows(result)
+    verdict = explanation.more_rows(result)
     return [*verdict.blocks(), *figure("learning")] if verdict else []
 
 

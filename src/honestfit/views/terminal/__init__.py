@@ -20,12 +20,12 @@ def as_text(result: Result) -> str:
     return render(summary(result), colour=False)
 
 
-def show(result: Result) -> None:
+def show(result: Result, hints: bool = True) -> None:
     """Print the summary to standard output, with the options worth trying next."""
     hint = "Next: --report FILE.html for figures and tables"
     if isinstance(result, AuditResult) and not result.run.about:
         hint += "; --save FILE to predict"
-    text = render([*summary(result), Text(hint + ".", "aside")], colour=_wants_colour())
+    text = render([*summary(result), *[Text(hint + ".", "aside")] * hints], colour=_wants_colour())
     sys.stdout.write(_encodable(text, sys.stdout.encoding or "utf-8") + "\n")
     sys.stdout.flush()
 

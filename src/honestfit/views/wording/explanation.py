@@ -1,0 +1,113 @@
+"""Verdicts on what lies behind an audit's headline: shrinkage, columns and rows."""
+
+from honestfit.results.audit import AuditResult, Candidate
+from honestfit.views import numbers
+from honestfit.views.blocks import Verdict
+from honestfit.views.wording import ladder, names
+from honestfit.views.wording.audit import shows_skill
+
+# Below this loss of R², a predictor or a pair is not worth naming.
+_SLIGHT = 0.0005
+# A gain in R² that is not worth doubling the rows for.
+_LITTLE = 0.01
+
+
+def prior(result: AuditResult) -> str:
+    """Where the prior expects the target's variance to lie. Empty without a prior."""
+    fit = next((candidate for candidate in result.candidates if candidate.order_variances), None)
+    if fit is None:
+        return ""
+    shares = {names.terms(k): share for k, share in enumerate(fit.order_variances, 1)}
+    if fit.noise_variance is not None:
+        shares["noise"] = fit.noise_variance
+    parts = ", ".join(f"{name} {numbers.fixed(share, 3)}" for name, share in shares.items())
+    return f"The prior's variance per order, as a share of the target's: {parts}."
+
+
+def usual_interval(result: AuditResult) -> str:
+    """How the headline differs from the cross-validation score that people usually quote."""
+    best, said = result.recommended, []
+    if best.optimism >= _SLIGHT:
+        said.append(
+            f"The headline has {numbers.gap(best.optimism)} taken off, because its model was "
+            "chosen among several."
+        )
+    if best.usual.r2_low is not None:
+        usual = numbers.span(best.usual.r2_low, best.usual.r2_high)
+        said.append(
+            f"The usual interval, the mean of the folds ± 1.96 standard errors, would be {usual}; "
+            "in simulations it often misses the truth."
+        )
+    return " ".join(said)
+
+
+def lasso(result: AuditResult) -> str:
+    """The terms that the lasso leans on. Empty without a lasso."""
+    fit = next((candidate for candidate in result.candidates if candidate.kind == "lasso"), None)
+    return "" if fit is None else lasso_finding(fit) + "."
+
+
+def lasso_finding(fit: Candidate) -> str:
+    if not fit.terms:
+        return "The lasso keeps no term"
+    return f"The lasso leans most on {names.listed(list(fit.terms)[:3])}"
+
+
+def shrinkage(result: AuditResult) -> str:
+    """The rung that ridge helps most."""
+    changes = [
+        (rung.order, rung.loo.r2, rung.shrunk.loo.r2)
+        for rung in result.ladder
+        if rung.loo and rung.shrunk and rung.loo.r2 is not None and rung.shrunk.loo.r2 is not None
+    ]
+    if not changes:
+        return "Ridge is tuned on held-out rows"
+    order, before, after = max(changes, key=lambda change: change[2] - change[1])
+    if after - before < ladder.NEGLIGIBLE:
+        return "A ridge penalty changes little at any order"
+    return (
+        f"Ridge lifts {names.terms(order)} from R² {numbers.r2(before, 2)} to "
+        f"{numbers.r2(after, 2)}{names.on_scale(result.run)}"
+    )
+
+
+def reliance(result: AuditResult) -> Verdict:
+    used = [item for item in result.importance if item.r2_lost >= _SLIGHT]
+    if not used:
+        return Verdict("No single column matters to the predictions")
+    lost = ", ".join(f"{item.columns[0]} {numbers.gap(item.r2_lost)}" for item in used[:5])
+    detail = f"Held-out R²{names.on_scale(result.run)} lost without each: {lost}."
+    if result.pairs and (pair := result.pairs[0]).r2_lost >= _SLIGHT:
+        detail += f" The strongest pair is {':'.join(pair.columns)}, {numbers.gap(pair.r2_lost)}."
+    if not shows_skill(result):
+        return Verdict("No column is shown to help", f"{detail} These may be chance.")
+    main = [item.columns[0] for item in used[:3] if item.r2_lost >= used[0].r2_lost / 10]
+    return Verdict(f"Predictions rest most on {names.listed(main)}", detail)
+
+
+def more_rows(result: AuditResult) -> Verdict | None:
+    more = result.more_rows
+    if more is None:
+        return None
+    step, scale, said = more.last_doubling, names.on_scale(result.run), []
+    if step is not None and step.high < _LITTLE:
+        heading = "More rows would add little"
+    elif step is None or step.tie:
+        heading = "It is unclear whether more rows would help"
+    else:
+        heading = "More rows would probably help"
+    if step is not None:
+        said.append(
+            f"The last doubling of rows changed R²{scale} by "
+            f"{numbers.gap(step.difference, signed=True)} "
+            f"({numbers.gap(step.low)} to {numbers.gap(step.high)})."
+        )
+    # Without skill, or without any error left, a forecast of when a rung would win is noise.
+    error_left = 1 - (result.recommended.r2 or 0.0) > _SLIGHT
+    if more.next_order is not None and shows_skill(result) and error_left:
+        richer = f"An unshrunk fit with {names.terms(more.next_order)}"
+        if more.rows_needed is None:
+            said.append(f"{richer} shows no gain that more rows would unlock.")
+        else:
+            said.append(f"{richer} needs about {names.counted(more.rows_needed, 'row')} to win.")
+    return Verdict(heading, " ".join(said)) if said else None
