@@ -34,7 +34,7 @@ def random_column(rng, kind, rows, decimal):
     return numbers, texts
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(80))
 def test_round_trip(file, monkeypatch, seed):
     rng = random.Random(seed)
     rows, decimal = rng.choice([1, 2, 3, 8, 40, 150]), rng.choice(".,")

@@ -38,6 +38,7 @@ SAME = {
     "comments": "# made by a script, version 2\n# units: none\n" + PLAIN,
     "group names": "Inputs,,Output\n" + PLAIN,
     "units": "x,town,y\n(m),,(kg)\n" + BODY,
+    "no units": "x,town,y\n-,-,-\n" + BODY,
     "separator line": "sep=;\n" + PLAIN.replace(",", ";"),
     "code fence": f"```csv\n{PLAIN}```\n",
     "footnotes": PLAIN + "\nSource: a survey, 2026\n* rounded\n",

@@ -38,10 +38,9 @@ COLUMNS = {
 FRAME = pl.DataFrame(COLUMNS)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def expected():
-    source = read(FRAME)
-    table = values(source)
+    table = values(read(FRAME))
     assert (table["x"][-1], table["g"][-3], table["code"][0]) == (2.5, "Male", "01")
     return table
 

@@ -86,7 +86,7 @@ class DaskRunner(Runner):
     def _compute_there(self, root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
         from dask.delayed import delayed
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         # Holding the leaves' own futures would keep every summary in the workers' memory.
         ticks = [delayed(_nothing)(leaf) for leaf in leaves]

@@ -150,6 +150,8 @@ class Decision:
             )
         if mark not in unsure:
             self.notes.append(f"{example.text} read as thousands (or add --decimal {unsure[0]})")
+        elif mark == ",":
+            self.notes.append(f"{example.text} read as a decimal, as in the other columns")
         return mark
 
     def _date(self) -> str:

@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median_high
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
@@ -89,7 +88,7 @@ class _Shape:
         body = body[len(body) // 2 if len(body) > 8 else 1 :] or body
         lengths = Counter(map(len, body))
         self.width = max(lengths, key=lambda length: (lengths[length], length))
-        self.usually_filled = median_high(map(_filled, body))
+        self.usually_filled = sorted(map(_filled, body))[len(body) // 2]
         self.numeric = []
         for column in range(self.width):
             cells = [row[column] for row in body[-24:] if column < len(row)]
@@ -137,7 +136,7 @@ class _Shape:
         if any(map(is_value, row)):
             return False
         alone = len(cells) > 1 and len(words) == sum(map(is_word, row))
-        dashes = set(row) == {"", "-"}
+        dashes = set(row) - {""} == {"-"}
         return len(words) > 1 or dashes or any(alone or _UNIT.fullmatch(word) for word in words)
 
     def in_numeric_columns(self, row: Row) -> list[str]:
