@@ -37,7 +37,7 @@ def run(options: dict[str, Any]) -> None:
     else:
         from honestfit.views.terminal import show
 
-        show(result)
+        show(result, hints=report is None)
     if isinstance(result, AuditResult) and "save" in options:
         contents = "It holds no training rows."
         if result.model.contains_rows:
