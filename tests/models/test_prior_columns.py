@@ -210,7 +210,7 @@ def test_shared_passes_equal_each_folds_dense_sums(streamed, memory):
         requests.append((draft, [*draft.support, *catalogue.seeds(draft.support)[k::2]]))
     normals = normal_equations(rows, catalogue, requests)
     scans = residual_sums(rows, catalogue, requests)
-    for (draft, blocks), normal, sums in zip(requests, normals, scans, strict=True):
+    for (draft, blocks), (normal, target), sums in zip(requests, normals, scans, strict=True):
         own = every.only(draft.cells)
         located, columns = catalogue.factors.locate(own), catalogue.columns(blocks)
         x = np.array(
@@ -220,6 +220,7 @@ def test_shared_passes_equal_each_folds_dense_sums(streamed, memory):
         np.testing.assert_allclose(normal.gram, x * w @ x.T, atol=1e-8)
         np.testing.assert_allclose(normal.moments, x @ (w * y), atol=1e-8)
         assert (normal.squares, normal.rows) == (pytest.approx(w @ y**2), len(own))
+        assert (target.low, target.high) == pytest.approx((y.min(), y.max()))
         score = w * (y - draft.surface.at(catalogue.factors, located)) / np.sqrt(draft.noise)
         np.testing.assert_allclose(sums, np.c_[x @ score, x**2 @ (w + score**2) / 2], atol=1e-7)
     assert len(parties(catalogue, requests, memory)) == (1 if memory == 10**9 else 3)
@@ -415,6 +416,17 @@ def test_lines_extend_while_products_and_curves_stay_in_range():
     assert line == pytest.approx(61, rel=0.02)
     assert product == pytest.approx(2, abs=0.5)
     assert curve == pytest.approx(np.cos(3), abs=0.5)
+
+
+def test_products_of_extremes_never_met_together_stay_in_the_targets_range():
+    rng = np.random.default_rng(22)
+    x = rng.normal(size=(4, 4000))
+    y = x[0] * x[1] * x[2] + rng.normal(size=4000)
+    corner = numbers(np.full((4, 1), 3.0))
+    assert final(rows_of(table(x, y))).model.predict(corner) == pytest.approx(y.max(), abs=0.5)
+    line = 2 * x.sum(axis=0) + rng.normal(size=4000)
+    assert line.max() < 20
+    assert final(rows_of(table(x, line))).model.predict(corner) == pytest.approx(24, abs=0.5)
 
 
 def test_copied_rows_are_not_taken_for_proof_of_no_noise():

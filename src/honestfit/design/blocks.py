@@ -38,6 +38,10 @@ class Blocks:
         return cls(np.ascontiguousarray(smooth), np.ascontiguousarray(local), edges)
 
     @property
+    def grids(self) -> tuple[Ints, Ints, Ints]:
+        return self.smooth, self.local, self.edges
+
+    @property
     def used(self) -> list[int]:
         """The factors that must be evaluated."""
         members = np.r_[self.smooth.ravel(), self.local[:, :2].ravel()]
@@ -52,29 +56,31 @@ class Blocks:
         """Each cell's Σ target·column and Σ weight·column²: shape (cells, 2)."""
         from honestfit.design.block_loops import correlate
 
-        sums, grids = np.zeros((self.edges[-1], 2)), (self.smooth, self.local, self.edges)
+        sums = np.zeros((self.edges[-1], 2))
         for rows, values, nodes in factors.only(self.used).pieces(located):
-            correlate(values, nodes, *grids, target[rows], weight[rows], sums)
+            correlate(values, nodes, *self.grids, target[rows], weight[rows], sums)
         return sums
 
 
 @dataclass(frozen=True)
-class Surface:
+class Surface(Blocks):
     """A function of the predictors: a coefficient for every cell of some blocks."""
 
-    blocks: Blocks
     coefficients: Floats
+
+    @classmethod
+    def over(cls, blocks: Blocks, coefficients: Floats) -> "Surface":
+        return cls(blocks.smooth, blocks.local, blocks.edges, coefficients)
 
     def on(self, piece: Piece) -> Floats:
         from honestfit.design.block_loops import combine
 
         out = np.zeros(piece.values.shape[1])
-        grids = self.blocks.smooth, self.blocks.local, self.blocks.edges
-        combine(piece.values, piece.nodes, *grids, self.coefficients, out)
+        combine(piece.values, piece.nodes, *self.grids, self.coefficients, out)
         return out
 
     def at(self, factors: Factors, located: Located) -> Floats:
-        pieces = factors.only(self.blocks.used).pieces(located)
+        pieces = factors.only(self.used).pieces(located)
         return np.concatenate([np.empty(0), *map(self.on, pieces)])
 
 
@@ -102,7 +108,7 @@ class Columns:
     def surface(self, coefficients: Floats) -> Surface:
         every = np.zeros(self.blocks.edges[-1])
         every[self.cells] = coefficients
-        return Surface(self.blocks, every)
+        return Surface.over(self.blocks, every)
 
     def products(self, other: "Columns", factors: Factors, located: Located, w: Floats) -> Floats:
         """XᵀWZ. Smooth columns go to BLAS; a local block costs only the cells a row touches."""
@@ -173,6 +179,5 @@ class Columns:
         shape = self.blocks.slots.sum(), len(scale)
         dense = np.empty((self._dense_count, len(scale)))
         out = dense, np.empty(shape, dtype=np.uint32), np.empty(shape)
-        grids = self.blocks.smooth, self.blocks.local, self.blocks.edges
-        expand(piece.values, piece.nodes, *grids, self._sparse_column, scale, *out)
+        expand(piece.values, piece.nodes, *self.blocks.grids, self._sparse_column, scale, *out)
         return out

@@ -9,7 +9,7 @@ from honestfit.design.blocks import Block
 from honestfit.design.rows import Rows
 from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.models.prior_columns_scan import Offer, accept, appraise
-from honestfit.models.prior_columns_stage import Draft, Stage, tune
+from honestfit.models.prior_columns_stage import Draft, Stage, Target, tune
 from honestfit.models.prior_columns_sums import normal_equations, parties, residual_sums
 from honestfit.runtime.threads import ordered_map
 from honestfit.solvers.block_variances import Normal
@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 # Relatives to scan for each product in the draft, and at most: smooth ones, then local ones.
 _RELATIVES = (False, 10, 400), (True, 1, 30)
-# Blocks that are expected to remove this share of the noise earn another round of passes.
+# Clear gains that are expected to remove this share of the noise earn another round of passes.
 _WORTH_ANOTHER_ROUND, _MOST_ROUNDS = 0.05, 2
 _CLEAR = 40  # a gain per column below this is weak, and points to no relatives
 
@@ -80,12 +80,12 @@ def _refit(
         for draft, own in zip(drafts, offers, strict=True)
     ]
 
-    def tuned(task: tuple[int, Normal]) -> tuple[int, Stage]:
-        k, normal = task
+    def tuned(task: tuple[int, tuple[Normal, Target]]) -> tuple[int, Stage]:
+        k, (normal, target) = task
         ratios = np.r_[drafts[k].ratios, [offer.ratio for offer in offers[k]]]
-        return k, tune(requests[k][1], normal, ratios, drafts[k].target)
+        return k, tune(requests[k][1], normal, ratios, target)
 
     for party in parties(catalogue, requests, rows.memory):
-        normals = normal_equations(rows, catalogue, [requests[k] for k in party])
+        equations = normal_equations(rows, catalogue, [requests[k] for k in party])
         # Popping frees each fold's products as soon as its stage has been used.
-        yield from ordered_map(tuned, ((k, normals.pop(0)) for k in party))
+        yield from ordered_map(tuned, ((k, equations.pop(0)) for k in party))

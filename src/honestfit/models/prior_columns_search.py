@@ -14,7 +14,7 @@ from honestfit.models.prior_columns_scan import Offer, accept, appraise, scan_we
 from honestfit.models.prior_columns_screen import screen
 from honestfit.models.prior_columns_stage import Stage, Target, tame, tune
 from honestfit.runtime.threads import thread_count
-from honestfit.solvers.block_variances import Normal
+from honestfit.solvers.block_variances import Normal, Posterior
 
 MOST_ROUNDS = 12
 _RELATIVES = (False, 1200), (True, 160)  # scanned in a round: smooth ones, then local ones
@@ -24,10 +24,12 @@ _RESTING_ROUNDS = 2  # before a relative is scanned again
 _ADDED_COLUMNS, _GROWTH = 100, 0.8
 # Another round must be earned by this much log evidence: in all, per row, and per row and column.
 _LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 1.2e-5
+_LOW_NOISE = 0.05
 # Once the noise falls to this share, effects that it hid are looked for again.
 _QUIETER = 0.6
-_SATURATED = 0.35  # degrees of freedom per column
+_SATURATED = 0.35  # degrees of freedom per column of a grid that could be finer
 _SURE_GAIN = 12.0
+# A residual is believed up to this multiple of this quantile of all their sizes.
 _FENCE_QUANTILE, _FENCE_WIDTHS = 0.995, 4.0
 _SQUARES_HELD = 10  # width × width arrays of one thread, with its inner folds
 
@@ -38,6 +40,16 @@ def fit_side_by_side(catalogue: Catalogue, memory: int) -> bool:
     return thread_count() * each <= memory
 
 
+def _earns_another_round(before: Posterior, stage: Stage, fence_change: float) -> bool:
+    rows, width = stage.normal.rows, len(stage.normal.owner)
+    rise = stage.posterior.log_evidence - before.log_evidence
+    # Moving the fence changes the evidence too, and earns nothing.
+    rise += rows / 2 * np.log(max(1 + fence_change / (rows * before.noise), 1e-3))
+    # Wide rounds are slow, and the less noise is left, the less R² the same rise is worth.
+    price = _RISE_PER_ENTRY * width * min(1.5, np.sqrt(_LOW_NOISE / stage.noise_share))
+    return bool(rise > _LEAST_RISE + rows * (_RISE_PER_ROW + price))
+
+
 class Search:
     """Copies of a row are left out: they would read as proof that there is no noise."""
 
@@ -46,7 +58,7 @@ class Search:
         y, w = rows.sample.y[training], rows.sample.w[training]
         self.catalogue, self.located = catalogue, catalogue.sample.take(training)
         self.rows = len(y) if rows.small else rows.size(cells)  # of the final fit
-        self.target = Target(float(np.median(y)), float(w.mean())) if len(y) else Target(0.0, 1.0)
+        self.target = Target.of(y, w)
         self.centred, self.w = y - self.target.centre, w / self.target.mean_weight
         self.tamed = self.centred
         self.recent: deque[list[Block]] = deque(maxlen=_RESTING_ROUNDS)
@@ -70,14 +82,10 @@ class Search:
             self.waiting = [offer.block for offer in offers if offer.block not in self.tried]
             before, stage = stage.posterior, self._grown(stage, taken)
             yield stage
-            count = len(self.w)
-            # Moving the fence changes the evidence too, and earns nothing.
-            rise = stage.posterior.log_evidence - before.log_evidence
-            rise += count / 2 * np.log(max(1 + change / (count * before.noise), 1e-3))
-            bar = _LEAST_RISE + count * (_RISE_PER_ROW + _RISE_PER_ENTRY * len(stage.normal.owner))
             # One round sees too few candidates to end the search, unless a scan of far more
             # rows is still to come.
-            if rise < bar and (number or self.rows > 2 * count):
+            may_stop = number > 0 or self.rows > 2 * len(self.w)
+            if may_stop and not _earns_another_round(before, stage, change):
                 return
 
     def _plain(self) -> Stage:
@@ -140,13 +148,13 @@ class Search:
         return offers
 
     def _grown(self, stage: Stage, offers: list[Offer]) -> Stage:
-        blocks, normal, ratios = stage.pruned()
         added = [offer.block for offer in offers]
-        old, new = self.catalogue.columns(blocks), self.catalogue.columns(added)
+        old, new = self.catalogue.columns(stage.blocks), self.catalogue.columns(added)
         rows = self.catalogue.factors, self.located, self.w
         cross = new.products(old, *rows)
-        gram = np.block([[normal.gram, cross.T], [cross, new.products(new, *rows)]])
-        return self._tuned(blocks + added, gram, np.r_[ratios, [offer.ratio for offer in offers]])
+        gram = np.block([[stage.normal.gram, cross.T], [cross, new.products(new, *rows)]])
+        ratios = np.r_[stage.posterior.ratios, [offer.ratio for offer in offers]]
+        return self._tuned(stage.blocks + added, gram, ratios)
 
     def _tuned(self, blocks: list[Block], gram: Floats, ratios: Floats) -> Stage:
         columns, weighted = self.catalogue.columns(blocks), self.w * self.tamed

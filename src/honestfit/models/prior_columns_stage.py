@@ -11,6 +11,7 @@ from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
 
 _WIDE = 600
+_TOLERATED_LOSS = 3.0
 _LEAST_FREEDOM = 0.02
 
 
@@ -20,7 +21,16 @@ class Target:
 
     centre: float
     mean_weight: float
+    low: float  # the least and the greatest, once centred
+    high: float
     fence: float = np.inf  # the largest residual that is believed
+
+    @classmethod
+    def of(cls, y: Floats, w: Floats) -> "Target":
+        if not len(y):
+            return cls(0.0, 1.0, 0.0, 0.0)
+        centre = float(np.median(y))
+        return cls(centre, float(w.mean()), float(y.min()) - centre, float(y.max()) - centre)
 
 
 def tame(centred: Floats, fitted: Floats, fence: Floats | float) -> Floats:
@@ -53,10 +63,15 @@ class Stage:
         return dict(zip(self.blocks, amounts.tolist(), strict=True))
 
     @property
+    def noise_share(self) -> float:
+        """Of the centred target's squares."""
+        squares = self.normal.squares
+        return self.posterior.noise * self.normal.rows / squares if squares else LEAST_NOISE
+
+    @property
     def exact(self) -> bool:
         """Whether the residual is rounding error, in which there is nothing to find."""
-        floor = max(1e4 * LEAST_NOISE * self.normal.squares, 1e-250)
-        return self.posterior.noise * self.normal.rows <= floor
+        return self.noise_share <= 1e4 * LEAST_NOISE
 
     def surface(self, catalogue: Catalogue, coefficients: Floats | None = None) -> Surface:
         coefficients = self.posterior.coefficients if coefficients is None else coefficients
@@ -94,5 +109,10 @@ def tune(blocks: list[Block], normal: Normal, ratios: Floats, target: Target) ->
     stage = Stage(blocks, normal, step(normal, ratios), target)
     for _ in range(3 if len(normal.owner) < _WIDE else 1):
         blocks, normal, ratios = stage.pruned()
-        stage = Stage(blocks, normal, step(normal, ratios), target)
+        posterior = step(normal, ratios)
+        if posterior.log_evidence < stage.posterior.log_evidence - _TOLERATED_LOSS:
+            # Blocks that stand in for each other look idle one by one, and cannot all go.
+            blocks, normal = stage.blocks, stage.normal
+            posterior = step(normal, stage.posterior.ratios)
+        stage = Stage(blocks, normal, posterior, target)
     return stage

@@ -1,7 +1,8 @@
 """The two passes over all rows. Folds share them, and the work on any block they have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from honestfit.design.factors import Factors, Located, Piece
 from honestfit.design.rows import Rows
 from honestfit.models.prior_columns_candidates import Catalogue
 from honestfit.models.prior_columns_scan import scan_weights
-from honestfit.models.prior_columns_stage import Draft, tame
+from honestfit.models.prior_columns_stage import Draft, Target, tame
 from honestfit.runtime.threads import MAX_THREADS, thread_count
 from honestfit.solvers.block_variances import Normal
 
@@ -45,7 +46,7 @@ class _Shared:
         span_of = dict(zip(union, spans, strict=True))
         places = [np.concatenate([span_of[block] for block in blocks]) for _, blocks in requests]
         drafts = [draft for draft, _ in requests]
-        used = columns.blocks.used + [f for draft in drafts for f in draft.surface.blocks.used]
+        used = columns.blocks.used + [f for draft in drafts for f in draft.surface.used]
         return cls(drafts, columns, places, catalogue.factors.only(used))
 
     def seen(
@@ -110,7 +111,9 @@ def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
     return (spare - _WORKING_COPIES * threads) // (threads + 2)
 
 
-def normal_equations(rows: Rows, catalogue: Catalogue, requests: Sequence[Request]) -> list[Normal]:
+def normal_equations(
+    rows: Rows, catalogue: Catalogue, requests: Sequence[Request]
+) -> list[tuple[Normal, Target]]:
     """Each fold's, as a sum over its cells. One pass, unless memory must take the cells in turn."""
     shared = _Shared.of(catalogue, requests)
     # Cells that the same folds train on need only one product between them.
@@ -119,32 +122,37 @@ def normal_equations(rows: Rows, catalogue: Catalogue, requests: Sequence[Reques
         users = tuple(k for k, draft in enumerate(shared.drafts) if cell in draft.cells)
         pools.setdefault(users, []).append(cell)
     widths = [len(places) for places in shared.places]
-    grams, totals = [np.zeros((width, width)) for width in widths], None
+    grams, summaries = [np.zeros((width, width)) for width in widths], []
     at_once = max(1, _products_at_once(len(shared.columns), widths, rows.memory))
     for first in range(0, len(pools), at_once):
         served = list(pools)[first : first + at_once]
-        per_chunk = _summariser(shared, [pools[users] for users in served])
-        summary = rows.reduce(per_chunk, _add, "Fitting on all rows")
+        per_chunk = partial(_Summary.of, shared, [pools[users] for users in served])
+        summaries.append(rows.reduce(per_chunk, _Summary.merge, "Fitting on all rows"))
         for users in served:
-            product = summary.pop(0)
+            product = summaries[-1].products.pop(0)
             for k in users:
                 grams[k] += product.take(shared.places[k], axis=0).take(shared.places[k], axis=1)
-        totals = summary if totals is None else _add(totals, summary)
-    assert totals is not None
-    moments, squares, counts = shared.columns.in_order(totals[0]), totals[1], totals[2]
-    normals = []
+    total = reduce(_Summary.merge, summaries)
+    moments, squares, counts = total.sums
+    moments, equations = shared.columns.in_order(moments), []
     for k, (draft, places) in enumerate(zip(shared.drafts, shared.places, strict=True)):
         grams[k] /= draft.target.mean_weight
         owner = np.r_[0, np.cumsum(np.diff(shared.columns.owner[places]) != 0)]
-        normals.append(Normal(grams[k], moments[places, k], squares[k], int(counts[k]), owner))
-    return normals
+        normal = Normal(grams[k], moments[places, k], squares[k], int(counts[k]), owner)
+        below, above = total.reach[:, k].tolist()
+        equations.append((normal, replace(draft.target, low=-below, high=above)))
+    return equations
 
 
-def _summariser(shared: _Shared, pools: list[list[int]]) -> Callable[[Chunk], list[Floats]]:
-    """A product per pool, then every fold's moments, sum of squares and count of rows."""
-    columns, factors, folds = shared.columns, shared.factors, len(shared.drafts)
+@dataclass(frozen=True)
+class _Summary:
+    products: list[Floats]  # one for each pool of cells
+    sums: list[Floats]  # every fold's moments, sum of squares and count of rows
+    reach: Floats  # (2, folds): how far the target goes below its centre, and above
 
-    def per_chunk(chunk: Chunk) -> list[Floats]:
+    @classmethod
+    def of(cls, shared: _Shared, pools: list[list[int]], chunk: Chunk) -> "_Summary":
+        columns, factors, folds = shared.columns, shared.factors, len(shared.drafts)
         wanted = chunk.in_cells([cell for cells in pools for cell in cells]) & chunk.original
         chunk = chunk if wanted.all() else chunk.take(wanted)
         located = factors.locate(chunk)
@@ -152,12 +160,16 @@ def _summariser(shared: _Shared, pools: list[list[int]]) -> Callable[[Chunk], li
             columns.products(columns, factors, located.take(inside), chunk.w[inside])
             for inside in map(chunk.in_cells, pools)
         ]
-        moments, (squares, counts) = np.zeros((len(columns) + 1, folds)), np.zeros((2, folds))
+        moments, reach = np.zeros((len(columns) + 1, folds)), np.zeros((2, folds))
+        squares, counts = np.zeros((2, folds))
         for piece, tamed, _, w in shared.seen(chunk, located):
-            weighted = w * tamed
+            weighted, seen = w * tamed, tamed * (w > 0)
             columns.add_powers(piece, [weighted], [moments])
             squares += np.einsum("ki,ki->k", weighted, tamed)
             counts += np.count_nonzero(w, axis=1)
-        return [*products, moments, squares, counts]
+            reach = np.maximum(reach, [-seen.min(axis=1), seen.max(axis=1)])
+        return cls(products, [moments, squares, counts], reach)
 
-    return per_chunk
+    def merge(self, later: "_Summary") -> "_Summary":
+        reach = np.maximum(self.reach, later.reach)
+        return _Summary(_add(self.products, later.products), _add(self.sums, later.sums), reach)
