@@ -94,27 +94,25 @@ class OwnKernel:
         # For a column f whose outer product enters the kernel times G, elementwise, the two
         # results are f * (G @ (f * vector)) and f @ (G * symmetric) @ f. A main effect has G = 1.
         loaded = columns * vector
-        pushed, traced = np.zeros_like(columns), np.zeros_like(columns)
+        pushed, traced = np.zeros(columns.shape), np.zeros(columns.shape)
         pushed[main] = loaded[main].sum(axis=1, keepdims=True)
         traced[main] = columns[main] @ symmetric
         order_pushed = np.zeros((len(self._by_order), len(vector)))
         order_traces = np.zeros(len(self._by_order))
         for (rows, others), sums in self._sums:
-            # Each tile also stands for its mirror image, so its square on the diagonal is halved.
-            share = np.ones(others.stop)
-            share[rows] = 0.5
-            doubled = symmetric[rows, others] * (2 * share)
-            halved = loaded[:, others] * share
-            order_pushed[:, rows] += sums[1:] @ (vector[others] * share)
-            order_pushed[:, others] += (vector[rows] @ sums[1:]) * share
+            # Each tile also stands for its mirror image, which its square on the diagonal lacks.
+            beside = slice(rows.start)
+            doubled = symmetric[rows, others].copy()
+            doubled[:, beside] *= 2
+            order_pushed[:, rows] += sums[1:] @ vector[others]
+            order_pushed[:, beside] += vector[rows] @ sums[1:, :, beside]
             order_traces += sums[1:].reshape(len(order_traces), -1) @ doubled.ravel()
-            mirrored = np.zeros_like(halved)
             for own, slope in self._factor_slopes((rows, others), sums):
-                pushed[own, rows] += np.dot(halved[own], slope.T)
-                np.dot(loaded[own, rows], slope, out=mirrored[own])
+                pushed[own, rows] += loaded[own, others] @ slope.T
+                if rows.start:
+                    pushed[own, beside] += loaded[own, rows] @ slope[:, beside]
                 slope *= doubled
-                traced[own, rows] += np.dot(columns[own, others], slope.T)
-            pushed[:, others] += mirrored * share
+                traced[own, rows] += columns[own, others] @ slope.T
         pushed *= self._scaled
         vectors = [features.by_group(pushed)]
         traces = [features.by_group(np.einsum("ij,ij->i", traced, self._scaled))]

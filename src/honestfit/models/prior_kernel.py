@@ -159,15 +159,21 @@ def _shrinkage(
     """
     signal = cross_kernel(features, features, found.weights * ~meaning.nuisance)
     nuisance = cross_kernel(features, features, found.weights * meaning.nuisance)
-    noise, errors = found.noise.for_prediction, np.zeros(len(_SHRINKAGES))
-    trust = found.noise.w / found.noise.inflation
-    for train, test in inner:
+    noise, trust = found.noise.for_prediction, found.noise.w / found.noise.inflation
+
+    def error(share: float, train: Ints, test: Ints) -> float:
         own, cross = np.ix_(train, train), np.ix_(test, train)
-        for index, share in enumerate(_SHRINKAGES if len(train) and len(test) else ()):
-            mean, dual = solve(share * signal[own] + nuisance[own], noise[train], y[train])
-            predictions = mean + (share * signal[cross] + nuisance[cross]) @ dual
-            errors[index] += trust[test] @ (y[test] - predictions) ** 2
-    return _SHRINKAGES[int(np.argmin(errors))]
+        mean, dual = solve(share * signal[own] + nuisance[own], noise[train], y[train])
+        predictions = mean + (share * signal[cross] + nuisance[cross]) @ dual
+        return float(trust[test] @ (y[test] - predictions) ** 2)
+
+    kept, least = 1.0, np.inf
+    for share in _SHRINKAGES:
+        total = sum(error(share, train, test) for train, test in inner if len(train))
+        if total >= least:
+            break
+        kept, least = share, total
+    return kept
 
 
 def _tuning(names: Sequence[str], meaning: Weights, weights: Floats, found: Found) -> Tuning:

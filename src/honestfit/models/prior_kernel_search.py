@@ -13,7 +13,7 @@ from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_
 BLOCK_ROWS = 400
 _STEPS, _FEW_STEPS = 10, 3
 _LONGEST_STEP = 2.5  # in any log weight
-_SETTLED = 0.1  # the gain in log evidence below which a step is the last
+_SETTLED = 0.25  # the gain in log evidence below which a step is the last
 _SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at all
 _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
