@@ -12,6 +12,7 @@ from honestfit.tables.words import PADDING
 
 _PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 _NANOSECONDS_PER_HOUR = 3_600e9
+_FEW_LEVELS, _FEW_ROWS = 200, 2500  # Python finishes these before a polars query starts
 _HUGE = (pl.Int128, pl.UInt128)  # numpy has no such types
 
 
@@ -49,6 +50,11 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
         gaps = cells.is_null().to_numpy() if cells.has_nulls() else None
         return number_labels(cells.fill_null(strategy="zero").to_numpy(), reading.missing, gaps)
     spellings, codes = _factorise(cells.cast(pl.String))
+    if reading.form == "text" and not reading.merges and len(spellings) <= _FEW_LEVELS:
+        names = spellings.to_list()
+        clean = all(name.isascii() and name == name.strip(PADDING) for name in names)
+        if clean and {"", *reading.missing.texts}.isdisjoint(names):
+            return Labels(codes, names)
     text = tidy(spellings, reading.missing)
     if reading.form in dates.ORDERS:
         labels = _date_labels(_parse(text, reading.form))
@@ -59,12 +65,16 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
             text = text.replace(reading.merges)
         if text.equals(spellings):
             return Labels(codes, spellings.to_list())
-        names, recoded = _factorise(text)
-        labels = Labels(recoded, names.to_list())
+        distinct, recoded = _factorise(text)
+        labels = Labels(recoded, distinct.to_list())
     return Labels(np.append(labels.codes, -1)[codes], labels.names)
 
 
 def _factorise(text: pl.Series) -> tuple[pl.Series, Ints]:
+    if len(text) <= _FEW_ROWS:
+        seen: dict[str | None, int] = {None: -1}
+        places = [seen.setdefault(cell, len(seen) - 1) for cell in text.to_list()]
+        return pl.Series(list(seen)[1:], dtype=pl.String), np.array(places, dtype=np.int64)
     names = text.drop_nulls().unique(maintain_order=True)
     codes = text.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1)
     return names, codes.to_numpy()

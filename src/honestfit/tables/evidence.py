@@ -21,7 +21,10 @@ FORMS = (".", ",", "either", *dates.ORDERS, "clock", "truth")
 _MAX_SPELLINGS = 5_000
 _LARGEST_CODE = 20
 _FEW = 200
-_WORDS = re.compile(r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?")
+# Any date that starts with a letter has a digit, and a separator right after its first word.
+_WORDS = re.compile(
+    r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?|[A-Za-z]{1,50}[0-9_][A-Za-z0-9_]{0,50}"
+)
 _DECIMAL = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)0*[1-9][0-9]*")
 _SPECIAL = {*MARKERS, *YES_OR_NO, "inf", "infinity"}
 
