@@ -7,7 +7,10 @@ tolerance at which its objective is within 1e-6 of honestfit's at the chosen pen
 CPU seconds, with building the design and without start-up. Needs Rscript with glmnet.
 """
 
+import math
 import os
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +26,8 @@ import honestfit as hf
 HERE = Path(__file__).parent
 EQUAL = 1e-6
 REPEATS, SECONDS_WORTH_REPEATING = 3, 1.5
+# A peer's process is stopped at the limit. Starting up and reading take less than the allowance.
+CPU_LIMIT, START_UP = 25, 5
 
 
 def boston():
@@ -65,18 +70,30 @@ def time_ours(x, y, order):
     return time.process_time() - start
 
 
-def time_peer(command, powers, folder, order, chosen, objective):
-    def run(power, job):
+def limit_cpu():
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_LIMIT, CPU_LIMIT))
+
+
+def shown(seconds):
+    return f"{seconds:.2f}" if seconds < math.inf else f"over {CPU_LIMIT - START_UP}"
+
+
+def time_peer(command, powers, folder, order, grid, chosen, objective):
+    def run(power, job, penalties):
+        penalties.tofile(Path(folder, "grid"))
         arguments = [*command, folder, str(order), f"1e-{power}", job]
-        output = subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True).stdout
-        return [float(word) for word in output.split()]
+        done = subprocess.run(arguments, stdout=subprocess.PIPE, text=True, preexec_fn=limit_cpu)
+        if job == "cv" and done.returncode == -signal.SIGKILL:
+            return math.inf
+        done.check_returncode()
+        return float(done.stdout.split()[-1])
 
     for power in powers:
-        excess = run(power, "path")[chosen] / objective - 1
+        excess = run(power, "path", grid[: chosen + 1]) / objective - 1
         if excess < -EQUAL:
             sys.exit(f"{command} found a lower objective than honestfit, by {-excess:.1e}.")
         if excess <= EQUAL:
-            return least_time(lambda power=power: run(power, "cv")[0]), power
+            return least_time(lambda power=power: run(power, "cv", grid)), power
     sys.exit(f"{command} did not reach the objective at any tolerance.")
 
 
@@ -84,14 +101,20 @@ def compare(name, x, y, order):
     model = hf.InteractionLasso(order=order).fit(x, y)
     size = sum(map(abs, model.terms_.values()))
     objective = np.mean((y - model.predict(x)) ** 2) / 2 + model.penalty_ * size
-    chosen = list(model.penalties_).index(model.penalty_)
+    grid = np.asarray(model.penalties_)
+    chosen = list(grid).index(model.penalty_)
     ours = least_time(lambda: time_ours(x, y, order))
     with tempfile.TemporaryDirectory() as folder:
-        for file, values in {"x": x, "y": y, "grid": model.penalties_}.items():
+        for file, values in {"x": x, "y": y}.items():
             np.asarray(values, dtype=np.float64).tofile(Path(folder, file))
-        theirs = [time_peer(*peer, folder, order, chosen, objective) for peer in peers().values()]
-    cells = [f"{seconds:.2f} (1e-{power})" for seconds, power in theirs]
-    speedup = f"{min(theirs)[0] / ours:.1f}×"
+        theirs = [
+            time_peer(*peer, folder, order, grid, chosen, objective) for peer in peers().values()
+        ]
+    cells = [f"{shown(seconds)} (1e-{power})" for seconds, power in theirs]
+    fastest = min(theirs)[0]
+    speedup = f"{fastest / ours:.1f}×"
+    if fastest == math.inf:
+        speedup = f"over {(CPU_LIMIT - START_UP) / ours:.0f}×"
     row = [f"{name}, order {order}", str(len(model.penalties_)), f"{ours:.2f}", *cells, speedup]
     print("|", " | ".join(row), "|", flush=True)
 

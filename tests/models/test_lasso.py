@@ -221,6 +221,12 @@ def test_the_path_stops_once_it_overfits():
     assert tuning.errors[-1] > tuning.errors.min()
 
 
+def test_a_tall_path_stops_although_it_overfits_only_slightly():
+    tuning = final(rows_of(mixed(20_000, numbers=20, levels=())), 2).tuning
+    assert tuning.errors.min() < tuning.errors[-1] < 1.01 * tuning.errors.min()
+    assert len(tuning.penalties) < 60
+
+
 def test_an_early_rise_does_not_end_a_cheap_path():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(6, 40))

@@ -15,7 +15,8 @@ _USUAL_DECADES, _MOST_DECADES = 4, 12
 _PATIENCE, _PATIENCE_WITH_FEW_TERMS, _FEW_TERMS = 2, 20, 64
 _LEAD = 3  # how far a path may be ahead of the others before it waits: the grid may end first
 _RISE, _AGREEMENT, _FLAT = 1.01, 0.8, 1e-3
-_TRAINING_FALL, _LONG_TRAINING_FALL, _FAR_LOWER = 0.85, 0.4, 0.25
+_FALL, _LONG_FALL, _FAR_LOWER = 0.85, 0.4, 0.25  # ratios of errors
+_PATIENCE_WITH_SMALL_RISE = 6
 
 
 def _grid(path: Path) -> Floats:
@@ -60,11 +61,12 @@ class Curve:
         # One outlying row can raise held-out error for a while. Overfitting differs in that
         # nearly all folds rise, or training error is far lower, or it has fallen a long way.
         agreed = (self.by_fold > self.by_fold[:, best]).mean(axis=0) >= _AGREEMENT
-        agreed |= self.training < _FAR_LOWER * least
-        fall = np.where(agreed, _TRAINING_FALL, _LONG_TRAINING_FALL)
+        fall = np.where(agreed | (self.training < _FAR_LOWER * least), _FALL, _LONG_FALL)
         patience = np.where(self.active < _FEW_TERMS, _PATIENCE_WITH_FEW_TERMS, _PATIENCE)
         turned = (index - best >= patience) & (errors > _RISE * least)
         turned &= self.training < fall * self.training[best]
+        # With far more rows than terms, overfitting is steady but too slight for those tests.
+        turned |= agreed & (index - best >= np.maximum(patience, _PATIENCE_WITH_SMALL_RISE))
         earlier = least[np.maximum(index - _PER_DECADE, 0)]
         flat = earlier - least <= _FLAT * least + 1e-9 * errors[:1]
         ends = np.flatnonzero(turned | (flat & (index >= _PER_DECADE * _USUAL_DECADES)))
