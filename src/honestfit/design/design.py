@@ -65,7 +65,7 @@ class Design:
         main, factors = self.codes(inputs)
         terms = out[self.gap_count :]
         terms[: len(main)] = factors
-        for factor, lower, place in self._products:
+        for factor, lower, place in self.products:
             np.multiply(terms[lower], factors[factor], out=terms[place])
         if main is not factors:
             terms[: len(main)] = main
@@ -75,7 +75,7 @@ class Design:
         """coefficients @ columns. The highest order, by far the widest, is never built."""
         lower = replace(self, order=self.order - 1) if self.order > 1 else self
         highest = np.zeros((self.blocks[-1].stop * (lower is not self), lower.count))
-        for factor, terms, place in self._products:
+        for factor, terms, place in self.products:
             if place.start + self.gap_count >= lower.count:
                 highest[factor, self.gap_count :][terms] = coefficients[self.gap_count :][place]
         values = np.empty(len(inputs))
@@ -91,7 +91,7 @@ class Design:
         return values
 
     @cached_property
-    def _products(self) -> list[tuple[int, slice, slice]]:
+    def products(self) -> list[tuple[int, slice, slice]]:
         """Each order is, for every factor, the lower order's terms in later predictors."""
         steps = []
         later = [block.stop for block in self.blocks]
@@ -109,7 +109,7 @@ class Design:
     def factors(self) -> list[tuple[int, ...]]:
         """For each column after the gap indicators, the rows of `Encoding.codes` it multiplies."""
         terms: list[tuple[int, ...]] = [(factor,) for factor in range(self.blocks[-1].stop)]
-        for factor, lower, _ in self._products:
+        for factor, lower, _ in self.products:
             terms += [(factor, *rest) for rest in terms[lower]]
         return terms if self.order else []
 

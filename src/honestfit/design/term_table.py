@@ -52,7 +52,7 @@ class TermTable:
 
     @cached_property
     def _steps(self) -> list[tuple[int, slice, slice]]:
-        return self.design._products if self.design.count else []
+        return self.design.products if self.design.count else []
 
     @cached_property
     def lower_count(self) -> int:
