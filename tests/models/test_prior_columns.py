@@ -418,6 +418,15 @@ def test_lines_extend_while_products_and_curves_stay_in_range():
     assert curve == pytest.approx(np.cos(3), abs=0.5)
 
 
+def test_a_slipped_decimal_in_one_of_two_near_twins_does_bounded_harm():
+    rng = np.random.default_rng(23)
+    x = rng.uniform(4, 6, size=4000) + 0.05 * rng.normal(size=(2, 4000))
+    model = final(rows_of(table(x, x[0] + x[1] + 0.1 * rng.normal(size=4000)))).model
+    beyond, slipped = model.predict(numbers([[7.5, 5], [7.5, 50]]))
+    assert beyond == pytest.approx(15, abs=0.1)
+    assert slipped < 15
+
+
 def test_products_of_extremes_never_met_together_stay_in_the_targets_range():
     rng = np.random.default_rng(22)
     x = rng.normal(size=(4, 4000))

@@ -20,6 +20,7 @@ from honestfit.splits.splits import Fold
 
 _SHRINKAGES = (1.0, 8.0, 64.0, 512.0, 4096.0, 1e9)
 _PATIENCE = 2  # rounds without a better held-out error
+_UNCHECKED_ROUNDS = 3  # for a fold that cannot be divided, such as the first period
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _on_sample(
 ) -> tuple[Restraint, list[Draft]]:
     """The restraint that suits the sample, and each inner fold's draft under it."""
     if not inner:
-        return Restraint(rounds=0, grow=False), []
+        return Restraint(rounds=_UNCHECKED_ROUNDS, grow=False), []
     searches = [Search(rows, catalogue, fold.train).stages() for fold in inner]
     latest: dict[int, tuple[Floats, Draft]] = {}
     errors, drafts = [], []
