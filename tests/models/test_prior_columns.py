@@ -438,6 +438,19 @@ def test_products_of_extremes_never_met_together_stay_in_the_targets_range():
     assert final(rows_of(table(x, line))).model.predict(corner) == pytest.approx(24, abs=0.5)
 
 
+def test_a_flag_seen_only_in_test_rows_multiplies_nothing():
+    rng = np.random.default_rng(24)
+    x = rng.normal(size=(2, 4000))
+    y = x[1] ** 2 + x[0] * x[1] + 0.1 * rng.normal(size=4000)
+    plain = rows_of(table(x, y))
+    fold = plain.folds[0]
+    flag = np.isin(np.arange(4000), plain.sample.only(fold.test).row[:5]) * 1.0
+    rows = rows_of(table([flag, *x], y))
+    fit, flagged = ColumnPrior().fit(rows, [fold])[0], rows.sample.take(flag > 0)
+    assert not any("x0:" in name for name in fit.tuning.terms)
+    np.testing.assert_allclose(fit.model.predict(flagged), flagged.y, atol=0.4)
+
+
 def test_copied_rows_are_not_taken_for_proof_of_no_noise():
     rng = np.random.default_rng(19)
     x = rng.normal(size=(4, 600))

@@ -44,6 +44,12 @@ class Located:
         index = np.flatnonzero(rows)
         return Located(self.bins.take(index, axis=1), self.along.take(index, axis=1))
 
+    @cached_property
+    def varies(self) -> Bools:
+        """For each predictor, whether these rows differ in it."""
+        differs = (self.bins != self.bins[:, :1]) | (self.along != self.along[:, :1])
+        return np.asarray(differs.any(axis=1))
+
 
 class Piece(NamedTuple):
     """Every factor on a few rows. For hats, `values` is the upper node's share."""

@@ -1,7 +1,7 @@
 """Which blocks are worth scanning: the relatives of those that already help."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -44,6 +44,13 @@ class Catalogue:
 
     def predictors(self, block: Block) -> tuple[int, ...]:
         return tuple(self.owners[f] for f in block)
+
+    def telling(self, blocks: Iterable[Block], training: Located) -> list[Block]:
+        """Without products of a predictor that is constant in training. They would pass for their
+        other factors, and then be multiplied by values that no training row had.
+        """
+        still = set(np.flatnonzero(~training.varies[self.factors.predictor[1:]]) + 1)
+        return [block for block in blocks if len(block) == 1 or still.isdisjoint(block)]
 
     def cells(self, block: Block) -> Ints:
         """The cells that get a column: the fullest, if there are too many."""

@@ -45,14 +45,15 @@ def complete(
     return [values[k] for k in range(len(drafts))]
 
 
-def _candidates(catalogue: Catalogue, draft: Draft) -> list[Block]:
+def _candidates(rows: Rows, catalogue: Catalogue, draft: Draft) -> list[Block]:
     blocks = dict.fromkeys(catalogue.seeds(draft.support))
     products = sum(len(block) > 1 for block in draft.support)
     for local, each, most in _RELATIVES if products else ():
         count = min(each * products, most)
         blocks |= dict.fromkeys(catalogue.relatives(draft.support, local, count, blocks))
     blocks |= dict.fromkeys(filter(None, map(catalogue.finer, draft.support)))
-    return [block for block in blocks if block not in draft.support]
+    training = catalogue.sample.take(rows.sample.in_cells(draft.cells))
+    return catalogue.telling((block for block in blocks if block not in draft.support), training)
 
 
 def _scan(rows: Rows, catalogue: Catalogue, drafts: list[Draft]) -> list[list[Offer]]:
@@ -61,7 +62,7 @@ def _scan(rows: Rows, catalogue: Catalogue, drafts: list[Draft]) -> list[list[Of
     requests = {
         k: (draft, blocks)
         for k, draft in enumerate(drafts)
-        if draft.grow and (blocks := _candidates(catalogue, draft))
+        if draft.grow and (blocks := _candidates(rows, catalogue, draft))
     }
     sums = residual_sums(rows, catalogue, list(requests.values())) if requests else []
     for (k, (draft, blocks)), own in zip(requests.items(), sums, strict=True):

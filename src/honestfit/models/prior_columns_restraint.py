@@ -12,6 +12,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.rows import Rows
 from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior_columns_model import block_model
 from honestfit.models.prior_columns_passes import complete
 from honestfit.models.prior_columns_search import MOST_ROUNDS, Search, fit_side_by_side
 from honestfit.models.prior_columns_stage import Draft, Stage
@@ -77,25 +78,26 @@ def _on_sample(
         errors.append(np.sum([error for error, _ in latest.values()], axis=0))
         drafts.append([draft for _, draft in latest.values()])
         rounds, shrinkage = _least(np.array(errors))
-        if number - rounds >= _PATIENCE:
+        if number - rounds >= _PATIENCE and errors[-1].min() >= errors[-2].min():
             break
     return Restraint(rounds, shrinkage), drafts[rounds]
 
 
 def _errors(rows: Rows, catalogue: Catalogue, fold: Fold, stage: Stage) -> Floats:
-    """The squared error on the sample's test rows, at each shrinkage."""
-    test = rows.sample.in_cells(fold.test)
-    located, y, w = catalogue.sample.take(test), rows.sample.y[test], rows.sample.w[test]
+    """The log squared error on the sample's test rows, at each shrinkage.
+
+    Logs are summed over folds, so that one fold that meets a change of regime cannot decide alone.
+    """
+    training, test = rows.sample.only(fold.train), rows.sample.only(fold.test)
     errors = []
     for shrinkage in _SHRINKAGES:
-        surface = stage.surface(
-            catalogue, stage.normal.coefficients(shrinkage * stage.posterior.ratios)
-        )
-        errors.append(w @ (y - stage.target.centre - surface.at(catalogue.factors, located)) ** 2)
-    return np.array(errors)
+        coefficients = stage.normal.coefficients(shrinkage * stage.posterior.ratios)
+        model = block_model(catalogue, stage, coefficients, training)
+        errors.append(test.w @ (test.y - model.predict(test)) ** 2)
+    return np.log(np.array(errors) + 1e-300)
 
 
 def _least(errors: Floats) -> tuple[int, float]:
     """The first row, and its shrinkage, that has the least error to rounding."""
-    row, column = np.argwhere(errors <= errors.min() * (1 + 1e-9))[0]
+    row, column = np.argwhere(errors <= errors.min() + 1e-9)[0]
     return int(row), _SHRINKAGES[column]

@@ -121,7 +121,8 @@ class Search:
         for local, count in _RELATIVES:
             candidates += catalogue.relatives(support, local, count, skipped)
         self.recent.append(candidates)
-        if not (blocks := [block for block in dict.fromkeys(candidates) if block not in support]):
+        new = (block for block in dict.fromkeys(candidates) if block not in support)
+        if not (blocks := catalogue.telling(new, self.located)):
             return []
         grids = Blocks.of(blocks, catalogue.factors)
         sums = grids.sums(catalogue.factors, self.located, *weights)

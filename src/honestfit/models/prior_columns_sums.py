@@ -21,12 +21,18 @@ from honestfit.solvers.block_variances import Normal
 Request = tuple[Draft, list[Block]]
 
 _MOST_COLUMNS = 4500
+_BYTES_FOR_ROWS = 160_000_000  # the located sample, and the chunks in flight
 _WORKING_COPIES = 3  # of a product, while a thread assembles it
+
+
+def _entries(memory: int) -> int:
+    """How many entries of cross-products there is memory for."""
+    return max(memory - _BYTES_FOR_ROWS, memory // 3) // 8
 
 
 def most_columns(memory: int) -> int:
     """The widest model that fits. It ignores the threads and folds, lest they change a result."""
-    return min(_MOST_COLUMNS, max(100, int((memory / 8 / (MAX_THREADS + 4)) ** 0.5)))
+    return min(_MOST_COLUMNS, max(100, int((_entries(memory) / (MAX_THREADS + 4)) ** 0.5)))
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,7 @@ def parties(catalogue: Catalogue, requests: Sequence[Request], memory: int) -> l
 def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
     """How many union × union products a chunk's summary may hold, beside each fold's total."""
     threads = thread_count()
-    spare = (memory // 8 - sum(width**2 for width in widths)) // union**2
+    spare = (_entries(memory) - sum(width**2 for width in widths)) // union**2
     return (spare - _WORKING_COPIES * threads) // (threads + 2)
 
 
