@@ -97,7 +97,8 @@ class Search:
             offset = np.log(weights) - self._mean
             gradient -= precision @ offset
             curvature += precision
-            step = np.linalg.solve(stiffened(curvature, step, earlier - gradient), gradient)
+            stiff = stiffened(curvature, step, earlier - gradient)
+            step = np.asarray(np.linalg.solve(stiff, gradient), dtype=np.float64)
             earlier = gradient
             gain = step @ gradient / 2
             step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
@@ -129,7 +130,7 @@ class Search:
                 if growth:
                     kernel = cross_kernel(features, features, growth * nuisance)
                     inverse, own_determinant = contrast_precision(kernel, variances[block])
-                    squares += y @ inverse @ y
+                    squares += float(y @ inverse @ y)
                 else:
                     own_determinant = np.log(trust.sum()) - np.log(trust).sum()
                     squares += trust @ (y - trust @ y / trust.sum()) ** 2

@@ -60,7 +60,7 @@ def stiffened(curvature: Floats, step: Floats, drop: Floats) -> Floats:
     and the search would swing between two points.
     """
     expected = curvature @ step
-    if drop @ step <= max(expected @ step, 1e-12):
+    if float(drop @ step) <= max(float(expected @ step), 1e-12):
         return curvature
     seen = np.outer(drop, drop / (drop @ step))
     return np.asarray(curvature + seen - np.outer(expected, expected / (expected @ step)))
