@@ -432,7 +432,7 @@ def test_products_of_extremes_never_met_together_stay_in_the_targets_range():
     x = rng.normal(size=(4, 4000))
     y = x[0] * x[1] * x[2] + rng.normal(size=4000)
     corner = numbers(np.full((4, 1), 3.0))
-    assert final(rows_of(table(x, y))).model.predict(corner) == pytest.approx(y.max(), abs=0.5)
+    assert 8 < final(rows_of(table(x, y))).model.predict(corner) <= y.max() < 3**3
     line = 2 * x.sum(axis=0) + rng.normal(size=4000)
     assert line.max() < 20
     assert final(rows_of(table(x, line))).model.predict(corner) == pytest.approx(24, abs=0.5)

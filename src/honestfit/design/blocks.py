@@ -68,10 +68,6 @@ class Surface(Blocks):
 
     coefficients: Floats
 
-    @classmethod
-    def over(cls, blocks: Blocks, coefficients: Floats) -> "Surface":
-        return cls(blocks.smooth, blocks.local, blocks.edges, coefficients)
-
     def on(self, piece: Piece) -> Floats:
         from honestfit.design.block_loops import combine
 
@@ -94,8 +90,8 @@ class Columns:
     @classmethod
     def of(cls, blocks: Sequence[Block], cells: Sequence[Ints], factors: Factors) -> "Columns":
         grids = Blocks.of(blocks, factors)
-        starts = np.repeat(grids.edges[:-1], [len(own) for own in cells])
-        return cls(grids, starts + np.concatenate(cells))
+        starts = np.repeat(grids.edges[:-1], np.fromiter(map(len, cells), dtype=np.int64))
+        return cls(grids, starts + np.concatenate([starts[:0], *cells]))
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -108,7 +104,7 @@ class Columns:
     def surface(self, coefficients: Floats) -> Surface:
         every = np.zeros(self.blocks.edges[-1])
         every[self.cells] = coefficients
-        return Surface.over(self.blocks, every)
+        return Surface(*self.blocks.grids, every)
 
     def products(self, other: "Columns", factors: Factors, located: Located, w: Floats) -> Floats:
         """XᵀWZ. Smooth columns go to BLAS; a local block costs only the cells a row touches."""

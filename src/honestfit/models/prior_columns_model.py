@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from honestfit.arrays import Bools, Floats
-from honestfit.design.blocks import Blocks, Surface
+from honestfit.design.blocks import Surface
 from honestfit.design.chunk import Inputs
 from honestfit.design.factors import Factors
 from honestfit.models.prior_columns_candidates import Catalogue
@@ -22,14 +22,18 @@ _INFLATED = 10.0  # variance inflation factor
 
 @dataclass(frozen=True)
 class BlockModel:
-    """Predictions stay within `bounds`, plus however far the straight part leaves its range."""
+    """A sum of three parts. The products stay within their range, and the whole within `bounds`
+    plus however far the slopes leave theirs.
+    """
 
     factors: Factors
-    surface: Surface
     centre: float
+    slopes: Surface
+    curves: Surface  # with the intercept, the levels and the gaps
+    products: Surface
+    slopes_range: tuple[float, float]
+    products_range: tuple[float, float]
     bounds: tuple[float, float]
-    straight: Surface  # the slopes alone
-    straight_range: tuple[float, float]
     limits: Floats  # (2, numeric predictors): where each slope ends
 
     def predict(self, inputs: Inputs) -> Floats:
@@ -39,30 +43,42 @@ class BlockModel:
     def _predict(self, inputs: Inputs) -> Floats:
         numbers = inputs.numbers.clip(*self.limits[:, :, None])
         located = self.factors.locate(Inputs(numbers, inputs.codes))
-        whole, straight = (part.at(self.factors, located) for part in (self.surface, self.straight))
-        beyond = straight - straight.clip(*self.straight_range)
-        return np.asarray(self.centre + (whole - beyond).clip(*self.bounds) + beyond)
+        slopes, curves, products = (
+            part.at(self.factors, located) for part in (self.slopes, self.curves, self.products)
+        )
+        familiar = slopes.clip(*self.slopes_range)
+        bounded = (familiar + curves + products.clip(*self.products_range)).clip(*self.bounds)
+        return np.asarray(self.centre + bounded + (slopes - familiar))
 
 
 def block_model(
     catalogue: Catalogue, stage: Stage, coefficients: Floats, training: Inputs
 ) -> BlockModel:
     """`training` is the fold's part of the sample."""
-    surface, target = stage.surface(catalogue, coefficients), stage.target
-    factors = catalogue.factors.only(surface.used)
-    slopes = {(f,) for f in factors.of_kind("slope")}
-    sloped = np.array([block in slopes for block in stage.blocks])
-    blocks = Blocks.of(list(compress(stage.blocks, sloped)), factors)
-    straight = Surface.over(blocks, coefficients[sloped[stage.normal.owner]])
-    heights = straight.at(factors, factors.locate(training))
+    factors = catalogue.factors.only(f for block in stage.blocks for f in block)
+    located, target = factors.locate(training), stage.target
     margin = (target.high - target.low) * _NEARLY_EXACT / max(stage.noise_share, LEAST_NOISE)
+
+    def part(wanted: Bools) -> Surface:
+        columns = catalogue.columns(list(compress(stage.blocks, wanted)))
+        return columns.surface(coefficients[wanted[stage.normal.owner]])
+
+    def span(surface: Surface, beyond: float) -> tuple[float, float]:
+        heights = surface.at(factors, located)
+        return float(heights.min(initial=0.0) - beyond), float(heights.max(initial=0.0) + beyond)
+
+    is_product = np.array([len(block) > 1 for block in stage.blocks])
+    is_slope = np.array([[factors.kinds[f] for f in block] == ["slope"] for block in stage.blocks])
+    slopes, products = part(is_slope), part(is_product)
     return BlockModel(
         factors,
-        surface,
         target.centre,
+        slopes,
+        part(~is_slope & ~is_product),
+        products,
+        span(slopes, 0.0),
+        span(products, margin),
         (target.low - margin, target.high + margin),
-        straight,
-        (float(heights.min(initial=0.0)), float(heights.max(initial=0.0))),
         _limits(catalogue, stage, training),
     )
 
