@@ -1,9 +1,11 @@
 """scikit-learn estimators, thin over the learners that `audit` uses."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import (
     _check_sample_weight,
     check_is_fitted,
@@ -74,14 +76,19 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         roles = Roles(_TARGET, weights, group)
         columns = [column for column in source.columns if column.name not in given]
         names = tuple(column.name for column in columns)
+        seed = getattr(self, "random_state", None) or 0
         recipe = Recipe(
             keep=names,
             standardize=getattr(self, "standardize", True),
-            seed=getattr(self, "random_state", None) or 0,
+            seed=int(
+                seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
+            ),
             folds=getattr(self, "folds", FOLDS),
             fewest_rows=2,
         )
         rows = canonical(prepare(source, roles, columns, recipe).train)
+        if groups is not None and len(rows.everything.train) < 2:
+            raise InputError("groups has one value, so nothing can be held out. Leave it out.")
         fit = self._learner().fit(rows, [rows.everything])[0]
         self.model_ = Predictor(
             type(self).__name__, "y", False, names, (), rows.encoding, fit.model
@@ -102,6 +109,8 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         # Our reader names infinite cells, so scikit-learn's pass over the values is not needed.
+        if isinstance(X, list) and X and isinstance(X[0], list | tuple):
+            X = np.array(X, dtype=object) if any(isinstance(v, str) for v in X[0]) else X
         options = {"reset": reset, "ensure_all_finite": False}
         if (
             isinstance(X, np.ndarray)

@@ -73,10 +73,12 @@ def test_rows_needed_for_the_next_rung_is_about_right():
         x = rng.normal(size=(rows, 12))
         return x, x[:, 0] + 0.6 * x[:, 1] * x[:, 2] + rng.normal(size=rows)
 
-    more = audit(*table(200, 0), order=2).more_rows
-    assert more.next_order == 2
-    assert 200 < more.rows_needed < 700
-    assert hf.ladder(*table(2 * more.rows_needed, 1), order=2).picks["loo"] == 2
+    # Pairs win from about 290 rows, where 1.36 (1 + 13/(n - 13)) = 1 + 79/(n - 79).
+    found = [audit(*table(200, seed), order=2).more_rows for seed in range(5)]
+    assert {more.next_order for more in found} == {2}
+    assert np.median([more.rows_needed or np.inf for more in found]) == approx(290, rel=0.4)
+    noise = audit(*np.random.default_rng(0).normal(size=(2, 200, 1)))
+    assert noise.more_rows.rows_needed is None
 
 
 def test_test_rows_change_no_choice_and_no_headline():
@@ -217,3 +219,36 @@ def test_an_estimator_sees_the_users_frame_without_the_role_columns():
     assert found.recommended.test.r2 == approx(found.rung(1).test.r2)
     with pytest.raises(hf.InputError, match="classifier"):
         hf.audit_estimator(LogisticRegression(), table, "y")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lone_predictor_is_worth_the_whole_r2(seed):
+    x = np.arange(30.0)
+    found = audit(
+        {"dose": x, "y": x + 2 * np.random.default_rng(0).normal(size=30)}, "y", seed=seed
+    )
+    assert found.importance[0].r2_lost == approx(found.recommended.r2, abs=0.2)
+
+
+def test_an_estimator_is_not_shown_the_id():
+    rng = np.random.default_rng(0)
+    table, y = (
+        {"id": np.arange(60), "a": rng.normal(size=60), "b": rng.normal(size=60)},
+        np.sort(rng.normal(size=60)),
+    )
+    found = hf.audit_estimator(LinearRegression(), table, y, trees=False)
+    assert found.recommended.r2 < 0.1
+    assert found.model.predict(dict(reversed(table.items()))) == approx(found.rung(1).fitted)
+
+
+@pytest.mark.parametrize("rows", [5, 12])
+def test_every_null_has_a_reason(rows):
+    def check(node):
+        if isinstance(node, dict):
+            assert all(node["reasons"][key] for key, value in node.items() if value is None)
+        for child in (
+            node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+        ):
+            check(child)
+
+    check(audit(mixed(rows), "y", formula="y ~ .^3").to_dict())

@@ -135,3 +135,53 @@ def test_the_insurance_formula(test_data):
         (10, 0.838, 26517.6), rel=2e-6, abs=5e-4
     )
     assert {each.against: each.tie for each in fit.differences} == {"rung 1": False, "rung 2": True}
+
+
+def test_a_ratio_stored_to_whole_numbers_is_still_an_identity():
+    rng = np.random.default_rng(0)
+    area, price = rng.uniform(30, 200, 150).round(1), rng.uniform(1e5, 9e5, 150).round(-3)
+    table = mixed(150).with_columns(area=area, rate=(price / area).round(), y=price)
+    assert findings(table)["exact_identity"].message.startswith(
+        "y = area × rate, to within rounding"
+    )
+    assert "exact_identity" not in findings(mixed(150).with_columns(y=X0 + X1 + Y / 100))
+
+
+def test_repeated_subjects_with_and_without_an_id():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(40), 5)
+    age, height, level = rng.integers(20, 70, 40), rng.integers(150, 200, 40), rng.normal(size=40)
+    table = pl.DataFrame({"age": age[person], "height": height[person], "x": rng.normal(size=200)})
+    table = table.with_columns(y=level[person] + 0.2 * rng.normal(size=200))
+    for ids in (person, pl.Series([f"p{each}" for each in person])):
+        found = findings(table.with_columns(subject_id=ids))
+        assert (found["maybe_grouped"].severity, found["maybe_grouped"].fix) == (
+            "alarm",
+            "--group subject_id",
+        )
+        assert "dominant_column" not in found
+    assert "maybe_grouped" in {f.code for f in hf.audit(table, "y", trees=False).findings}
+
+
+def test_one_mistyped_cell_is_named():
+    table = mixed(80).with_columns(x1=pl.when(pl.int_range(80) == 6).then(1e4).otherwise(X1))
+    found = findings(table)["extreme_value"]
+    assert (found.columns, found.rows, found.fix) == (("x1",), (7,), "--na 10000")
+
+
+def test_a_drifting_target_is_not_credited_to_the_predictors():
+    rng = np.random.default_rng(0)
+    table = {
+        "t": np.arange(200),
+        "x": rng.normal(size=200),
+        "y": np.arange(200) / 10 + rng.normal(size=200),
+    }
+    found = hf.audit(table, "y", time="t", trees=False)
+    assert found.recommended.r2 < 0.1
+    assert "--keep t" in [finding.fix for finding in found.findings]
+    assert hf.audit(table, "y", time="t", keep="t", trees=False).recommended.r2 > 0.8
+
+
+def test_test_rows_that_contradict_the_headline():
+    shifted = mixed(60, seed=1).with_columns(Y + 3)
+    found = hf.audit(mixed(100), "y", test=shifted, trees=False)
+    assert found.findings[0].code == "test_disagrees"

@@ -122,3 +122,27 @@ def test_a_row_of_leverage_one_leaves_its_term_without_a_robust_error(table):
     errors = {row.term: row.robust_se for row in fit(rare, "y ~ x0 + c0").coefficients}
     assert errors["c0rare"] is None
     assert errors["x0"] > 0
+
+
+@pytest.mark.parametrize("unit", [1e6, 1e12, 1e30])
+def test_redundant_terms_in_huge_units_fit_as_in_small_ones(table, unit):
+    table = table.with_columns(c0=pl.Series(["rare", *table["c0"][1:]]))
+    scaled = table.with_columns(pl.col("size") * unit, pl.col("x0") * 1e7)
+    expected, found = (fit(each, "y ~ size * x0 * c0") for each in (table, scaled))
+    assert (found.rank, found.train.r2, found.aic) == approx(
+        (expected.rank, expected.train.r2, expected.aic)
+    )
+    assert found.fitted == approx(expected.fitted, abs=1e-6)
+    assert [se is None for se in found.se.values()] == [se is None for se in expected.se.values()]
+
+
+def test_nesting_factor_order_and_baselines_follow_r(table):
+    assert fit(table, "y ~ x0 %in% c1").coef == approx(fit(table, "y ~ x0:c1").coef)
+    assert "x1:c1level1" in fit(table, "y ~ (x0 + x1 + c1)^2 - x0:x1").coef
+    declared = table.with_columns(pl.col("c0").cast(pl.Enum(["level2", "level0", "level1"])))
+    assert list(fit(declared.to_pandas(), "y ~ c0").coef) == ["(Intercept)", "c0level0", "c0level1"]
+
+
+def test_a_cluster_with_its_own_term_has_no_clustered_error(table):
+    found = fit(table, "y ~ c0", group="c0", keep="c0")
+    assert [row.p_value for row in found.coefficients] == [None] * 3

@@ -212,3 +212,13 @@ def test_a_rung_past_the_limits_keeps_its_count():
     ).rung(2)
     assert (rung.n_coefficients, rung.train) == (2486, None)
     assert "--memory" in rung.reasons["train"]
+
+
+def test_the_unit_of_the_weights_changes_no_criterion():
+    table, w = mixed(50), np.linspace(1, 3, 50)
+    first, second = (
+        hf.ladder(table, "y", weights=w * unit, order=1, standardize=False).rung(1)
+        for unit in (1, 100)
+    )
+    for name in ("aic", "log_bf", "log_evidence", "waic"):
+        assert getattr(first, name) == approx(getattr(second, name), abs=0.01)

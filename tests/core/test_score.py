@@ -104,3 +104,13 @@ def test_arrays_one_table_and_two_tables_agree(tmp_path):
 def test_mistakes_are_named(truth, pred, message):
     with pytest.raises(hf.InputError, match=message):
         hf.score(truth=truth, pred=pred)
+
+
+def test_two_tables_are_never_paired_against_their_shared_columns():
+    truth = pl.DataFrame({"name": list("abcd"), "size": [1, 2, 3, 4], "y": [10, 20, 30, 40]})
+    columns = {"truth": "y", "pred": "y", "data": truth}
+    assert hf.score(pred_data=truth, **columns).matched_by == "position"
+    with pytest.raises(hf.InputError, match="--id name"):
+        hf.score(pred_data=truth.reverse(), **columns)
+    with pytest.raises(hf.InputError, match="both the truth and the prediction"):
+        hf.score(**columns)

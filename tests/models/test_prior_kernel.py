@@ -54,7 +54,7 @@ def every_kind_of_part(order, monkeypatch):
     monkeypatch.setattr(additive, "_TILE_ENTRIES", 900)
     rows = rows_of(mixed(90, levels=(3, 40), gaps=0.1))
     basis = Basis.learn(rows.encoding, rows.sample).with_products(range(5), order)
-    features, parts = basis.features(rows.sample, np.arange(90) // 9, drift=True)
+    features, parts = basis.features(rows.sample, np.arange(90) // 9, drift="latest")
     weights = np.exp(np.random.default_rng(1).normal(-1.5, 0.5, len(parts)))
     return features, weights, rows.sample.y
 
@@ -304,3 +304,13 @@ def test_real_tables(test_data, file, target, log, most):
     test = rows.sample.only(fold.test)
     errors = test.y - KernelPrior().fit(rows, [fold])[0].model.predict(test)
     assert np.sqrt(np.mean(errors**2)) < most
+
+
+@pytest.mark.parametrize(("noise", "extends"), [(0.05, True), (3.0, False)])
+def test_a_line_runs_on_into_a_heavy_tail_only_where_noise_is_low(noise, extends):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=(1, 300))
+    model = fit(rows_of(table_of(x, x[0] + noise * rng.normal(size=300)))).model
+    edge, far = model.predict(numbers(np.array([[x.max(), 5 * x.max()]])))
+    assert (far > 4.5 * x.max()) == extends
+    assert extends or far < 1.1 * edge

@@ -29,6 +29,8 @@ class _Bars:
             bars.SpinnerColumn(),
             "{task.description}",
             bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeElapsedColumn(),
             bars.TimeRemainingColumn(),
         )
         with self._lock:

@@ -17,6 +17,8 @@ _DECAY = 1.5  # of the waves' amplitudes, as a power of their frequency
 _RANK_SHARE = 0.6  # of a number's place along the waves; the rest is by value
 _MARGIN = 0.1  # cosines are level at their ends, so the ends are left unused
 _FACTOR_LIMIT = 6.0  # standard deviations; products of larger values swamp the kernel
+_HEAVY_TAIL = 0.5  # standard deviations past the largest that Gaussian rows would reach
+_TAIL_REACH = 0.02  # standard deviations, times the squared signal-to-noise ratio
 _MAX_CONTRASTS = 24  # past this many levels, comparing labels is cheaper than columns
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
 MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
@@ -25,6 +27,7 @@ _POOLED_WAVES = 2
 Kind = Literal[
     "line", "levels", "curve", "detail", "gap", "factor", "factor curve", "order", "unit", "drift"
 ]
+Drift = Literal["latest", "average"]
 SHARED = -1
 
 
@@ -58,6 +61,7 @@ class Basis:
     wave_means: Floats  # (numeric predictors, waves)
     multiplied: tuple[int, ...]  # the predictors that enter products
     order: int
+    limits: Floats  # (2, numeric predictors): where each line ends, in standard deviations
 
     @classmethod
     def learn(cls, encoding: Encoding, inputs: Inputs) -> "Basis":
@@ -69,7 +73,8 @@ class Basis:
         varies = np.array([len(knots) > 1 for knots in ranks.knots], dtype=bool)
         scales = 1 / np.sqrt(np.where(varies & (variances > 0), variances, np.inf))
         zeros = np.zeros((len(means), _wave_count(encoding)))
-        uncentred = cls(encoding, means, scales, ranks, zeros, (), 1)
+        unlimited = np.outer([-np.inf, np.inf], np.ones(len(means)))
+        uncentred = cls(encoding, means, scales, ranks, zeros, (), 1, unlimited)
         return replace(uncentred, wave_means=uncentred._waves(inputs).mean(axis=2))
 
     @property
@@ -83,17 +88,28 @@ class Basis:
         order = min(order, len(predictors))
         return replace(self, multiplied=tuple(predictors), order=order) if order > 1 else self
 
+    def with_tails_limited(self, rows: int, signal_to_noise: float) -> "Basis":
+        """End each line that runs into a heavy tail, sooner the noisier the fit is.
+
+        New rows land far out in such a tail, where few rows have shown that the effect stays
+        straight, and on real tables it seldom does. Other lines extend without end.
+        """
+        edges = np.hstack([self._lines(end) for end in self._ends()]).T
+        heavy = np.abs(edges) > np.sqrt(2 * np.log(rows)) + _HEAVY_TAIL
+        reach = np.where(heavy, _TAIL_REACH * signal_to_noise**2, np.inf)
+        return replace(self, limits=edges + np.array([[-1], [1]]) * reach)
+
     def factor_lines(self, inputs: Inputs) -> Floats:
         """The lines that products are made of, which never leave the training range."""
         return self._lines(self._clamp(inputs.numbers)).clip(-_FACTOR_LIMIT, _FACTOR_LIMIT)
 
     def features(
-        self, inputs: Inputs, units: Ints | None = None, *, drift: bool = False
+        self, inputs: Inputs, units: Ints | None = None, *, drift: Drift | None = None
     ) -> tuple[Features, list[Part]]:
         """The rows' features, and what each weight of their kernel stands for.
 
-        `units` adds a random effect per unit. `drift` adds a random walk over the units that ends
-        at 0, so that a model without it predicts at the latest level.
+        `units` adds a random effect per unit. `drift` adds a random walk over the units, and says
+        where it is 0, which is the level that a model without it predicts at.
         """
         layout, waves = self.encoding.layout, self._waves(inputs)
         contrasts, labelled = {}, {}
@@ -107,7 +123,9 @@ class Basis:
         if units is not None:
             labels.append((Part("unit"), units))
             if drift and len(later := np.unique(units)[1:]):
-                groups.append((Part("drift"), (units < later[:, None]) / np.sqrt(len(later))))
+                walk = (units < later[:, None]) / np.sqrt(len(later))
+                centre = walk.mean(axis=1, keepdims=True) * (drift == "average")
+                groups.append((Part("drift"), walk - centre))
         start, factors = sum(len(columns) for _, columns in groups), []
         lines = self.factor_lines(inputs)
         for j in self.multiplied:
@@ -135,7 +153,10 @@ class Basis:
     def _main_effects(
         self, inputs: Inputs, waves: Floats, contrasts: dict[int, Floats]
     ) -> Iterator[tuple[Part, Floats]]:
-        layout, lines = self.encoding.layout, self._lines(inputs.numbers)
+        layout, lines = (
+            self.encoding.layout,
+            self._lines(inputs.numbers).clip(*self.limits[..., None]),
+        )
         if len(layout.names) > MAX_OWN_LINES and (len(lines) or contrasts):
             yield Part("line"), np.concatenate([lines, *contrasts.values()])
         else:

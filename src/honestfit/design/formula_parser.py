@@ -9,6 +9,7 @@ from honestfit.design.expressions import Variable, parse_variable
 from honestfit.errors import InputError
 
 MOST_TERMS, _MOST_CHARACTERS, _DEEPEST = 5000, 20_000, 20
+_AS_IN_R = {"^": "**", "%in%": ":"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,10 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
 
     _check_size(text, len(predictors))
     # Inside I() the parser would read ^ as Python does, and drop brackets that R needs.
-    code = re.sub(r"(`[^`]*`)|\^", lambda found: found[1] or "**", text)
+    # It also reads a %in% b as b/a, where R reads a:b.
+    code = re.sub(r"`[^`]*`|\^|%in%", lambda found: _AS_IN_R.get(found[0], found[0]), text)
+    if re.search(r"%in%\s*\(", _without_names(text)):
+        raise InputError(f"In the formula {text!r}, write the term after %in% with : instead.")
     response, tilde, right = (part.strip() for part in _split_at_tilde(code))
     if not tilde:
         raise InputError(f"The formula {text!r} has no ~. Write it as: target ~ x + z")
@@ -37,6 +41,7 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
             f"Cannot read the formula {text!r}: {cause} Put names with spaces in `backticks`."
         ) from None
     variables: dict[str, Variable] = {}
+    places: dict[str, tuple[int, int]] = {}
     intercept, found = False, []
     for term in terms:
         kinds = [factor.eval_method.value for factor in term.factors]
@@ -51,11 +56,24 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
             else Variable(resolve(factor.expr), resolve(factor.expr))
             for factor, kind in zip(term.factors, kinds, strict=True)
         ]
+        for factor, variable in zip(term.factors, own, strict=True):
+            places.setdefault(variable.label, _first_mention(right, factor.expr, predictors))
         found.append({variables.setdefault(each.label, each).label for each in own})
     if not found and not intercept:
         raise InputError(f"The formula {text!r} has no terms. Add one after the ~.")
-    ordered = (tuple(v for label, v in variables.items() if label in labels) for labels in found)
+    ordered = (
+        tuple(variables[k] for k in sorted(labels, key=lambda k: (places[k], k)))
+        for labels in found
+    )
     return Parsed(response or None, intercept, tuple(sorted(dict.fromkeys(ordered), key=len)))
+
+
+def _first_mention(right: str, factor: str, predictors: Sequence[str]) -> tuple[int, int]:
+    """R orders a term's factors as the formula first names them; `.` names the table's columns."""
+    known = factor in predictors
+    names = re.escape(factor.replace(" ", "")) + r"|\." * known
+    found = re.search(rf"(?<![\w.])(?:{names})(?![\w.])", right.replace(" ", ""))
+    return found.start() if found else len(right), predictors.index(factor) if known else 0
 
 
 def _split_at_tilde(code: str) -> tuple[str, str, str]:

@@ -70,6 +70,7 @@ def encode(
     categorical = [column.name for column in columns if column.kind == "category"]
     numbers = [j for j, name in enumerate(numeric) if name not in removed]
     categories = [j for j, name in enumerate(categorical) if name not in removed]
+    orders = {column.name: filter(None, column.order) for column in columns}
     levels, level_weights = [], []
     for j in categories:
         if (weights := survey.levels[j]) is None:
@@ -77,7 +78,8 @@ def encode(
                 f"Column {categorical[j]!r} has more than {MAX_LEVELS:,} different labels. Leave "
                 "it out with --drop, or give it to --group if it names people or sites."
             )
-        levels.append(tuple(sorted(weights, key=_level_order)))
+        declared = [level for level in orders[categorical[j]] if level in weights]
+        levels.append((*declared, *sorted(set(weights).difference(declared), key=_level_order)))
         level_weights.append(np.array([weights[level] for level in levels[-1]], dtype=np.float64))
     kept = [column for column in columns if column.name not in removed]
     layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), tuple(levels))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
+from honestfit.evaluate.intervals import CLEAR_LOG_RATIO
 
 _STANDARD_ERRORS = 2.0
 _RESAMPLES = 200
@@ -16,7 +17,17 @@ def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
     mean = counts @ gains.T / units
     variance = np.maximum(counts @ (gains**2).T / units - mean**2, 0) / (units - 1)
     clearly_better = mean > _STANDARD_ERRORS * np.sqrt(variance)
-    best = np.argmin(np.where(clearly_better, counts @ losses.T, np.inf), axis=1)
+    # One huge loss inflates the error of a difference as much as the difference. Not so a ratio.
+    totals = counts @ losses.T + 1e-300
+    shares = losses / losses.max(axis=1, keepdims=True).clip(min=1e-300)
+    sums = counts @ shares.T + 1e-150
+    products = counts @ (shares * shares[default]).T / (sums * sums[:, [default]])
+    spread = np.sqrt(
+        np.abs(counts @ (shares**2).T / sums**2 - 2 * products + products[:, [default]])
+    )
+    ratio = np.log(totals[:, [default]]) - np.log(totals)
+    clearly_better |= ratio > np.maximum(_STANDARD_ERRORS * spread, CLEAR_LOG_RATIO)
+    best = np.argmin(np.where(clearly_better, totals, np.inf), axis=1)
     return np.where(clearly_better.any(axis=1), best, default)
 
 

@@ -12,6 +12,7 @@ from honestfit.results.scores import Difference
 # Both are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
 _VARIANCE_INFLATION, _GAP_WEIGHT = 1.21, 4.0
 _LARGEST_LOG = 600.0
+CLEAR_LOG_RATIO = 0.5  # between closer errors, the test of their difference decides alone
 
 
 def _quantile(degrees: float) -> float:
@@ -70,7 +71,7 @@ def difference(record: Record, j: int, against: int, names: list[str]) -> Differ
         # A few huge errors widen the symmetric interval past 0, though the ratio of the two
         # errors leaves no doubt about the sign.
         ratio_reach = margin * np.linalg.norm(mine / rss[j] - theirs / rss[against])
-        if abs(math.log(rss[j] / rss[against])) > max(ratio_reach, 0.5):
+        if abs(math.log(rss[j] / rss[against])) > max(ratio_reach, CLEAR_LOG_RATIO):
             factor = math.exp(min(reach / abs(gain), _LARGEST_LOG))
             low, high = sorted((gain * factor, gain / factor))
     tie = low <= 0 <= high or abs(gain) < 1e-12

@@ -27,6 +27,7 @@ from honestfit.solvers.criteria import (
 from honestfit.solvers.spectrum import EPSILON
 
 EXAMPLE_ROWS = 20
+_WIDEST_SPECTRUM = 1e26
 CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 
 
@@ -174,6 +175,9 @@ def _evidence(rows: Rows, entry: Entry) -> Evidence | None:
         return solution.evidence
     if solution.rank not in (None, rows.n) and _is_exact(rows, solution):
         return None
+    smallest, largest = solution.spectrum.extent
+    if largest > _WIDEST_SPECTRUM * smallest:
+        return None
     return maximise_evidence(solution.spectrum, rows.n - 1)
 
 
@@ -202,9 +206,11 @@ def _criteria(
         values["aic"], values["bic"] = misfit + 2 * (rank + 1), misfit + math.log(n) * (rank + 1)
         why = "it is defined only for a model with an intercept"
         if solution.has_intercept:
+            why = "the columns differ too much in scale to share one prior variance"
             values["log_bf"] = log_bayes_factor(rss / tss, n, rank)
     if evidence is not None:
-        values["log_evidence"] = evidence.log_density + seen.log_weights / 2
+        jacobian = seen.log_weights - math.log(rows.target.weight[0] / n)
+        values["log_evidence"] = evidence.log_density + jacobian / 2
         if evidence.noise is None:
             reasons["waic"] = "the evidence is highest with no noise at all"
         else:

@@ -24,7 +24,7 @@ from honestfit.runtime.threads import map_list
 _MOST_PREDICTORS, _MOST_IN_PAIRS, _MOST_DRAWN = 20, 6, 6
 _MOST_SCREENED_CELLS = 3e7
 _WIDEST_CODES = 1000
-_FAINT_PAIR = 0.001
+_PAIR_ROWS, _FAINT_PAIR = 400, 0.001
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,22 @@ def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanat
     size = int(np.clip(30_000 // len(names), 400, 4000))
     chunk = held_out.take(rng.permutation(len(held_out))[:size])
     variance = float(np.average((chunk.y - rows.y_mean) ** 2, weights=chunk.w)) or 1.0
-    donors = _donors(encoding, chunk, rng)
+    chunk, donors = _with_donors(encoding, chunk, max(1, min(size, 800) // len(chunk)), rng)
     studied = _screen(encoding, final, chunk, donors)
-    borrowed = [_borrow(encoding, chunk, {j: side}) for j in studied for side in donors[j]]
+    borrowed = [
+        _borrow(encoding, chunk, {j: side}, len(chunk)) for j in studied for side in donors[j]
+    ]
     stacked = Chunk.join([chunk, *borrowed])
     refitted = replace(fits, fits={name: [replace(f, held_out=None) for f in fits.fits[name]]})
     errors = refitted.errors(stacked).reshape(-1, len(chunk))
     lost = np.average(errors[1::2] * errors[2::2] - errors[0] ** 2, axis=1, weights=chunk.w)
     ranked = sorted(zip(studied, (lost / variance).tolist(), strict=True), key=lambda x: -x[1])
     leading = [j for j, _ in ranked]
-    pairs = _pairs(encoding, final, chunk.take(slice(400)), leading[:_MOST_IN_PAIRS], rng)
-    strong = [(pair, share / variance) for pair, share in pairs if share > _FAINT_PAIR * variance]
+    pairs = _pairs(encoding, final, chunk, donors[:, 0], leading[:_MOST_IN_PAIRS])
+    # An interaction is lost with either of its predictors, so it cannot be worth more than they are.
+    worth = dict(ranked)
+    shares = [((j, k), min(size / variance, worth[j], worth[k])) for (j, k), size in pairs.items()]
+    strong = sorted((item for item in shares if item[1] > _FAINT_PAIR), key=lambda item: -item[1])
     return Explanation(
         tuple(Reliance((names[j],), share) for j, share in ranked),
         tuple(Reliance((names[j], names[k]), share) for (j, k), share in strong[:5]),
@@ -61,23 +66,29 @@ def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanat
     )
 
 
-def _borrow(encoding: Encoding, chunk: Chunk, donors: dict[int, Ints]) -> Chunk:
-    result = replace(chunk, numbers=chunk.numbers.copy(), codes=chunk.codes.copy())
-    for j, rows in donors.items():
-        values = encoding.layout.values_of(result, j)
-        values[:] = values[rows]
+def _borrow(encoding: Encoding, chunk: Chunk, donors: dict[int, Ints], rows: int) -> Chunk:
+    """The first `rows` rows, with some predictors' values taken from their donors."""
+    result = chunk.take(np.arange(min(rows, len(chunk))))
+    for j, donor in donors.items():
+        encoding.layout.values_of(result, j)[:] = encoding.layout.values_of(chunk, j)[donor[:rows]]
     return result
 
 
-def _donors(encoding: Encoding, chunk: Chunk, rng: np.random.Generator) -> Ints:
-    """Shape (predictors, 2, rows): each row's neighbours in the order of expected values."""
+def _with_donors(
+    encoding: Encoding, chunk: Chunk, draws: int, rng: np.random.Generator
+) -> tuple[Chunk, Ints]:
+    """The rows, once per draw, and each one's neighbours in the order of expected values.
+
+    The neighbours have shape (predictors, 2, draws * rows).
+    """
     expected = _expected_from_others(encoding.standardised, chunk)
     # Jitter shuffles the rows freely when the others say little.
-    order = np.argsort(expected + 0.05 * rng.normal(size=expected.shape), axis=1)
-    place, last = np.argsort(order, axis=1), len(chunk) - 1
+    order = np.argsort(expected + 0.05 * rng.normal(size=(draws, *expected.shape)), axis=2)
+    place, last = np.argsort(order, axis=2), len(chunk) - 1
     before = np.where(place == 0, min(2, last), place - 1)
     after = np.where(place == last, max(last - 2, 0), place + 1)
-    return np.stack([np.take_along_axis(order, side, axis=1) for side in (before, after)], axis=1)
+    sides = [np.hstack(list(np.take_along_axis(order, side, axis=2))) for side in (before, after)]
+    return Chunk.join([chunk] * draws), np.stack(sides, axis=1)
 
 
 def _expected_from_others(encoding: Encoding, inputs: Inputs) -> Floats:
@@ -105,14 +116,11 @@ def _screen(encoding: Encoding, model: Model, chunk: Chunk, donors: Ints) -> lis
     count = len(donors)
     if count <= _MOST_PREDICTORS:
         return list(range(count))
-    few = slice(int(np.clip(_MOST_SCREENED_CELLS / count**2 / 50, 4, 60)))
-    head = chunk.take(few)
-    own = model.predict(head)
+    few = int(np.clip(_MOST_SCREENED_CELLS / count**2 / 50, 4, 60))
+    own = model.predict(chunk.take(slice(few)))
 
     def moved(j: int) -> float:
-        changed = _borrow(encoding, head, {})
-        values = encoding.layout.values_of(chunk, j)
-        encoding.layout.values_of(changed, j)[:] = values[donors[j, 0, few]]
+        changed = _borrow(encoding, chunk, {j: donors[j, 0]}, few)
         return float(np.sum((model.predict(changed) - own) ** 2))
 
     movement = map_list(moved, range(count), "Weighing predictors")
@@ -120,19 +128,16 @@ def _screen(encoding: Encoding, model: Model, chunk: Chunk, donors: Ints) -> lis
 
 
 def _pairs(
-    encoding: Encoding, model: Model, chunk: Chunk, leading: list[int], rng: np.random.Generator
-) -> list[tuple[tuple[int, int], float]]:
+    encoding: Encoding, model: Model, chunk: Chunk, donors: Ints, leading: list[int]
+) -> dict[tuple[int, int], float]:
     """The variance of each pair's interaction: a quarter of that of the double difference."""
-    if len(leading) < 2:
-        return []
-    donors = _donors(encoding, chunk, rng)[:, 0]
     subsets = [(), *combinations(leading, 1), *combinations(leading, 2)]
-    changed = [_borrow(encoding, chunk, {j: donors[j] for j in subset}) for subset in subsets]
-    at = dict(
-        zip(subsets, model.predict(Chunk.join(changed)).reshape(len(subsets), -1), strict=True)
-    )
-    shares = {
-        (j, k): float(np.average((at[()] - at[j,] - at[k,] + at[j, k]) ** 2, weights=chunk.w)) / 4
+    changed = [
+        _borrow(encoding, chunk, {j: donors[j] for j in each}, _PAIR_ROWS) for each in subsets
+    ]
+    predicted = model.predict(Chunk.join(changed)).reshape(len(subsets), -1)
+    at, w = dict(zip(subsets, predicted, strict=True)), changed[0].w
+    return {
+        (j, k): float(np.average((at[()] - at[j,] - at[k,] + at[j, k]) ** 2, weights=w)) / 4
         for j, k in combinations(leading, 2)
     }
-    return sorted(shares.items(), key=lambda item: -item[1])

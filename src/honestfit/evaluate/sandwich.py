@@ -11,6 +11,8 @@ from honestfit.design.rows import Rows
 from honestfit.evaluate.record import MAX_BUCKETS
 from honestfit.models.column_system import ColumnSolution
 
+_FEW_COPIES = 0.05  # clustering by so few would only lose HC3's small-sample correction
+
 
 @dataclass(frozen=True)
 class RobustErrors:
@@ -25,7 +27,9 @@ def robust_errors(rows: Rows, solved: ColumnSolution, loadings: Floats) -> Robus
 
     `loadings` maps y's coordinates on [constant, U] to the coefficients.
     """
-    by_row, size = rows.splits.independent, loadings.shape[1]
+    copies, size = rows.splits.copies, loadings.shape[1]
+    few_copies = rows.splits.scheme == "copies" and copies and copies.rows < _FEW_COPIES * rows.n
+    by_row = rows.splits.independent or bool(few_copies)
     buckets = min(rows.splits.by_row.rows, rows.n * 2 if rows.small else MAX_BUCKETS)
 
     def summarise(chunk: Chunk) -> tuple[Floats, Floats]:
@@ -51,6 +55,10 @@ def robust_errors(rows: Rows, solved: ColumnSolution, loadings: Floats) -> Robus
     variance, unknown = (np.einsum("ij,ij->i", loadings @ m, loadings) for m in (meat, alone))
     # HC3 is 0/0 for a row of leverage one, so a coefficient that rests on one has no error.
     defined = unknown <= 1e-10 * np.einsum("ij,ij->i", loadings, loadings)
+    # Residuals sum to zero in a cluster that has a term of its own, which leaves only rounding.
+    defined &= variance >= 1e-18 * solved.outside / rows.n * np.einsum(
+        "ij,ij->i", loadings, loadings
+    )
     return RobustErrors(
         "HC3" if by_row else "clustered", np.sqrt(variance.clip(0)), defined, degrees
     )

@@ -39,7 +39,7 @@ class Point:
 
     @property
     def support(self) -> Ints:
-        return self.terms[self.multiples[1:-1] != 0]
+        return self.terms.compress(self.multiples[1:-1] != 0)
 
 
 @dataclass
@@ -110,7 +110,7 @@ def advance(moments: Moments, paths: Sequence[Path]) -> None:
     for path, found, terms in zip(paths, solved, suspects, strict=True):
         own = slice(stop, stop := stop + len(found.penalties))
         violated = violations[own, np.searchsorted(pooled, terms)]
-        kept = _keep(path, found, violated.any(axis=1), errors[own])
+        kept = _keep(path, found, np.asarray(violated.any(axis=1)), errors[own])
         if not complete:
             _choose_working(path, terms[violated[kept : kept + 1].any(axis=0)], stalled=not kept)
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit
-from honestfit.models.prior_kernel import MAX_ROWS, KernelPrior
+from honestfit.models.prior_kernel import MAX_ROWS, KernelPrior, bytes_needed
 from honestfit.splits.splits import Fold
-
-_KERNEL_BYTES_PER_ENTRY = 50
 
 
 def uses_kernel(rows: Rows) -> bool:
-    return rows.small and rows.n <= MAX_ROWS and _KERNEL_BYTES_PER_ENTRY * rows.n**2 < rows.memory
+    return rows.small and rows.n <= MAX_ROWS and bytes_needed(rows) <= rows.memory
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from honestfit.design.factors import Factors
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_model import BlockModel, block_model
+from honestfit.models.prior_columns_model import block_model
 from honestfit.models.prior_columns_passes import complete
 from honestfit.models.prior_columns_restraint import restraints
 from honestfit.models.prior_columns_search import Search, fit_side_by_side
@@ -25,8 +25,6 @@ from honestfit.models.prior_columns_stage import Draft, Stage
 from honestfit.models.prior_columns_sums import most_columns
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
-
-__all__ = ["BlockModel", "ColumnPrior"]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Features, OwnKernel, cross_kernel
-from honestfit.design.basis import MAX_OWN_LINES, Basis, column_count
+from honestfit.design.basis import MAX_OWN_LINES, Basis, Drift, column_count
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
@@ -85,7 +85,7 @@ class KernelPrior:
         units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
 
         def set_up(basis: Basis) -> tuple[Features, Weights, Search]:
-            features, parts = basis.features(inputs, units, drift=timed)
+            features, parts = basis.features(inputs, units, drift=_drift(rows))
             meaning = Weights(features, parts, len(basis.varying))
             blocks = deal_blocks(features, y, units, timed=timed)
             return features, meaning, Search(features, meaning, y, blocks)
@@ -115,10 +115,19 @@ class KernelPrior:
             plain += skew_shift(y - plain, w)
             mean, dual = plain + found.credence * (mean - plain), found.credence * dual
         intercept = centre + spread * mean
+        unexplained = max(float(np.average(found.residuals**2, weights=w)), 1e-9)
+        basis = basis.with_tails_limited(len(train), max(0.0, 1 / unexplained - 1))
         model = KernelPriorModel(
             basis, weights[~meaning.nuisance], inputs, spread * dual, intercept
         )
         return Fit(model, _tuning(rows.encoding.layout.names, meaning, weights, found))
+
+
+def _drift(rows: Rows) -> Drift | None:
+    """Carrying the latest level forward predicts from time, which only a time predictor asks for."""
+    if (time := rows.stream.reader.roles.time) is None:
+        return None
+    return "latest" if time in rows.encoding.layout.names else "average"
 
 
 def _has_units(rows: Rows) -> bool:

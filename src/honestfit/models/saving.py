@@ -31,7 +31,7 @@ _TYPES = {
     "LassoModel": "models.lasso",
     "KernelPriorModel": "models.prior_kernel",
     "Basis": "design.basis",
-    "BlockModel": "models.prior_columns",
+    "BlockModel": "models.prior_columns_model",
     "Factors": "design.factors",
     "Surface": "design.blocks",
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from honestfit.arrays import Floats
+from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference, Points, Scores
@@ -133,4 +134,7 @@ class AuditResult(LadderResult):
 
     def candidate(self, name: str) -> Candidate:
         """The candidate with this name, such as "prior" or "ridge 2"."""
-        return {candidate.name: candidate for candidate in self.candidates}[name]
+        by_name = {candidate.name: candidate for candidate in self.candidates}
+        if name not in by_name:
+            raise InputError(f"There is no candidate {name!r}. Choose from {', '.join(by_name)}.")
+        return by_name[name]

@@ -20,11 +20,14 @@ def plain(value: Any) -> Any:
     """The value as JSON's types."""
     if is_dataclass(value):
         shown = [f.name for f in fields(value) if f.metadata.get("json", True)]
-        return {name: plain(getattr(value, name)) for name in shown}
+        # A None without a reason is something that does not apply, not an undefined value.
+        explained = getattr(value, "reasons", ())
+        items = ((name, plain(getattr(value, name))) for name in shown)
+        return {name: item for name, item in items if item is not None or name in explained}
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

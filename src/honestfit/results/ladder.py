@@ -113,6 +113,7 @@ class Coefficient:
     low: float | None  # the 95% interval and the p-value use the robust error
     high: float | None
     p_value: float | None
+    reasons: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,8 +209,8 @@ class LadderResult(Result):
 
     def rung(self, order: int) -> Rung:
         """The rung `y ~ .^order`."""
-        if not 1 <= order <= len(self.ladder):
+        if order not in range(1, len(self.ladder) + 1):
             raise InputError(
                 f"There is no rung {order}: this ladder has orders 1 to {len(self.ladder)}."
             )
-        return self.ladder[order - 1]
+        return self.ladder[int(order) - 1]

@@ -22,6 +22,7 @@ class LeastSquares:
     mean_leverage: float  # what the intercept adds to a row's leverage, per unit of weight
     solution: Floats  # at penalty 0
     precision: float  # the error to expect in a leverage
+    lengths: Floats  # of the columns, as they were taken in judging the rank
     unidentified: Floats  # (columns, columns - rank); empty for a design wider than it is tall
 
     def coefficients(self, penalties: Floats) -> Floats:
@@ -55,6 +56,7 @@ def from_gram(gram: Floats, worst_condition: float) -> LeastSquares | None:
         mean_leverage=1 / weight,
         solution=whitener @ projections,
         precision=EPSILON * largest / squares[kept].min(initial=largest or 1.0),
+        lengths=np.ones(len(squares)),
         unidentified=vectors[:, ~kept],
     )
 
@@ -83,12 +85,8 @@ def from_factor(
         rank = int(np.sum(values > tolerance * values.max(initial=1.0)))
         whitener = (right[:rank] / lengths).T / values[:rank]
         if rank < columns:
-            # Of all the solutions, keep the one of minimum norm in the design's own units.
-            span = np.linalg.qr(
-                (right[:rank] * lengths).T, "complete" if _tall(design) else "reduced"
-            )[0]
-            unidentified = span[:, rank:]
-            whitener = span[:, :rank] @ (span[:, :rank].T @ whitener)
+            unidentified = (right[rank:] / lengths).T if _tall(design) else unidentified
+            whitener = _of_minimum_norm(design, whitener, right[:rank], lengths, values[:rank])
         projections = target @ left[:, :rank]
         outside = target - left[:, :rank] @ projections
         solution, smallest = whitener @ projections, values[:rank].min(initial=1.0)
@@ -105,8 +103,27 @@ def from_factor(
         mean_leverage=float(intercept / factor[0, 0] ** 2),
         solution=np.asarray(solution, dtype=np.float64),
         precision=EPSILON / smallest,
+        lengths=lengths,
         unidentified=unidentified,
     )
+
+
+def _of_minimum_norm(
+    design: Floats, whitener: Floats, right: Floats, lengths: Floats, values: Floats
+) -> Floats:
+    """Of all the solutions, the one of minimum norm in the design's own units.
+
+    Where columns differ in length by many powers of ten, that projection would spoil the fit.
+    The longest then count as shorter than they are; their coefficients hardly add to the norm.
+    """
+    allowed = max(1e-9, 100 * EPSILON / values.min(initial=1.0))
+    for widest in (np.inf, 1e6, 1e3):
+        capped = np.minimum(lengths, widest * lengths.min())
+        span, units = np.linalg.qr((right * capped).T)[0], (capped / lengths)[:, None]
+        projected: Floats = span @ (span.T @ (whitener / units)) * units
+        if np.abs(design @ (projected - whitener)).max(initial=0) <= allowed:
+            return projected
+    return whitener
 
 
 def _tall(design: Floats) -> bool:

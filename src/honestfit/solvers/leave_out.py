@@ -76,7 +76,10 @@ class RowSpectrum:
             axes.mT @ residual
         )
         size = np.abs(matrix).max(axis=2, keepdims=True)
-        return np.asarray(axes @ np.linalg.solve(matrix / size, target / size))
+        try:
+            return np.asarray(axes @ np.linalg.solve(matrix / size, target / size))
+        except np.linalg.LinAlgError:  # columns so unequal in scale that Q has lost a direction
+            return np.asarray(axes @ np.linalg.pinv(matrix / size) @ (target / size))
 
     def precision(self, penalty: float, least_squares: Floats) -> tuple[Floats, Floats]:
         """P and Py. `least_squares` holds rows whose outer products sum to P₀."""

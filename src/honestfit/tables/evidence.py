@@ -43,6 +43,7 @@ class Evidence:
     signs: dict[str, Cell] = field(default_factory=dict)  # the first to show each trait
     markers: set[str] = field(default_factory=set)
     spellings: Counter[str] | None = field(default_factory=Counter)  # None once there are too many
+    order: tuple[str, ...] = ()  # declared by the first part's type
 
     def add(self, later: "Evidence") -> None:
         self.filled += later.filled
@@ -154,6 +155,8 @@ class _Text:
     def __init__(self, series: pl.Series, part: int, missing: Missing) -> None:
         self.declared = series.dtype in (pl.Categorical, pl.Enum)
         self.part, self.found = part, Evidence()
+        if isinstance(series.dtype, pl.Enum):
+            self.found.order = tuple(series.dtype.categories)
         series = series.cast(pl.String).rechunk()
         # All three are in the order of first appearance.
         self.rows = series.arg_unique().to_numpy()

@@ -64,7 +64,9 @@ class Decision:
         merges = self._merges() if form == "text" else {}
         if form != "text" and self.seen.markers:
             self.notes.append(f"{listed(sorted(self.seen.markers))} read as missing")
-        column = Column(self.name, kind, is_unnamed(self.name), "; ".join(self.notes))
+        column = Column(
+            self.name, kind, is_unnamed(self.name), "; ".join(self.notes), self.seen.order
+        )
         return column, Reading(form, Missing.of(self.options.na), merges)
 
     def _natural_kind(self) -> Kind:

@@ -26,6 +26,7 @@ class Column:
     kind: Kind
     unnamed: bool = False  # its header cell was blank, as for R's row names
     note: str = ""  # how it was read, where that is worth saying
+    order: tuple[str, ...] = ()  # of its levels, where its type declares one
 
 
 @dataclass(frozen=True)

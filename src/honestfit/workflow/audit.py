@@ -24,7 +24,7 @@ from honestfit.results.ladder import FormulaFit
 from honestfit.runtime.files import check_writable
 from honestfit.workflow.candidates import Entrant, entrants
 from honestfit.workflow.comparison import Comparison, compare
-from honestfit.workflow.findings import verdict_findings
+from honestfit.workflow.findings import unnamed_subjects, verdict_findings
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder import ladder_fields, parse_formulas
 from honestfit.workflow.more_rows import more_rows
@@ -73,6 +73,7 @@ def run_audit(job: Job, guest: Guest | None = None) -> AuditResult:
         fits = describe_formulas(job, formulas, comparison, rivals)
     ladder = replace(ladder, plan=ladder.plan + plan, left_out=ladder.left_out + left_out)
     findings = verdict_findings(recommended, candidates, held_out, residuals)
+    findings += unnamed_subjects(job, ladder)
     result = AuditResult(
         **ladder_fields(job, ladder, fits, findings),
         candidates=candidates,

@@ -52,9 +52,10 @@ class Detail:
             return np.full(len(self.coef), fit.whitener.shape[0] == fit.whitener.shape[1])
         # Compared with how far arbitrary directions of the same length would move it.
         arbitrary = np.random.default_rng(0).normal(size=(len(fit.centre), 8))
+        arbitrary /= np.linalg.norm(arbitrary, axis=0) * fit.lengths[:, None]
         moved, yardstick = (
             np.linalg.norm(self.reported(self._with_intercept(directions))[1], axis=1)
-            for directions in (fit.unidentified, arbitrary / np.linalg.norm(arbitrary, axis=0))
+            for directions in (fit.unidentified, arbitrary)
         )
         return np.asarray(moved < 1e-7 * yardstick)
 

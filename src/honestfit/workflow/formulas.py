@@ -1,6 +1,7 @@
 """The user's own formulas: their fits, honest R² and coefficient tables."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -105,7 +106,8 @@ def describe_formulas(
             about_zero := rows.target.squares + rows.target.weight * rows.y_mean**2
         ):
             fields["r2_uncentred"] = 1 - fields["train"].rss / float(about_zero[0])
-        fields["errors"], fields["coefficients"] = _coefficient_table(job, fields["detail"])
+        fields["errors"], table = _coefficient_table(job, fields["detail"])
+        fields["coefficients"] = tuple(map(_with_reasons, table))
         differences = (comparison.difference(text, name) for name in others if name != text)
         fits.append(
             FormulaFit(
@@ -118,6 +120,11 @@ def describe_formulas(
             )
         )
     return tuple(fits)
+
+
+def _with_reasons(row: Coefficient) -> Coefficient:
+    why = "the rows cannot identify this term" if row.se is None else "it rests on one row or group"
+    return replace(row, reasons={name: why for name, value in vars(row).items() if value is None})
 
 
 def _coefficient_table(job: Job, detail: Detail) -> tuple[str, tuple[Coefficient, ...]]:

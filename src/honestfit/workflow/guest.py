@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
@@ -31,11 +32,12 @@ class Refitted:
 
     estimator: Any
     hidden: frozenset[str]  # columns that are not predictors
+    names: list[Any]  # those that it was fitted on, if they had names
     log: bool
     contains_rows: bool = True  # nothing is known of what it keeps
 
     def predict(self, data: Any) -> Floats:
-        values = _predictions(self.estimator, _without(data, self.hidden))
+        values = _predictions(self.estimator, _without(data, self.hidden, self.names))
         return from_log(values) if self.log else values
 
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
@@ -101,15 +103,19 @@ def check_estimator_input(estimator: Any, data: Any, save: Any, test: Any) -> No
 def audit_guest(job: Job, estimator: Any, data: Any) -> AuditResult:
     offered = {column.name for column in job.offered}
     hidden = frozenset(column.name for column in job.source.columns) - offered
-    test = job.settings.test
-    test = None if test is None else _without(test[0] if isinstance(test, tuple) else test, hidden)
+    # An id would leak the file's order, but a pipeline that names the column needs it.
+    named = repr(list(estimator.get_params().values()))
+    hidden |= {name for name in job.prepared.identifiers if repr(name) not in named}
+    table, test = _without(data, hidden), job.settings.test
+    if test is not None:
+        test = _without(test[0] if isinstance(test, tuple) else test, hidden, _names(table))
     keyword = _weights_keyword(estimator) if job.roles.weights else None
-    learner = _Learner(estimator, _without(data, hidden), test, keyword)
+    learner = _Learner(estimator, table, test, keyword)
     name = type(estimator).__name__
 
     def returned(final: Fit) -> Refitted:
         assert isinstance(final.model, _Model)
-        return Refitted(final.model.estimator, hidden, job.roles.log)
+        return Refitted(final.model.estimator, hidden, _names(table), job.roles.log)
 
     return run_audit(job, (Entrant(name, "estimator", f"your {name}", None, learner), returned))
 
@@ -117,20 +123,33 @@ def audit_guest(job: Job, estimator: Any, data: Any) -> AuditResult:
 def _weights_keyword(estimator: Any) -> str:
     if steps := getattr(estimator, "steps", None):
         return f"{steps[-1][0]}__{_weights_keyword(steps[-1][1])}"
-    if has_fit_parameter(estimator, "sample_weight") or has_fit_parameter(estimator, "params"):
+    if has_fit_parameter(estimator, "sample_weight"):
         return "sample_weight"
+    for wrapped in ("estimator", "regressor"):  # searches and transformers pass keywords on
+        if (inner := getattr(estimator, wrapped, None)) is not None:
+            return _weights_keyword(inner)
     raise InputError(f"{type(estimator).__name__} cannot be fitted with weights. Leave them out.")
 
 
-def _without(table: Any, hidden: frozenset[str]) -> Any:
+def _names(table: Any) -> list[Any]:
+    return [] if isinstance(table, np.ndarray) else narwhals.from_native(table).columns
+
+
+def _without(table: Any, hidden: frozenset[str], order: Sequence[Any] = ()) -> Any:
+    """The table without its hidden columns, and in `order` if it has those columns."""
     if isinstance(table, np.ndarray | list):
         table = np.asarray(table)
         kept = [j for j in range(table.shape[1]) if f"x{j}" not in hidden]
         return table if len(kept) == table.shape[1] else table[:, kept]
-    import narwhals
+    if isinstance(table, dict):
+        import polars as pl
 
-    frame = narwhals.from_native(table, eager_only=True)
-    return frame.drop([name for name in frame.columns if str(name).strip() in hidden]).to_native()
+        table = pl.DataFrame(table)
+    frame = narwhals.from_native(table)
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    if not order or not set(order) <= set(frame.columns):
+        order = [name for name in frame.columns if str(name).strip() not in hidden]
+    return frame[:, [frame.columns.index(name) for name in order]].to_native()
 
 
 def _predictions(estimator: Any, table: Any) -> Floats:

@@ -108,6 +108,8 @@ def open_job(command: str, data: Any, target: Any, settings: Settings, reading: 
     _check_roles(source, names, dropped, kept, settings)
     removed = dropped | (set(names.values()) - kept)
     offered = tuple(column for column in source.columns if column.name not in removed)
+    if not offered and "time" in names and names["time"] not in dropped:
+        offered = (source.find(names["time"], "--time"),)
     if not offered:
         raise InputError(
             f"{source.name} has no column left to predict {names['target']!r} from. Give a table "

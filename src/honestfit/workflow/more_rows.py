@@ -26,10 +26,7 @@ def more_rows(comparison: Comparison, winner: Entrant, rungs: tuple[Rung, ...]) 
     best = picks(rungs)["loo"]
     if best is None or best == len(rungs):
         return MoreRows(curve, doubling, None, None)
-    rival, least_rss, needed = f"rung {best}", None, None
-    gain = comparison.difference(winner.name, rival) if rival in comparison.names else None
-    if gain and gain.low > 0:
-        least_rss = comparison.scores(winner.name)[0].rss
+    least_rss, needed = comparison.scores(winner.name)[0].rss, None
     if comparison.rows.splits.scheme != "time" and rungs[best - 1].aic is not None:
         needed = _rows_needed(rungs[best - 1], rungs[best], comparison.rows.n, least_rss)
     return MoreRows(curve, doubling, best + 1, needed)
@@ -73,26 +70,26 @@ def _learning_curve(
     return tuple(curve), difference(record, len(pairs), len(pairs) - 1, names)
 
 
-def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float | None) -> int | None:
+def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float) -> int | None:
     """Where the two rungs' expected errors, σ²(1 + a/(n - p)), would cross.
 
     σ² is the noise that a rung leaves with unlimited rows. For Gaussian predictors a is about p;
-    we take the larger value that leave-one-out shows. `least_rss` is the returned model's, if it
-    clearly beats the best rung.
+    we take the larger value that leave-one-out shows. `least_rss` is the returned model's.
     """
     if not (best.train and best.loo and best.rank and best.rank < rows - 1 and following.loo):
         return None
     noise = best.train.rss / (rows - best.rank)
+    beaten = least_rss / rows < noise * (1 - 0.7 / np.sqrt(rows))
     rank = following.rank or following.n_coefficients
     if following.train and rank < rows - 10:
         next_noise = following.train.rss / (rows - rank)
         added = max(rank - best.rank, 1)
         explained = (best.train.rss - following.train.rss) / added
         # An F test: is there anything left to find? Less is asked if another model has found it.
-        errors = 2.5 if least_rss is None else 0.5
+        errors = 0.5 if beaten else 2.5
         if explained <= next_noise * (1 + errors * np.sqrt(2 / added + 2 / (rows - rank))):
             return None
-    elif least_rss is None:
+    elif not beaten:
         return None
     else:
         # It interpolates, so the best that any model does stands in for its noise.

@@ -90,6 +90,7 @@ def write_out_of_fold(job: Job, fits: CrossFits, chosen: str, path: str | os.Pat
                 ("fold", fold_of[chunk.cell]),
                 (job.roles.target, truth),
             ]
+            first += [(job.roles.weights, chunk.w)] if job.roles.weights else []
             yield _frame([*first, ("prediction", predicted[chosen]), *predicted.items()])
 
     write_csv(frames(), path)

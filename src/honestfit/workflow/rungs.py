@@ -106,7 +106,9 @@ def climb(
 
 
 def unfitted(reason: str) -> dict[str, str]:
-    return dict.fromkeys(("rank", "penalty", "train", "loo", "test", *CRITERIA), reason)
+    return dict.fromkeys(
+        ("rank", "penalty", "train", "loo", "test", "loo_scheme", *CRITERIA), reason
+    )
 
 
 def regression_fields(

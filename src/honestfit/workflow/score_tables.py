@@ -11,6 +11,7 @@ from honestfit.arrays import Floats, Ints, Keys
 from honestfit.design.predictors import named_like_an_id
 from honestfit.errors import InputError
 from honestfit.evaluate.record import MAX_BUCKETS, Record
+from honestfit.results.findings import options
 from honestfit.results.scores import FIGURE_ROWS, ScoreResult
 from honestfit.tables.opening import open_table
 from honestfit.tables.options import Needs, ReadOptions
@@ -78,7 +79,12 @@ def score_tables(
     summariser = _Summariser(names, first.rows, float(np.append(start[~np.isnan(start)], 0)[0]))
     notes = tuple(dict.fromkeys((*first.notes, *last.notes)))
     if first is last:
-        id_column = id_column and first.find(id_column, "--id").name and None
+        if names == own[:1]:
+            raise InputError(
+                f"{own[0]!r} is given as both the truth and the prediction. Name another column, or "
+                "add the file that holds the predictions."
+            )
+        id_column = None
     else:
         id_column = id_column or _shared_id(first, last, [*own, *names])
 
@@ -108,10 +114,27 @@ def score_tables(
 
 def _shared_id(first: Source, last: Source, scored: list[str]) -> str | None:
     """A column in both tables that names the rows, since matching by position would ignore it."""
-    theirs = {column.name.casefold() for column in last.columns}
-    shared = [c for c in first.columns if c.name.casefold() in theirs and c.name not in scored]
+    known = {column.name.casefold() for column in last.columns}
+    shared = [c for c in first.columns if c.name.casefold() in known and c.name not in scored]
     named = [column for column in shared if named_like_an_id(column.name)]
-    return next((column.name for column in named or shared[: len(shared) == 1]), None)
+    if named:
+        return named[0].name
+    for column in shared:
+        ours, theirs = (_first_labels(source, column.name) for source in (first, last))
+        if ours[: len(theirs)] != theirs[: len(ours)]:
+            if len(shared) == 1:
+                return column.name
+            raise InputError(
+                f"{column.name!r} differs row by row between {first.name} and {last.name}, so they are "
+                f"not in the same order. Name the column that matches rows, as in {options('--id', [column.name])}."
+            )
+    return None
+
+
+def _first_labels(source: Source, name: str) -> list[str]:
+    name = source.find(name, "--id").name
+    labels = next(source.batches([name])).labels(name)
+    return [labels.names[code] if code >= 0 else "" for code in labels.codes.tolist()]
 
 
 def _joined(

@@ -2,18 +2,20 @@
 
 from honestfit.results.findings import Finding
 from honestfit.workflow.findings.columns import column_findings
+from honestfit.workflow.findings.dependence import dependence_findings, unnamed_subjects
 from honestfit.workflow.findings.fits import fit_findings, verdict_findings
 from honestfit.workflow.findings.leaks import leak_findings
 from honestfit.workflow.findings.rows import row_findings
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 
-__all__ = ["in_order", "ladder_findings", "verdict_findings"]
+__all__ = ["in_order", "ladder_findings", "unnamed_subjects", "verdict_findings"]
 
 
 def ladder_findings(job: Job, ladder: Climb) -> list[Finding]:
     return [
         *leak_findings(job, ladder),
+        *dependence_findings(job, ladder),
         *row_findings(job),
         *column_findings(job, ladder),
         *fit_findings(ladder),

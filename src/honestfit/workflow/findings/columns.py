@@ -19,6 +19,7 @@ _NAMED_LIKE_A_CODE = re.compile(
 )
 _MARKER = re.compile(r"-?9{2,}[789]?|-[1-9]0{2,}|-[19]")
 _MOST_CODES = 30
+_FAR = 10  # ranges of the other values
 
 
 def column_findings(job: Job, ladder: Climb) -> Iterator[Finding]:
@@ -26,6 +27,7 @@ def column_findings(job: Job, ladder: Climb) -> Iterator[Finding]:
     yield from _sorted_columns(job)
     yield from _gaps(job)
     yield from _markers(job)
+    yield from _extremes(job)
     yield from _many_levels(job)
     yield from _codes(job, ladder)
 
@@ -50,7 +52,9 @@ def _sorted_columns(job: Job) -> Iterator[Finding]:
         name, is_date = layout.number_names[j], layout.kinds[layout.numeric[j]] == "date"
         if is_date or _NAMED_LIKE_TIME.search(name):
             times.append((not is_date, name))
-        elif len(sample) >= 20 and (steps[j] == np.diff(sample.row)).all():
+        elif (
+            len(sample) >= 20 and len(layout.names) > 1 and (steps[j] == np.diff(sample.row)).all()
+        ):
             message = (
                 f"{name} counts the rows, so it can only reflect how the file was sorted. Drop it, "
                 "or give it to --time if the rows are in time order."
@@ -86,7 +90,11 @@ def _gaps(job: Job) -> Iterator[Finding]:
             "mean, and a missing label is a level of its own."
         )
     if sentences:
-        fix = "--missing drop" if names else None
+        sample = job.rows.sample
+        mostly_complete = np.isnan(sample.numbers).any(axis=0).mean() < 0.5
+        for shares, levels in zip(encoding.frequencies, layout.levels, strict=True):
+            mostly_complete &= levels[-1] != GAP_LEVEL or shares[-1] < 0.2
+        fix = "--missing drop" if names and mostly_complete else None
         yield Finding("missing_values", " ".join(sentences), "note", tuple(names), fix=fix)
 
 
@@ -112,7 +120,11 @@ def _markers(job: Job) -> Iterator[Finding]:
             "number."
         )
         yield Finding(
-            "missing_marker", message, "warning", tuple(shares), fix=options("--na", [text])
+            "missing_marker",
+            message,
+            "alarm" if job.roles.target in shares else "warning",
+            tuple(shares),
+            fix=options("--na", [text]),
         )
 
 
@@ -122,6 +134,36 @@ def _pile(values: Floats, marker: float) -> float:
         return 0.0
     apart = np.abs(rest - marker).min() >= (0.5 if marker < 0 else 0.25) * abs(marker)
     return float(count / len(values)) if apart and (marker < -9 or rest.min() >= 0) else 0.0
+
+
+def _extremes(job: Job) -> Iterator[Finding]:
+    """A lone cell many times further out than all the others, as a slip of the keyboard gives."""
+    sample, target = job.rows.sample, job.roles.target
+    if len(sample) < 20:
+        return
+    names, values = (
+        [*job.rows.encoding.layout.number_names, target],
+        np.vstack([sample.numbers, sample.y]),
+    )
+    means = np.append(job.rows.encoding.mean, job.rows.y_mean)
+    spreads = np.append(job.rows.encoding.sd, job.rows.y_sd)
+    distances = np.nan_to_num(np.abs(values - means[:, None]))
+    # Such a cell holds most of its column's variance.
+    for j in np.flatnonzero(distances.max(axis=1) > 0.8 * np.sqrt(job.rows.n) * spreads):
+        at = int(np.argmax(distances[j]))
+        rest = np.unique(np.delete(values[j], at))
+        rest = rest[~np.isnan(rest)]
+        if len(rest) > 4 and np.abs(rest - values[j, at]).min() > _FAR * np.ptp(rest):
+            shown = np.exp if job.roles.log and names[j] == target else float
+            message = (
+                f"{names[j]} is {shown(values[j, at]):g} in {job.source.locate(int(sample.row[at]))}, "
+                f"while all other rows lie between {shown(rest[0]):g} and {shown(rest[-1]):g}. That one "
+                "cell can decide every score. Correct it if it is a mistake."
+            )
+            fix = options("--na", [f"{shown(values[j, at]):.12g}"])
+            yield Finding(
+                "extreme_value", message, "alarm", (names[j],), (int(sample.row[at]) + 1,), fix
+            )
 
 
 def _many_levels(job: Job) -> Iterator[Finding]:
@@ -149,11 +191,15 @@ def _codes(job: Job, ladder: Climb) -> Iterator[Finding]:
         _, level, counts = np.unique(rows.numbers[j], return_inverse=True, return_counts=True)
         if layout.kinds[layout.numeric[j]] == "date" or not 2 < len(counts) <= len(rows) / 4:
             continue
-        share = np.sum(np.bincount(level, residual) ** 2 / counts) / total if noisy else 0
+        means = np.bincount(level, residual) / np.sqrt(counts)
+        if len(counts) > 5:  # a smooth bend is a curve, not a code
+            bends = np.vander(np.linspace(-1, 1, len(counts)), 4) * np.sqrt(counts)[:, None]
+            means -= bends @ np.linalg.lstsq(bends, means)[0]
+        share = means @ means / total if noisy else 0
         extra = len(counts) - 2
         by_chance = (extra + 4 * np.sqrt(2 * extra) + 10) / len(rows)
         jumps = len(counts) <= _MOST_CODES and share > max(0.03, by_chance)
-        if jumps or _NAMED_LIKE_A_CODE.search(name):
+        if (jumps or _NAMED_LIKE_A_CODE.search(name)) and not _NAMED_LIKE_TIME.search(name):
             names.append(name)
     if names:
         message = (

@@ -8,7 +8,7 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.evaluate.regressions import EXAMPLE_ROWS
 from honestfit.results.audit import Candidate, Recommended
-from honestfit.results.findings import Finding, counted
+from honestfit.results.findings import Finding, counted, listed
 from honestfit.workflow.rungs import Climb
 
 # Gaussian errors put 28% of their squares in the worst 5% of rows.
@@ -43,10 +43,19 @@ def verdict_findings(
     found = []
     if best.r2_low is not None and best.r2_low <= 0:
         message = (
-            "The interval for R² reaches 0, so these rows do not show that the predictors do "
+            "R² may be 0 or less, so these rows do not show that the predictors do "
             "better than always guessing the mean. More rows, or other predictors, may."
         )
         found.append(Finding("no_better_than_mean", message, "warning"))
+    if best.test and best.test.r2 is not None and best.r2_low is not None:
+        # The factor allows for the test rows' own sampling error.
+        if 1 - best.test.r2 > (1 - best.r2_low) * np.exp(5 / np.sqrt(best.test.n)) + 0.02:
+            message = (
+                f"The test rows score R² {best.test.r2:.2f}, well below the interval from the training "
+                "rows, so they differ from them in some way. If new rows will be like the test rows, "
+                "quote the test score."
+            )
+            found.append(Finding("test_disagrees", message, "alarm"))
     for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
         if versus and versus.low > 0 and versus.difference >= 0.005:
             message = (
@@ -62,13 +71,12 @@ def verdict_findings(
         and (best.r2 or 0) < 0.9999
         and squares[worst].sum() > _DOMINATING * squares.sum()
     ):
-        message = (
-            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of "
-            "the squared error, so R² depends on a few rows. Check them for mistakes, and quote "
-            "the mean absolute error too."
-        )
         examples = tuple((rows.row[worst[:EXAMPLE_ROWS]] + 1).tolist())
-        found.append(
-            Finding("few_rows_dominate", message, "warning", rows=examples, fix="--metric mae")
+        message = (
+            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of the "
+            f"squared error, so R² depends on a few rows. The worst are data rows "
+            f"{listed([str(row) for row in examples[:3]])}. Check them for mistakes, and quote the "
+            "mean absolute error too."
         )
+        found.append(Finding("few_rows_dominate", message, "warning", rows=examples))
     return found

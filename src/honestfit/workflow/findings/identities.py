@@ -12,6 +12,7 @@ from honestfit.design.terms import level_name
 from honestfit.results.findings import Finding, listed, options
 from honestfit.solvers.identity import Identity, find_identity
 
+_EXACT = 1e-10  # of the variance
 _WIDEST, _WIDEST_FOR_PRODUCTS = 1500, 20
 
 
@@ -26,23 +27,30 @@ def identity_finding(
     layout: Layout, target: str, rows: Chunk, y: Floats, *, try_products: bool
 ) -> Finding | None:
     """`y` is in the user's units."""
-    rounding = _rounding(y)
     for terms, in_logs in _attempts(layout, rows, y, try_products):
         complete = ~np.isnan(terms.values).any(axis=0)
         if complete.sum() < 5:
             continue
-        values, truth = terms.values.compress(complete, axis=1), y[complete]
-        slack = rounding / truth.min() if in_logs else rounding
-        if found := find_identity(values, np.log(truth) if in_logs else truth, slack):
-            return _finding(layout, target, terms, found, in_logs, len(truth))
+        values = np.vstack([terms.values, y]).compress(complete, axis=1)
+        found = find_identity(np.log(values) if in_logs else values)
+        if found and (found.unexplained < _EXACT or _within_rounding(found, values, in_logs)):
+            return _finding(layout, target, terms, found, in_logs, values.shape[1])
     return None
 
 
-def _rounding(y: Floats) -> float:
-    """Half a unit in the last decimal that y is stored to."""
-    scaled = np.multiply.outer(10.0 ** np.arange(7), y[:200])
-    whole = (np.abs(scaled - scaled.round()) < 1e-4).all(axis=1)
-    return float(0.5 / 10 ** np.argmax(whole)) if whole.any() else 0.0
+def _within_rounding(found: Identity, values: Floats, in_logs: bool) -> bool:
+    """Whether every row is missed by no more than storing its numbers could explain."""
+    used = values[[*found.columns, -1]]
+    scaled = np.multiply.outer(10.0 ** np.arange(7), used[:, :200])
+    whole = (np.abs(scaled - scaled.round()) < 1e-4).all(axis=2)
+    rounding = (0.5 / 10.0 ** whole.argmax(axis=0) * whole.any(axis=0))[:, None]
+    # A column of few values holds counts or codes, which were not rounded.
+    rounding[:-1, 0] *= [len(np.unique(column)) > 20 for column in used[:-1]]
+    allowed = np.append(np.abs(found.slopes), 1) @ (rounding / used if in_logs else rounding)
+    roomy = used.shape[1] >= 20 + 2 * len(found.columns)
+    return roomy and bool(
+        (np.abs(found.residual) <= 1.5 * allowed + found.residual.std() / 2).all()
+    )
 
 
 def _attempts(
@@ -58,7 +66,7 @@ def _attempts(
         positive = np.flatnonzero(~(numbers <= 0).any(axis=1))
         if y.min() > 0 and len(positive):
             names = [labels[j] for j in positive]
-            yield _Terms(names, [(name,) for name in names], np.log(numbers[positive])), True
+            yield _Terms(names, [(name,) for name in names], numbers[positive]), True
         if try_products and 1 < len(labels) <= _WIDEST_FOR_PRODUCTS:
             first, second = np.triu_indices(len(labels), 1)
             pairs = [(labels[j], labels[k]) for j, k in zip(first, second, strict=True)]
@@ -81,15 +89,18 @@ def _finding(
     layout: Layout, target: str, terms: _Terms, found: Identity, in_logs: bool, checked: int
 ) -> Finding:
     labels = [terms.labels[j] for j in found.columns]
-    digits = 6 if found.exact else 3
+    exact = found.unexplained < _EXACT
+    digits = 6 if found.unexplained < 1e-16 else 4 if exact else 3
     slopes = [float(f"{slope:.{digits}g}") for slope in found.slopes]
     if in_logs:
-        equation = _product(labels, slopes, float(f"{np.exp(found.intercept):.{digits}g}"))
+        equation = _product(
+            labels, slopes, float(f"{np.exp(min(found.intercept, 700)):.{digits}g}")
+        )
     else:
         equation = _sum(labels, slopes, float(f"{found.intercept:.{digits}g}"))
     columns = tuple(dict.fromkeys(name for j in found.columns for name in terms.sources[j]))
     message = (
-        f"{target} = {equation}, {'exactly' if found.exact else 'to within rounding'}, in all "
+        f"{target} = {equation}, {'exactly' if exact else 'to within rounding'}, in all "
         f"{checked:,} rows checked. R² then measures arithmetic, not prediction. "
     )
     if len(columns) == len(layout.names):

@@ -6,6 +6,7 @@ from honestfit.arrays import Bools, Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import Encoding
 from honestfit.results.findings import Finding, listed, options
+from honestfit.workflow.findings.dependence import between_share, names_subjects
 from honestfit.workflow.findings.identities import identity_finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
@@ -47,7 +48,7 @@ def _squared_correlations(columns: Floats, y: Floats, known: Bools) -> Floats:
 def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
     """By a line, by any monotone curve, or by level means."""
     layout, y = encoding.layout, rows.y - rows.y.mean()
-    shares, total = np.zeros(len(layout.names)), float(y @ y) or 1.0
+    shares = np.zeros(len(layout.names))
     known = ~np.isnan(rows.numbers)
     shares[layout.numeric] = _squared_correlations(rows.numbers, y, known) * (
         known.mean(axis=1) >= 0.5
@@ -61,10 +62,9 @@ def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
             ranked = _squared_correlations(ranks, _ranks(y[seen]), seen[None, seen])[0]
             shares[j] = ranked if ranked > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
     for j, codes in zip(layout.categorical, rows.codes, strict=True):
-        counts = np.bincount(codes + 1)
-        between = np.sum(np.bincount(codes + 1, y) ** 2 / np.maximum(counts, 1))
-        if (spare := len(y) - np.count_nonzero(counts)) > len(y) / 2:
-            shares[j] = 1 - (1 - between / total) * (len(y) - 1) / spare
+        # Subjects that explain the target call for --group, which another finding says.
+        if 2 * len(np.unique(codes)) < len(y) and not names_subjects(layout.names[j]):
+            shares[j] = between_share(codes + 1, y)
     return shares
 
 

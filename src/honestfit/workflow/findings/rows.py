@@ -47,11 +47,16 @@ def _copies(job: Job) -> Iterator[Finding]:
         handled = "Copies in one group or at one time are held out together; others are not."
     amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
     message = (
-        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row exactly, far more than chance "
-        f"would give. {handled} If they are a mistake, remove them from the file."
+        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row exactly, which chance does not "
+        f"explain. {handled} If they are a mistake, remove them from the file."
     )
     examples = rows.sample.row[~rows.sample.original][:EXAMPLE_ROWS] + 1
-    yield Finding("copied_rows", message, "warning", rows=tuple(examples.tolist()))
+    yield Finding(
+        "copied_rows",
+        message,
+        "warning" if copies.rows > rows.n / 100 else "note",
+        rows=tuple(examples.tolist()),
+    )
 
 
 def _test_rows(job: Job, test: Stream) -> Iterator[Finding]:
