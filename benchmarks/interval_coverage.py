@@ -96,7 +96,7 @@ def one_run(job):
         truth = hf.score(truth=new[target], pred=result.model.predict(new)).r2
     else:
         draw, mean, noise, size = SIMULATED[name]
-        x, new = draw(rng, rows), draw(rng, NEW_ROWS)
+        x, new = draw(rng, rows), draw(rng, NEW_ROWS * (8 if draw is lognormal else 1))
         group = np.arange(rows) // GROUP_SIZE if name == "grouped rows" else None
         result = hf.audit(x, mean(x) + size * noise(rng, x), group=group, trees=False)
         # The noise's variance is known, so only the predictors are sampled.

@@ -10,7 +10,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Factor, Features
 from honestfit.design.chunk import Inputs
 from honestfit.design.curves import Ranks
-from honestfit.design.encoding import Encoding
+from honestfit.design.encoding import ORDINARY_SPREAD, Encoding
 
 _WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
 _DECAY = 1.5  # of the waves' amplitudes, as a power of their frequency
@@ -100,8 +100,13 @@ class Basis:
         return replace(self, limits=edges + np.array([[-1], [1]]) * reach)
 
     def factor_lines(self, inputs: Inputs) -> Floats:
-        """The lines that products are made of, which never leave the training range."""
-        return self._lines(self._clamp(inputs.numbers)).clip(-_FACTOR_LIMIT, _FACTOR_LIMIT)
+        """The lines that products are made of, which hold far-out values to the training range."""
+        low, high = map(self._lines, self._ends())
+        low, high = (
+            low.clip(-_FACTOR_LIMIT, -ORDINARY_SPREAD),
+            high.clip(ORDINARY_SPREAD, _FACTOR_LIMIT),
+        )
+        return self._lines(inputs.numbers).clip(low, high)
 
     def features(
         self, inputs: Inputs, units: Ints | None = None, *, drift: Drift | None = None

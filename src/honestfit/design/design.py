@@ -32,7 +32,7 @@ class Design:
     encoding: Encoding
     order: int
     gaps: bool = False  # add a 0/1 main effect for each number with gaps
-    clamp: bool = False  # inside products, hold numbers to their training range
+    clamp: bool = False  # inside products, hold far-out numbers to their training range
     contrasts: bool = True  # L - 1 columns for L levels; the lasso needs all L
 
     @cached_property

@@ -11,6 +11,9 @@ from honestfit.design.chunk import Inputs
 from honestfit.tables.levels import match_levels
 from honestfit.tables.source import Batch, Kind, Labels, Source
 
+# Standard deviations that clamping always allows: a small table's range is often passed by
+# ordinary rows, and folds that share an encoding cannot see what clamping those would cost.
+ORDINARY_SPREAD = 3.5
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
 
 
@@ -103,7 +106,9 @@ class Encoding:
         if np.isnan(values).any():
             values = np.where(np.isnan(values), self.mean[:, None], values)
         if clamp:
-            values = np.clip(values, self.low[:, None], self.high[:, None])
+            low = np.minimum(self.low, self.mean - ORDINARY_SPREAD * self.sd)
+            high = np.maximum(self.high, self.mean + ORDINARY_SPREAD * self.sd)
+            values = np.clip(values, low[:, None], high[:, None])
         codes = values - self.shift[:, None]
         codes *= self.factor[:, None]
         return codes

@@ -5,12 +5,14 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
+from honestfit.arrays import Floats
 from honestfit.evaluate.record import Record
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference
 
-# Both are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
-_VARIANCE_INFLATION, _GAP_WEIGHT = 1.21, 4.0
+# These are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
+_VARIANCE_INFLATION, _GAP_WEIGHT, _TAIL_WEIGHT = 1.21, 4.0, 0.1
+_MOST_KURTOSIS = 40.0
 _LARGEST_LOG = 600.0
 CLEAR_LOG_RATIO = 0.5  # between closer errors, the test of their difference decides alone
 
@@ -41,19 +43,27 @@ def fixed_interval(record: Record, j: int) -> Estimate:
     return _around(record, j, ratio, 0.0) if record.units > 2 else Estimate(1 - ratio, None, None)
 
 
+def tail_weight(codes: Floats) -> float:
+    """The mean excess kurtosis of standardised predictors, given as (predictors, rows)."""
+    squares = codes**2
+    kurtosis = np.mean(squares**2, axis=1) / np.maximum(squares.mean(axis=1) ** 2, 1e-300)
+    return float(np.clip(kurtosis - 3, 0, _MOST_KURTOSIS).sum() / max(len(codes), 1))
+
+
 def headline(
-    record: Record, j: int, training_mse: float, shift: float = 0.0, *, by_row: bool
+    record: Record, j: int, training_mse: float, tails: float, shift: float = 0.0, *, by_row: bool
 ) -> Estimate:
     """For the model fitted to all rows, from the out-of-fold errors of the way it was fitted.
 
     The gap between training and held-out error shows how much that model is itself random.
+    Heavy `tails` mean that rows which would move R² a lot are probably not in the table yet.
     `shift` is the optimism of having chosen it, on the scale of log(RSS/TSS).
     """
     moments, rss = record.moments, float(record.moments.rss[j])
     if not moments.tss or record.units < 2:
         return Estimate(None, None, None)
     gap = max(0.0, 1 - training_mse * moments.weight / rss) if rss else 0.0
-    extra = _GAP_WEIGHT * gap / (moments.n if by_row else record.units)
+    extra = (_GAP_WEIGHT * gap + _TAIL_WEIGHT * tails) / (moments.n if by_row else record.units)
     return _around(record, j, rss / record.population_tss * math.exp(shift), extra)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from honestfit.design.rows import Rows
 from honestfit.design.survey import sample_rows
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
-from honestfit.evaluate.intervals import difference, headline
+from honestfit.evaluate.intervals import difference, headline, tail_weight
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.models.base import Learner
 from honestfit.models.plan import Step
@@ -48,6 +49,10 @@ class Comparison:
     def names(self) -> list[str]:
         return self.fits.names
 
+    @cached_property
+    def tails(self) -> float:
+        return tail_weight(self.rows.encoding.standardised.number_codes(self.rows.sample))
+
     def scores(self, name: str) -> tuple[Scores, Scores, Scores | None]:
         """Cross-validated, on the training rows, and on the test rows."""
         j = self.names.index(name)
@@ -60,7 +65,9 @@ class Comparison:
             (side.original if original and side.original else side.record)
             for side in (self.held_out, self.training)
         )
-        return headline(held_out, j, training.moments.scores(j).mse, shift, by_row=by_row)
+        return headline(
+            held_out, j, training.moments.scores(j).mse, self.tails, shift, by_row=by_row
+        )
 
     def difference(self, name: str, against: str) -> Difference | None:
         place = self.names.index
