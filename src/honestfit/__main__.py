@@ -1,5 +1,3 @@
-import sys
+from honestfit.cli import run_process
 
-from honestfit.cli import main
-
-sys.exit(main())
+run_process()

@@ -7,7 +7,7 @@ from pytest import approx
 from scipy import stats
 from scipy.optimize import minimize
 from slow_fits import design_matrix, flatten, refits, ridge
-from tables_of import mixed, rows_of
+from tables_of import boston, mixed, rows_of
 
 import honestfit as hf
 from honestfit.design.design import Design
@@ -222,3 +222,16 @@ def test_the_unit_of_the_weights_changes_no_criterion():
     )
     for name in ("aic", "log_bf", "log_evidence", "waic"):
         assert getattr(first, name) == approx(getattr(second, name), abs=0.01)
+
+
+def test_the_rank_of_a_wide_design_that_squaring_blurs():
+    table = boston().drop("split")
+    x, y = design_matrix(table, 5, "medv"), table["medv"].to_numpy()
+    contrasts = np.linalg.qr(np.ones((len(y), 1)), mode="complete")[0][:, 1:]
+    left, values, _ = np.linalg.svd(contrasts.T @ x, full_matrices=False)
+    left, reach = contrasts @ left, 1 / (values**2 + 0.001)
+    rung = hf.ladder(table, "medv").rung(5)
+    assert (rung.route, rung.rank) == ("kernel", 1 + np.sum(values > 1e-11 * values[0]))
+    assert rung.loo.rss == approx(
+        np.sum((left @ (reach * (y @ left)) / (left**2 @ reach)) ** 2), rel=1e-6
+    )

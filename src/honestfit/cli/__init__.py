@@ -1,13 +1,23 @@
 """The command line. Results go to standard output; progress and errors to standard error."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from honestfit.cli.parser import build_parser
 from honestfit.errors import InputError
 
 _INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
+
+
+def run_process() -> NoReturn:
+    """Importing makes many objects and no garbage, so collecting it only slows a short job."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -114,9 +114,9 @@ class Design:
         return terms if self.order else []
 
     def correlate(self, inputs: Inputs, residual: Floats) -> Floats:
-        """Every column's dot product with `residual`."""
-        parts = (columns @ residual[rows] for rows, columns in expanded(self, inputs))
-        return sum(parts, np.zeros(self.count))
+        """Every column's dot product with `residual`, or with each of its rows."""
+        parts = (residual[..., rows] @ columns.T for rows, columns in expanded(self, inputs))
+        return sum(parts, np.zeros((*residual.shape[:-1], self.count)))
 
     def kernels(self, left: Inputs, right: Inputs, lowest: int) -> Floats:
         """columns(left)ᵀ columns(right) at each order from `lowest` up, without the columns."""

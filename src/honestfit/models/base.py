@@ -32,6 +32,7 @@ class Tuning:
     terms: dict[str, float] = field(default_factory=dict)  # the terms kept, largest first
     order_variances: tuple[float, ...] = ()  # of orders 1, 2, ..., as shares of var(y)
     noise_variance: float | None = None  # as a share of var(y)
+    left_out: tuple[str, ...] = ()  # predictors that there was no room for
     predictor_weights: dict[str, float] = field(default_factory=dict)
 
 

@@ -133,7 +133,9 @@ class ColumnSystem:
         by_inner_folds = penalty is None and not rows.splits.independent
         needs_cells = by_inner_folds or any(fold != rows.everything for fold in folds)
         grams = cell_grams(rows, self.basis) if needs_cells else np.empty(0)
-        exact = rows.small or 2 * rows.n * self.basis.count**2 * len(folds) < _EXACT_LOO_FLOPS
+        exact = rows.small or (
+            len(folds) == 1 and 2 * rows.n * self.basis.count**2 < _EXACT_LOO_FLOPS
+        )
 
         def solve(cells: tuple[int, ...]) -> ColumnSolution:
             if cells == rows.everything.train:

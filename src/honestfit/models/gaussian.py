@@ -20,7 +20,7 @@ from honestfit.models.kernel_system import (
 )
 from honestfit.models.linear import ColumnModel, KernelModel
 from honestfit.models.plan import plan
-from honestfit.models.summaries import total_gram
+from honestfit.models.summaries import cell_grams, cell_grams_fit, total_gram
 from honestfit.runtime.threads import map_list
 from honestfit.solvers.criteria import maximise_evidence
 from honestfit.solvers.kernel_eigen import decompose, has_full_rank
@@ -110,7 +110,10 @@ def solve_rungs(
     wide = [order for order, design in designs.items() if design.count + 1 >= rows.n]
     tall = {order: ColumnSystem(rows, designs[order]) for order in designs if order not in wide}
     if tall and tall[max(tall)].by_gram:
-        total_gram(rows, designs[max(tall)])
+        # Folds will want the summary by cell, and on a streamed table that would be a second pass.
+        widest = designs[max(tall)]
+        by_cell = share and not rows.small and cell_grams_fit(rows, widest.count)
+        (cell_grams if by_cell else total_gram)(rows, widest)
     kernels = np.empty(0)
     if wide:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -151,10 +154,8 @@ def _by_cholesky(
 ) -> CholeskySolution | None:
     from honestfit.solvers.kernel_cholesky import Tridiagonal, dual_and_slack
 
-    if (
-        not EPSILON * kernel.diagonal().max() * rows.sample.w.max()
-        < _NEGLIGIBLE_ERROR * 10 * penalty
-    ):
+    rounding = EPSILON * kernel.diagonal().max() * rows.sample.w.max()
+    if not rounding < 10 * _NEGLIGIBLE_ERROR * penalty:
         return None
     kernel = kernel.copy() if (rows.sample.w != 1).any() else kernel
     weighted = Weighted.of(rows, design, kernel)
@@ -171,7 +172,10 @@ def _wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | No
     if not np.isfinite(kernel).all() or kernel.diagonal().max() > 1e150:
         raise InaccurateError("Its products overflow. Standardise the columns, or lower --order.")
     weighted = Weighted.of(rows, design, kernel)
-    eigen = decompose(kernel, weighted.constant, weighted.y)
+    flops = float(rows.n) ** 2 * design.count
+    fits = flops < _AFFORDABLE_DESIGN_FLOPS and 64 * rows.n * design.count < rows.memory
+    refine = weighted.correlate if fits and rows.encoding.standardize else None
+    eigen = decompose(kernel, weighted.constant, weighted.y, refine)
     squares = eigen.rows.spectrum.squares
     smallest, largest = eigen.rows.spectrum.extent
     rank: int | None = len(squares) + 1
@@ -183,16 +187,13 @@ def _wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | No
     # A tuned penalty is about as large as a typical row's own kernel.
     floor = smallest + (np.median(kernel.diagonal()) * 1e-3 if penalty is None else penalty)
     rounding = EPSILON * max(kernel.diagonal().max(), largest / 10)
-    flops = float(rows.n) ** 2 * design.count
-    fits = flops < _AFFORDABLE_DESIGN_FLOPS and 64 * rows.n * design.count < rows.memory
     if rounding > _WORST_KERNEL_ERROR * floor and not fits:
         raise InaccurateError(
             "Rounding would decide its answer, because a few rows have extreme products. Give a "
             "larger --penalty, or lower --order."
         )
     doubtful = rank is None or rounding > _NEGLIGIBLE_ERROR * floor
-    if rounding > _WORST_KERNEL_ERROR * floor or (
-        fits and doubtful and flops < _CHEAP_DESIGN_FLOPS
-    ):
+    cheap = fits and flops < _CHEAP_DESIGN_FLOPS
+    if rounding > _WORST_KERNEL_ERROR * floor or (doubtful and cheap):
         return ColumnSystem(rows, design)
     return KernelSystem(rows, EigenSolution(weighted, eigen, rank))

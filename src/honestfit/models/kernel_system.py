@@ -45,6 +45,9 @@ class Weighted:
         inputs, y = Inputs(chunk.numbers, chunk.codes), root * (chunk.y - rows.y_mean)
         return cls(design, inputs, root, root / np.linalg.norm(root), y, rows.y_mean, mean_kernel)
 
+    def correlate(self, directions: Floats) -> Floats:
+        return self.design.correlate(self.inputs, directions * self.root)
+
     def model(self, dual: Floats, y_shift: float = 0.0) -> KernelModel:
         dual = dual * self.root
         intercept = self.y_mean + y_shift - float(self.mean_kernel @ dual)

@@ -77,7 +77,9 @@ def _tuning(
         members = sorted((names[j] for j in catalogue.predictors(block)), key=table_order.index)
         terms[":".join(members)] += share
         by_order[len(block)] += share
+    mains = {(f,) for f in catalogue.factors.of_kind("slope", "levels")}.difference(catalogue.plain)
     return Tuning(
+        left_out=tuple(sorted(names[j] for block in mains for j in catalogue.predictors(block))),
         penalty=penalty,
         terms={name: float(share) for name, share in terms.most_common()},
         order_variances=tuple(by_order[1 : len(names) + 1].tolist()),

@@ -40,6 +40,11 @@ def cell_grams(rows: Rows, design: Basis) -> Floats:
     return _grams(rows, design, by_cell=True)
 
 
+def cell_grams_fit(rows: Rows, columns: int) -> bool:
+    """Whether memory allows them, with one set in flight for each thread and for the merge."""
+    return 8 * 5 * len(rows.cell_sizes) * (columns + 2) ** 2 <= rows.memory
+
+
 def total_gram(rows: Rows, basis: Basis) -> Floats:
     """Cross-products over all rows."""
     return np.asarray(_grams(rows, basis, by_cell=False).sum(axis=0))

@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dpttrf
 
 from honestfit.arrays import Floats
 from honestfit.solvers import lapack
-from honestfit.solvers.kernel_eigen import contrasts, reflect
+from honestfit.solvers.kernel_eigen import reflector
 
 _CLEARLY_POSITIVE = 1e-12
 
@@ -23,8 +23,16 @@ class Tridiagonal:
     @classmethod
     def of(cls, kernel: Floats, constant: Floats, y: Floats) -> "Tridiagonal | None":
         """None unless the kernel clearly has full rank."""
-        centred, y, _ = contrasts(kernel, constant, y)
-        diagonal, beside = lapack.tridiagonalise(reflect(centred, y)[0])
+        # Two reflections, applied as one update, turn the first axes onto the constant and y.
+        first = reflector(constant)
+        y = (y - first * (first @ y))[1:]
+        second = np.append(0, reflector(y))
+        axes = np.array([first, second])
+        shear = np.array([first - second * (first @ second), second])
+        pulls = axes @ kernel
+        pulls -= (pulls @ axes.T) @ shear / 2
+        turned = np.vstack([shear, pulls])[:, 1:].T @ np.vstack([pulls, shear])[:, 1:]
+        diagonal, beside = lapack.tridiagonalise(np.subtract(kernel[1:, 1:], turned, out=turned))
         form = cls(diagonal[::-1].copy(), beside[::-1].copy(), float(y @ y))
         return None if dpttrf(form.diagonal - form.extent[0], form.beside)[2] else form
 
@@ -46,9 +54,9 @@ def dual_and_slack(
 ) -> tuple[Floats, Floats]:
     """Qy and the diagonal of Q, where Q = P/λ."""
     # Any multiple of the intercept's kernel leaves Q as it is, and this one keeps the sum regular.
-    matrix = np.outer(constant * np.median(kernel.diagonal()), constant)
-    matrix += kernel
-    matrix[np.diag_indices_from(matrix)] += penalty
+    lift = constant * np.sort(kernel.diagonal())[len(kernel) // 2]
+    matrix = kernel + (lift[0] * constant[0] if np.ptp(constant) == 0 else np.outer(lift, constant))
+    matrix.flat[:: len(matrix) + 1] += penalty
     inverse = lapack.invert_factor(lapack.cholesky(matrix))
     to_constant, to_y = (np.vstack([constant, y]) @ inverse.T) @ inverse
     to_constant /= np.sqrt(to_constant @ constant)

@@ -1,5 +1,6 @@
 """A design's spectrum from its kernel XXᵀ, with the intercept projected out exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,11 @@ from honestfit.solvers.least_squares import ROUNDING
 from honestfit.solvers.leave_out import RowSpectrum
 from honestfit.solvers.spectrum import Spectrum
 
-_CLEARLY_POSITIVE = 1e-11
+# Shares of the largest eigenvalue.
+_FAINT, _CLEARLY_POSITIVE, _ZERO_AFTER_REFINING = 1e-7, 1e-11, 1e-22
 
 
-def _reflector(vector: Floats) -> Floats:
+def reflector(vector: Floats) -> Floats:
     """v such that I - vvᵀ turns `vector` onto the first axis."""
     axis = vector.copy()
     axis[0] += np.copysign(np.linalg.norm(vector), vector[0])
@@ -22,17 +24,11 @@ def _reflector(vector: Floats) -> Floats:
 
 def reflect(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
     """A symmetric matrix in coordinates whose first axis is `vector`, and the reflector."""
-    axis = _reflector(vector)
+    axis = reflector(vector)
     pull = matrix @ axis
     pull -= (axis @ pull) / 2 * axis
     change = np.column_stack([axis, pull]) @ np.vstack([pull, axis])
     return np.subtract(matrix, change, out=change), axis
-
-
-def contrasts(kernel: Floats, constant: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """The kernel and y on the n - 1 directions orthogonal to `constant`, and the reflector."""
-    reflected, axis = reflect(kernel, constant)
-    return reflected[1:, 1:], (y - axis * (axis @ y))[1:], axis
 
 
 @dataclass(frozen=True)
@@ -42,30 +38,34 @@ class KernelEigen:
     rank_is_clear: bool  # squaring has not blurred which singular values are zero
 
 
-def decompose(kernel: Floats, constant: Floats, y: Floats) -> KernelEigen:
-    centred, y, axis = contrasts(kernel, constant, y)
-    squares, inner = np.linalg.eigh(centred)
-    vectors = np.zeros((len(y), len(axis)))
+def decompose(
+    kernel: Floats, constant: Floats, y: Floats, correlate: Callable[[Floats], Floats] | None
+) -> KernelEigen:
+    """`correlate` maps directions (k, n) to their products with the columns, if that is affordable."""
+    centred, axis = reflect(kernel, constant)
+    squares, inner = np.linalg.eigh(centred[1:, 1:])
+    vectors = np.zeros((len(squares), len(axis)))
     vectors[:, 1:] = inner.T
     vectors -= np.outer(axis[1:] @ inner, axis)
-    projections = y @ inner
-    largest = max(squares[-1], kernel.diagonal().max())
+    largest = max(squares[-1], kernel.diagonal().max()) or 1.0
     first = int(np.sum(squares <= ROUNDING * largest))
+    smallest = squares[first:].min(initial=largest)
+    blur, clear = ROUNDING * largest / smallest, not first or smallest > _CLEARLY_POSITIVE * largest
+    if not clear and correlate is not None:
+        # Squaring blurs only the smallest directions, so the design is asked about those alone.
+        faint = int(np.sum(squares <= _FAINT * largest))
+        turn, values, _ = np.linalg.svd(np.linalg.qr(correlate(vectors[:faint]).T, "r").T)
+        squares[:faint], vectors[:faint] = values[::-1] ** 2, turn.T[::-1] @ vectors[:faint]
+        first = int(np.sum(squares <= _ZERO_AFTER_REFINING * largest))
+        blur, clear = np.sqrt(_ZERO_AFTER_REFINING * largest / squares[first:].min()) / 30, True
+    projections = vectors @ y
     null, outside = vectors[:first], projections[:first]
     spectrum = Spectrum(squares[first:], projections[first:], float(outside @ outside))
-    smallest = squares[first:].min(initial=largest or 1.0)
-    zero = max(1e-13, (ROUNDING * largest / smallest) ** 2 * (first > 0))
+    zero = np.clip(blur**2 * (first > 0), 1e-13, 1e-8)
     slack = np.einsum("ij,ij->j", null, null)
-    shared = slack >= zero
-    rows = RowSpectrum(
-        spectrum,
-        vectors[first:],
-        constant,
-        outside @ null * shared,
-        slack * shared,
-        max(zero, 1e-11),
-    )
-    return KernelEigen(rows, null, not first or smallest > _CLEARLY_POSITIVE * largest)
+    residual, slack = outside @ null * (slack >= zero), slack * (slack >= zero)
+    rows = RowSpectrum(spectrum, vectors[first:], constant, residual, slack, max(zero, 1e-11))
+    return KernelEigen(rows, null, bool(clear))
 
 
 def has_full_rank(kernel: Floats, constant: Floats) -> bool:

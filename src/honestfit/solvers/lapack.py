@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cython_lapack
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Bools, Floats
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -45,6 +45,12 @@ def _call(name: str, *arguments: bytes | int | Floats) -> None:
         raise np.linalg.LinAlgError(f"{name} failed with status {status.value}")
 
 
+def _above_diagonal(size: int) -> Bools:
+    """A view of one row of flags, so that no square of them is built."""
+    flags = np.arange(2 * size) >= size
+    return np.ndarray((size, size), bool, flags, offset=size - 1, strides=(-1, 1))
+
+
 def cholesky(matrix: Floats) -> Floats:
     """Overwrite the lower triangle with L, where L Lᵀ = matrix. The upper is left as it was."""
     _call("dpotrf", b"U", len(matrix), matrix, len(matrix))
@@ -61,14 +67,14 @@ def cholesky_solve(factor: Floats, values: Floats) -> Floats:
 def invert_factor(factor: Floats) -> Floats:
     """Overwrite L with L⁻¹, and the upper triangle with zeros."""
     _call("dtrtri", b"U", b"N", len(factor), factor, len(factor))
-    factor *= np.tri(len(factor), dtype=bool)
+    np.copyto(factor, 0.0, where=_above_diagonal(len(factor)))
     return factor
 
 
 def cholesky_inverse(factor: Floats) -> Floats:
     """Overwrite L with the whole of matrix⁻¹."""
     _call("dpotri", b"U", len(factor), factor, len(factor))
-    np.copyto(factor, factor.T.copy(), where=~np.tri(len(factor), dtype=bool))
+    np.copyto(factor, factor.T.copy(), where=_above_diagonal(len(factor)))
     return factor
 
 

@@ -20,6 +20,7 @@ from honestfit.results.audit import (
     Predicts,
     Recommended,
 )
+from honestfit.results.findings import listed
 from honestfit.results.ladder import FormulaFit
 from honestfit.runtime.files import check_writable
 from honestfit.workflow.candidates import Entrant, entrants
@@ -52,6 +53,10 @@ def run_audit(job: Job, guest: Guest | None = None) -> AuditResult:
     learners: dict[str, Learner] = {entrant.name: entrant.learner for entrant in field}
     comparison = compare(job, learners | formulas)
     left_out += [f"{name.capitalize()}: {why}" for name, why in comparison.fits.failed.items()]
+    if omitted := comparison.fits.final["prior"].tuning.left_out:
+        left_out.append(
+            f"The prior has no room for {listed(omitted)}. Raise --memory, or drop columns."
+        )
     field = [entrant for entrant in field if entrant.name in comparison.names]
     winner, shift = (guest[0], 0.0) if guest else _choose(comparison, field, settings.seed)
     place = comparison.names.index(winner.name)

@@ -11,6 +11,7 @@ from honestfit.evaluate.intervals import difference, headline, tail_weight
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.models.base import Learner
 from honestfit.models.plan import Step
+from honestfit.models.summaries import cell_grams_fit
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference, Scores
 from honestfit.workflow.job import Job
@@ -30,9 +31,9 @@ def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
         return passes * rows.n * step.coefficients**2 + refits * 100.0 * step.coefficients**3
 
     def fits(step: Step) -> bool:
-        summaries = 8 * 5 * len(rows.cell_sizes) * step.coefficients**2
         budget = max(_FOLD_FLOPS, _FOLD_FLOPS_PER_ROW * rows.n)
-        return flops(step) <= budget and (step.route == "kernel" or summaries <= rows.memory)
+        roomy = step.route == "kernel" or cell_grams_fit(rows, step.coefficients - 1)
+        return flops(step) <= budget and roomy
 
     return [steps[0], *filter(fits, steps[1:])]
 
