@@ -21,7 +21,7 @@ from sklearn.model_selection import KFold
 
 import honestfit as hf
 from honestfit.design.prepare import Recipe, prepare
-from honestfit.models.prior_columns import ColumnPrior
+from honestfit.models.prior.columns.learner import ColumnPrior
 from honestfit.splits.roles import Roles
 from honestfit.tables.opening import open_table
 from honestfit.tables.options import Needs, ReadOptions

@@ -131,7 +131,8 @@ def report(runs):
         print(f"| {name} | {' | '.join(columns)} |")
     noise = runs.filter(case="pure noise")
     print(
-        f"\nMean coverage {cells['ours'].mean():.1f}% (usual interval {cells['usual'].mean():.1f}%)."
+        f"\nMean coverage {cells['ours'].mean():.1f}% (usual interval "
+        f"{cells['usual'].mean():.1f}%)."
     )
     print(f"Lowest cell {cells['ours'].min():.0f}% (usual interval {cells['usual'].min():.0f}%).")
     print(f"Pure noise: lower bound above 0 in {(noise['low'] > 0).sum()} of {noise.height} runs.")

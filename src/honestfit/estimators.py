@@ -20,10 +20,10 @@ from honestfit.errors import InputError
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
 from honestfit.models.gaussian import Gaussian
-from honestfit.models.lasso import Lasso
+from honestfit.models.lasso.learner import Lasso
 from honestfit.models.plan import HIGHEST_ORDER
 from honestfit.models.predictor import Predictor
-from honestfit.models.prior import Prior
+from honestfit.models.prior.learner import Prior
 from honestfit.splits.roles import Roles
 from honestfit.splits.splits import FOLDS
 from honestfit.tables.opening import open_xy

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
+from tables_of import mixed
 
 import honestfit as hf
-from tables_of import mixed
 
 # Written by the first release. Never regenerate them: they prove that old files still open.
 VERSION_1 = Path(__file__).parents[1] / "data/models_v1"

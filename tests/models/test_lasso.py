@@ -11,9 +11,9 @@ from honestfit.design.prepare import Recipe
 from honestfit.design.rows import Rows
 from honestfit.design.term_table import TermTable, basis, multiply
 from honestfit.errors import InputError
-from honestfit.models import lasso_paths
-from honestfit.models.lasso import Lasso, lasso_cost
-from honestfit.models.lasso_budget import Budget
+from honestfit.models.lasso import paths as lasso_paths
+from honestfit.models.lasso.budget import Budget
+from honestfit.models.lasso.learner import Lasso, lasso_cost
 from honestfit.solvers.lasso import Problem, _certify
 from honestfit.splits.splits import Fold
 from honestfit.tables import limits

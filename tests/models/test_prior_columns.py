@@ -14,10 +14,10 @@ from honestfit.design.chunk import Inputs
 from honestfit.design.factors import Factors
 from honestfit.design.prepare import Recipe
 from honestfit.design.rows import Rows
-from honestfit.models.prior_columns import ColumnPrior
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_search import Search
-from honestfit.models.prior_columns_sums import normal_equations, parties, residual_sums
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.learner import ColumnPrior
+from honestfit.models.prior.columns.search import Search
+from honestfit.models.prior.columns.sums import normal_equations, parties, residual_sums
 from honestfit.solvers.block_variances import Normal, step
 
 

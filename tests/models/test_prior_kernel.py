@@ -9,11 +9,11 @@ from tables_of import mixed, rows_of
 
 from honestfit.design import additive
 from honestfit.design.additive import OwnKernel, cross_kernel
-from honestfit.design.basis import Basis
 from honestfit.design.chunk import Inputs
+from honestfit.design.kernel_basis import KernelBasis
 from honestfit.design.prepare import Recipe
-from honestfit.models import prior_kernel_search
-from honestfit.models.prior_kernel import KernelPrior, bytes_needed
+from honestfit.models.prior.kernel import search as prior_kernel_search
+from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
 from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, solve
 
 
@@ -53,7 +53,7 @@ def line(x):
 def every_kind_of_part(order, monkeypatch):
     monkeypatch.setattr(additive, "_TILE_ENTRIES", 900)
     rows = rows_of(mixed(90, levels=(3, 40), gaps=0.1))
-    basis = Basis.learn(rows.encoding, rows.sample).with_products(range(5), order)
+    basis = KernelBasis.learn(rows.encoding, rows.sample).with_products(range(5), order)
     features, parts = basis.features(rows.sample, np.arange(90) // 9, drift="latest")
     weights = np.exp(np.random.default_rng(1).normal(-1.5, 0.5, len(parts)))
     return features, weights, rows.sample.y

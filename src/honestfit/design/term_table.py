@@ -12,7 +12,7 @@ import numpy as np
 from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
-from honestfit.design.encoding import GAP_LEVEL
+from honestfit.design.terms import factor_names, gap_names
 
 _ONES = -1  # pads a term of lower order
 _VECTORS_AT_ONCE = 32
@@ -98,17 +98,7 @@ class TermTable:
 
     @cached_property
     def _basis_names(self) -> list[str]:
-        encoding = self.design.encoding
-        layout = encoding.layout
-        gaps = [f"is.na({layout.number_names[j]})" for j in np.flatnonzero(encoding.has_gaps)]
-        levels = dict(zip(layout.categorical, layout.levels, strict=True))
-        codes: list[str] = []
-        for j, name in enumerate(layout.names):
-            if j in levels:
-                codes += [name + ("<NA>" if level == GAP_LEVEL else level) for level in levels[j]]
-            else:
-                codes.append(name)
-        return gaps[: self.design.gap_count] + codes + codes
+        return gap_names(self.design) + 2 * factor_names(self.design.encoding.layout)
 
     def names(self, terms: Ints) -> list[str]:
         """As R would write them: `age:regionnorth`."""

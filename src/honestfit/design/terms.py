@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.design import Design
-from honestfit.design.encoding import GAP_LEVEL
+from honestfit.design.encoding import GAP_LEVEL, Layout
 
 INTERCEPT = "(Intercept)"
 
@@ -32,7 +32,7 @@ def in_user_units(design: Design, values: Floats) -> tuple[list[str], Floats]:
     Every code is an affine function of the user's number or dummies. Substituting it rescales
     the terms that hold the predictor, and moves the offset to the same terms without it.
     """
-    terms, encoding = [(), *design.factors()], design.encoding
+    terms = [(), *design.factors()]
     gaps = values[1 : 1 + design.gap_count]
     values = np.delete(values, slice(1, 1 + design.gap_count), axis=0)
     place = {term: index for index, term in enumerate(terms)}
@@ -46,13 +46,12 @@ def in_user_units(design: Design, values: Floats) -> tuple[list[str], Floats]:
             rows = np.array(list(by_rest.values()))
             values[[place[rest] for rest in by_rest]] += offset @ values[rows]
             values[rows] = slopes @ values[rows]
-    labels = _factor_names(design)
+    labels = _treatment_names(design)
     # R lists terms by predictor, with the first predictor's levels changing fastest.
     order = [term for term in terms if all(labels[factor] for factor in term)]
     order.sort(key=lambda term: (len(term), [owner[factor] for factor in term], term[::-1]))
     names = [":".join(labels[factor] for factor in term) or INTERCEPT for term in order]
-    gappy = np.flatnonzero(encoding.has_gaps)[: design.gap_count]
-    names += [f"is.na({encoding.layout.number_names[j]})" for j in gappy]
+    names += gap_names(design)
     return distinct_names(names), np.vstack([values[[place[term] for term in order]], gaps])
 
 
@@ -68,15 +67,23 @@ def _affine_codes(design: Design) -> list[tuple[Floats, Floats]]:
     return [codes[j] for j in sorted(codes)]
 
 
-def _factor_names(design: Design) -> list[str]:
-    """Blank for a first level that has a column of its own, whose coefficient is always 0."""
-    layout, names = design.encoding.layout, []
-    levels = dict(zip(layout.categorical, layout.levels, strict=True))
+def factor_names(layout: Layout) -> list[str]:
+    """One for each number, and one for each level of each category."""
+    levels, names = dict(zip(layout.categorical, layout.levels, strict=True)), []
     for j, name in enumerate(layout.names):
-        if j in levels:
-            names += [""] * (not design.contrasts) + [
-                name + level_name(each) for each in levels[j][1:]
-            ]
-        else:
-            names.append(name)
+        names += [name + level_name(level) for level in levels[j]] if j in levels else [name]
     return names
+
+
+def gap_names(design: Design) -> list[str]:
+    gappy = np.flatnonzero(design.encoding.has_gaps)[: design.gap_count]
+    return [f"is.na({design.encoding.layout.number_names[j]})" for j in gappy]
+
+
+def _treatment_names(design: Design) -> list[str]:
+    """First levels are left out, or are blank if they have a column, whose coefficient is 0."""
+    encoding = design.encoding
+    blocks = encoding.blocks(contrasts=False)
+    firsts = {blocks[j].start for j in encoding.layout.categorical}
+    names = ["" if at in firsts else name for at, name in enumerate(factor_names(encoding.layout))]
+    return list(filter(None, names)) if design.contrasts else names

@@ -25,7 +25,7 @@ def coefficients(model: Model) -> dict[str, float]:
     if isinstance(model, ColumnModel):
         intercept, slopes = model.intercept, model.coefficients
     else:
-        from honestfit.models.lasso import LassoModel
+        from honestfit.models.lasso.learner import LassoModel
 
         assert isinstance(model, LassoModel)
         intercept, slopes = model.intercept, np.zeros(design.count)

@@ -28,10 +28,10 @@ _TYPES = {
     "Ranks": "design.curves",
     "ColumnModel": "models.linear",
     "KernelModel": "models.linear",
-    "LassoModel": "models.lasso",
-    "KernelPriorModel": "models.prior_kernel",
-    "Basis": "design.basis",
-    "BlockModel": "models.prior_columns_model",
+    "LassoModel": "models.lasso.learner",
+    "KernelPriorModel": "models.prior.kernel.learner",
+    "KernelBasis": "design.kernel_basis",
+    "BlockModel": "models.prior.columns.model",
     "Factors": "design.factors",
     "Surface": "design.blocks",
 }
@@ -71,7 +71,7 @@ def _flatten(value: Any, arrays: list[Any]) -> Any:
         return {"array": known}
     if is_dataclass(value):
         name = type(value).__name__
-        if name not in _TYPES:
+        if type(value).__module__ != f"honestfit.{_TYPES.get(name)}":
             raise InputError(f"A {name} cannot be saved. Save the model that audit returns.")
         own = {f.name: _flatten(getattr(value, f.name), arrays) for f in fields(value) if f.init}
         return {"type": name, "fields": own}

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from honestfit.models.base import Learner
 from honestfit.models.gaussian import Gaussian
-from honestfit.models.lasso import Lasso, lasso_cost
-from honestfit.models.prior import Prior, uses_kernel
+from honestfit.models.lasso.learner import Lasso, lasso_cost
+from honestfit.models.prior.learner import Prior, uses_kernel
 from honestfit.models.trees import MOST_CELLS, MOST_ROWS, Trees, trees_fit_budget
 from honestfit.results.findings import listed
 from honestfit.workflow.comparison import worth_folds

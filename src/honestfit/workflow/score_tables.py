@@ -81,8 +81,8 @@ def score_tables(
     if first is last:
         if names == own[:1]:
             raise InputError(
-                f"{own[0]!r} is given as both the truth and the prediction. Name another column, or "
-                "add the file that holds the predictions."
+                f"{own[0]!r} is given as both the truth and the prediction. Name another column, "
+                "or add the file that holds the predictions."
             )
         id_column = None
     else:
@@ -125,8 +125,9 @@ def _shared_id(first: Source, last: Source, scored: list[str]) -> str | None:
             if len(shared) == 1:
                 return column.name
             raise InputError(
-                f"{column.name!r} differs row by row between {first.name} and {last.name}, so they are "
-                f"not in the same order. Name the column that matches rows, as in {options('--id', [column.name])}."
+                f"{column.name!r} differs row by row between {first.name} and {last.name}, so they "
+                "are not in the same order. Name the column that matches rows, as in "
+                f"{options('--id', [column.name])}."
             )
     return None
 

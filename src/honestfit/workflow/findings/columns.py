@@ -156,9 +156,10 @@ def _extremes(job: Job) -> Iterator[Finding]:
         if len(rest) > 4 and np.abs(rest - values[j, at]).min() > _FAR * np.ptp(rest):
             shown = np.exp if job.roles.log and names[j] == target else float
             message = (
-                f"{names[j]} is {shown(values[j, at]):g} in {job.source.locate(int(sample.row[at]))}, "
-                f"while all other rows lie between {shown(rest[0]):g} and {shown(rest[-1]):g}. That one "
-                "cell can decide every score. Correct it if it is a mistake."
+                f"{names[j]} is {shown(values[j, at]):g} in "
+                f"{job.source.locate(int(sample.row[at]))}, while all other rows lie between "
+                f"{shown(rest[0]):g} and {shown(rest[-1]):g}. That one cell can decide every "
+                "score. Correct it if it is a mistake."
             )
             fix = options("--na", [f"{shown(values[j, at]):.12g}"])
             yield Finding(

@@ -51,9 +51,9 @@ def verdict_findings(
         # The factor allows for the test rows' own sampling error.
         if 1 - best.test.r2 > (1 - best.r2_low) * np.exp(5 / np.sqrt(best.test.n)) + 0.02:
             message = (
-                f"The test rows score R² {best.test.r2:.2f}, well below the interval from the training "
-                "rows, so they differ from them in some way. If new rows will be like the test rows, "
-                "quote the test score."
+                f"The test rows score R² {best.test.r2:.2f}, well below the interval from the "
+                "training rows, so they differ from them in some way. If new rows will be like "
+                "the test rows, quote the test score."
             )
             found.append(Finding("test_disagrees", message, "alarm"))
     for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
@@ -73,8 +73,8 @@ def verdict_findings(
     ):
         examples = tuple((rows.row[worst[:EXAMPLE_ROWS]] + 1).tolist())
         message = (
-            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of the "
-            f"squared error, so R² depends on a few rows. The worst are data rows "
+            f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of "
+            "the squared error, so R² depends on a few rows. The worst are data rows "
             f"{listed([str(row) for row in examples[:3]])}. Check them for mistakes, and quote the "
             "mean absolute error too."
         )

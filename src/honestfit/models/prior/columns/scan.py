@@ -14,7 +14,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.blocks import Block
-from honestfit.models.prior_columns_candidates import LEAST_CELL_ROWS, Catalogue
+from honestfit.models.prior.columns.candidates import LEAST_CELL_ROWS, Catalogue
 
 _STRENGTHS = np.r_[0.0, 0.25 * 3.0 ** np.arange(11)]
 # The least expected gain, in noise variances, for a block and for each of its columns.

@@ -6,8 +6,8 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Features, OwnKernel, cross_kernel
-from honestfit.models.prior_kernel_noise import Noise
-from honestfit.models.prior_kernel_weights import Weights
+from honestfit.models.prior.kernel.noise import Noise
+from honestfit.models.prior.kernel.weights import Weights
 from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, stiffened
 
 BLOCK_ROWS = 400

@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.blocks import Block, Surface
-from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
 
 _WIDE = 600

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.errors import InputError
-from honestfit.models.lasso_paths import ALL_AT_ONCE, Path
+from honestfit.models.lasso.paths import ALL_AT_ONCE, Path
 from honestfit.runtime.threads import MAX_THREADS
 
 # Arrays alive at once: with a value per term and path, and with a value per pair of working terms.

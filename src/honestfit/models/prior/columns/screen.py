@@ -11,7 +11,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.blocks import Block
 from honestfit.design.factors import Located
-from honestfit.models.prior_columns_candidates import Catalogue
+from honestfit.models.prior.columns.candidates import Catalogue
 
 # Past these counts of factors, those of the predictors that matter most are taken.
 _MOST_LINES, _MOST_CURVES, _MOST_TRIPLED = 1000, 240, 128

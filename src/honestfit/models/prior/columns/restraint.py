@@ -11,11 +11,11 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.rows import Rows
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_model import block_model
-from honestfit.models.prior_columns_passes import complete
-from honestfit.models.prior_columns_search import MOST_ROUNDS, Search, fit_side_by_side
-from honestfit.models.prior_columns_stage import Draft, Stage
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.model import block_model
+from honestfit.models.prior.columns.passes import complete
+from honestfit.models.prior.columns.search import MOST_ROUNDS, Search, fit_side_by_side
+from honestfit.models.prior.columns.stage import Draft, Stage
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.models.lasso_paths import Path
+from honestfit.models.lasso.paths import Path
 
 _PER_DECADE = 20
 _USUAL_DECADES, _MOST_DECADES = 4, 12

@@ -7,13 +7,13 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Features, OwnKernel, cross_kernel
-from honestfit.design.basis import MAX_OWN_LINES, Basis, Drift, column_count
 from honestfit.design.chunk import Chunk, Inputs
+from honestfit.design.kernel_basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.prior_kernel_noise import skew_shift
-from honestfit.models.prior_kernel_search import BLOCK_ROWS, Found, Search, deal_blocks
-from honestfit.models.prior_kernel_weights import LARGEST_RATIO, Weights
+from honestfit.models.prior.kernel.noise import skew_shift
+from honestfit.models.prior.kernel.search import BLOCK_ROWS, Found, Search, deal_blocks
+from honestfit.models.prior.kernel.weights import LARGEST_RATIO, Weights
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
 from honestfit.solvers.evidence import solve
 from honestfit.splits.keys import row_keys
@@ -28,7 +28,7 @@ _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 @dataclass(frozen=True)
 class KernelPriorModel:
-    basis: Basis
+    basis: KernelBasis
     weights: Floats
     rows: Inputs
     dual: Floats
@@ -74,7 +74,7 @@ class KernelPrior:
         if rows.splits.copies is not None:
             train = _without_copies(train)
         inputs = Inputs(train.numbers, train.codes)
-        basis = Basis.learn(rows.encoding, inputs)
+        basis = KernelBasis.learn(rows.encoding, inputs)
         w = np.maximum(train.w / train.w.mean(), 1e-12)
         centre = float(np.average(train.y, weights=w))
         if len(train) < 3 or not np.ptp(train.y) or not basis.varying:
@@ -84,7 +84,7 @@ class KernelPrior:
         y = (train.y - centre) / spread
         units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
 
-        def set_up(basis: Basis) -> tuple[Features, Weights, Search]:
+        def set_up(basis: KernelBasis) -> tuple[Features, Weights, Search]:
             features, parts = basis.features(inputs, units, drift=_drift(rows))
             meaning = Weights(features, parts, len(basis.varying))
             blocks = deal_blocks(features, y, units, timed=timed)
@@ -145,7 +145,9 @@ def _without_copies(train: Chunk) -> Chunk:
     return replace(train.take(first), w=mean_weights)
 
 
-def _most_promising(basis: Basis, inputs: Inputs, meaning: Weights, found: Found) -> list[int]:
+def _most_promising(
+    basis: KernelBasis, inputs: Inputs, meaning: Weights, found: Found
+) -> list[int]:
     """The predictors to multiply: any pair that stands out, then the strongest main effects."""
     layout = basis.encoding.layout
     promise = meaning.predictor_variances(found.weights, len(layout.names))

@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
-from honestfit.models.lasso_moments import Moments, Residuals, places, union
+from honestfit.models.lasso.moments import Moments, Residuals, places, union
 from honestfit.solvers.lasso import SLACK, Problem, Solutions, solve
 from honestfit.splits.splits import Fold
 

@@ -16,13 +16,13 @@ from honestfit.design.blocks import Block
 from honestfit.design.factors import Factors
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_model import block_model
-from honestfit.models.prior_columns_passes import complete
-from honestfit.models.prior_columns_restraint import restraints
-from honestfit.models.prior_columns_search import Search, fit_side_by_side
-from honestfit.models.prior_columns_stage import Draft, Stage
-from honestfit.models.prior_columns_sums import most_columns
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.model import block_model
+from honestfit.models.prior.columns.passes import complete
+from honestfit.models.prior.columns.restraint import restraints
+from honestfit.models.prior.columns.search import Search, fit_side_by_side
+from honestfit.models.prior.columns.stage import Draft, Stage
+from honestfit.models.prior.columns.sums import most_columns
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 

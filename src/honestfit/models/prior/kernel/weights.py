@@ -10,7 +10,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.additive import Features
-from honestfit.design.basis import SHARED, Kind, Part
+from honestfit.design.kernel_basis import SHARED, Kind, Part
 from honestfit.solvers import lapack
 
 # Typical weights. Those of main effects are shared out among the predictors.

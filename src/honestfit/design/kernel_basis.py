@@ -51,7 +51,7 @@ def _wave_count(encoding: Encoding) -> int:
 
 
 @dataclass(frozen=True)
-class Basis:
+class KernelBasis:
     """Arrays have one entry per numeric predictor, and describe one fold's training rows."""
 
     encoding: Encoding
@@ -64,7 +64,7 @@ class Basis:
     limits: Floats  # (2, numeric predictors): where each line ends, in standard deviations
 
     @classmethod
-    def learn(cls, encoding: Encoding, inputs: Inputs) -> "Basis":
+    def learn(cls, encoding: Encoding, inputs: Inputs) -> "KernelBasis":
         """A basis of main effects."""
         ranks, seen = Ranks.learn(inputs), ~np.isnan(inputs.numbers)
         counts = np.maximum(seen.sum(axis=1), 1)
@@ -84,11 +84,11 @@ class Basis:
         predictors = [*layout.numeric, *layout.categorical]
         return sorted(j for j, spread in zip(predictors, spreads, strict=True) if spread > 0)
 
-    def with_products(self, predictors: Sequence[int], order: int) -> "Basis":
+    def with_products(self, predictors: Sequence[int], order: int) -> "KernelBasis":
         order = min(order, len(predictors))
         return replace(self, multiplied=tuple(predictors), order=order) if order > 1 else self
 
-    def with_tails_limited(self, rows: int, signal_to_noise: float) -> "Basis":
+    def with_tails_limited(self, rows: int, signal_to_noise: float) -> "KernelBasis":
         """End each line that runs into a heavy tail, sooner the noisier the fit is.
 
         New rows land far out in such a tail, where few rows have shown that the effect stays

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from honestfit.design.rows import Rows
 from honestfit.models.base import Fit
-from honestfit.models.prior_kernel import MAX_ROWS, KernelPrior, bytes_needed
+from honestfit.models.prior.kernel.learner import MAX_ROWS, KernelPrior, bytes_needed
 from honestfit.splits.splits import Fold
 
 
@@ -22,6 +22,6 @@ class Prior:
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         if uses_kernel(rows) if self.kernel is None else self.kernel:
             return KernelPrior(self.order, self.penalty).fit(rows, folds)
-        from honestfit.models.prior_columns import ColumnPrior
+        from honestfit.models.prior.columns.learner import ColumnPrior
 
         return ColumnPrior(self.order, self.penalty).fit(rows, folds)

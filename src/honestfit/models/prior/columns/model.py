@@ -9,8 +9,8 @@ from honestfit.arrays import Bools, Floats
 from honestfit.design.blocks import Surface
 from honestfit.design.chunk import Inputs
 from honestfit.design.factors import Factors
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_stage import Stage
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.stage import Stage
 from honestfit.solvers.block_variances import LEAST_NOISE
 
 _PREDICTED_CELLS = 1_000_000  # rows × predictors that are located at a time

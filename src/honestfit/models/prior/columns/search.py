@@ -9,10 +9,10 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.blocks import Block, Blocks
 from honestfit.design.rows import Rows
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_scan import Offer, accept, appraise, scan_weights
-from honestfit.models.prior_columns_screen import screen
-from honestfit.models.prior_columns_stage import Stage, Target, tame, tune
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.scan import Offer, accept, appraise, scan_weights
+from honestfit.models.prior.columns.screen import screen
+from honestfit.models.prior.columns.stage import Stage, Target, tame, tune
 from honestfit.runtime.threads import thread_count
 from honestfit.solvers.block_variances import Normal, Posterior
 

@@ -14,10 +14,10 @@ from honestfit.design.rows import Rows
 from honestfit.design.term_table import TermTable, basis, multiply
 from honestfit.errors import InputError
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.lasso_budget import Budget
-from honestfit.models.lasso_moments import GramMoments, Moments, RowMoments
-from honestfit.models.lasso_paths import advance, start_paths
-from honestfit.models.lasso_tuning import Search
+from honestfit.models.lasso.budget import Budget
+from honestfit.models.lasso.moments import GramMoments, Moments, RowMoments
+from honestfit.models.lasso.paths import advance, start_paths
+from honestfit.models.lasso.tuning import Search
 from honestfit.models.summaries import cell_grams
 from honestfit.runtime import progress
 from honestfit.splits.splits import INNER_FOLDS, Fold

@@ -11,9 +11,9 @@ from honestfit.design.blocks import Block, Columns
 from honestfit.design.chunk import Chunk
 from honestfit.design.factors import Factors, Located, Piece
 from honestfit.design.rows import Rows
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_scan import scan_weights
-from honestfit.models.prior_columns_stage import Draft, Target, tame
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.scan import scan_weights
+from honestfit.models.prior.columns.stage import Draft, Target, tame
 from honestfit.runtime.threads import MAX_THREADS, thread_count
 from honestfit.solvers.block_variances import Normal
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from honestfit.design.blocks import Block
 from honestfit.design.rows import Rows
-from honestfit.models.prior_columns_candidates import Catalogue
-from honestfit.models.prior_columns_scan import Offer, accept, appraise
-from honestfit.models.prior_columns_stage import Draft, Stage, Target, tune
-from honestfit.models.prior_columns_sums import normal_equations, parties, residual_sums
+from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.scan import Offer, accept, appraise
+from honestfit.models.prior.columns.stage import Draft, Stage, Target, tune
+from honestfit.models.prior.columns.sums import normal_equations, parties, residual_sums
 from honestfit.runtime.threads import ordered_map
 from honestfit.solvers.block_variances import Normal
 

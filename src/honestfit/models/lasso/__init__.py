@@ -1,0 +1,1 @@
+"""The lasso over all products."""

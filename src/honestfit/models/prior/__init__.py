@@ -1,0 +1,1 @@
+"""The prior that shrinks interactions towards zero."""

@@ -1,0 +1,1 @@
+"""Its column form, for large tables."""

@@ -1,0 +1,1 @@
+"""Its kernel form, for small tables."""
