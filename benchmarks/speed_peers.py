@@ -20,11 +20,9 @@ def encoded(frame, target):
     numbers = x.select_dtypes("number")
     numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
     labels = x.drop(columns=numbers.columns)
-    parts = (
-        [numbers] + [pd.get_dummies(labels, drop_first=True, dtype=float)]
-        if labels.shape[1]
-        else [numbers]
-    )
+    parts = [numbers]
+    if labels.shape[1]:
+        parts.append(pd.get_dummies(labels, drop_first=True, dtype=float))
     return pd.concat(parts, axis=1).to_numpy(), frame[target].to_numpy()
 
 

@@ -54,7 +54,7 @@ def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanat
     ranked = sorted(zip(studied, (lost / variance).tolist(), strict=True), key=lambda x: -x[1])
     leading = [j for j, _ in ranked]
     pairs = _pairs(encoding, final, chunk, donors[:, 0], leading[:_MOST_IN_PAIRS])
-    # An interaction is lost with either of its predictors, so it cannot be worth more than they are.
+    # An interaction is lost with either of its predictors, so it is worth no more than they are.
     worth = dict(ranked)
     shares = [((j, k), min(size / variance, worth[j], worth[k])) for (j, k), size in pairs.items()]
     strong = sorted((item for item in shares if item[1] > _FAINT_PAIR), key=lambda item: -item[1])

@@ -41,7 +41,7 @@ class KernelEigen:
 def decompose(
     kernel: Floats, constant: Floats, y: Floats, correlate: Callable[[Floats], Floats] | None
 ) -> KernelEigen:
-    """`correlate` maps directions (k, n) to their products with the columns, if that is affordable."""
+    """`correlate` gives the products of directions (k, n) with the columns, if affordable."""
     centred, axis = reflect(kernel, constant)
     squares, inner = np.linalg.eigh(centred[1:, 1:])
     vectors = np.zeros((len(squares), len(axis)))
@@ -54,7 +54,9 @@ def decompose(
     if not clear and correlate is not None:
         # Squaring blurs only the smallest directions, so the design is asked about those alone.
         faint = int(np.sum(squares <= _FAINT * largest))
-        turn, values, _ = np.linalg.svd(np.linalg.qr(correlate(vectors[:faint]).T, "r").T)
+        turn, values, _ = np.linalg.svd(
+            np.transpose(np.linalg.qr(correlate(vectors[:faint]).T, "r"))
+        )
         squares[:faint], vectors[:faint] = values[::-1] ** 2, turn.T[::-1] @ vectors[:faint]
         first = int(np.sum(squares <= _ZERO_AFTER_REFINING * largest))
         blur, clear = np.sqrt(_ZERO_AFTER_REFINING * largest / squares[first:].min()) / 30, True

@@ -2,7 +2,7 @@
 
 from honestfit.results.findings import Finding
 from honestfit.workflow.findings.columns import column_findings
-from honestfit.workflow.findings.dependence import dependence_findings, unnamed_subjects
+from honestfit.workflow.findings.dependence import drift_findings, named_subjects, unnamed_subjects
 from honestfit.workflow.findings.fits import fit_findings, verdict_findings
 from honestfit.workflow.findings.leaks import leak_findings
 from honestfit.workflow.findings.rows import row_findings
@@ -15,7 +15,8 @@ __all__ = ["in_order", "ladder_findings", "unnamed_subjects", "verdict_findings"
 def ladder_findings(job: Job, ladder: Climb) -> list[Finding]:
     return [
         *leak_findings(job, ladder),
-        *dependence_findings(job, ladder),
+        *named_subjects(job, ladder),
+        *drift_findings(job, ladder),
         *row_findings(job),
         *column_findings(job, ladder),
         *fit_findings(ladder),

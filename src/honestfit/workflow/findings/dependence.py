@@ -39,7 +39,7 @@ def _could_be_subjects(level: Ints) -> bool:
     return bool(_FEWEST_SUBJECTS <= level.max() + 1 <= 0.8 * len(level))
 
 
-def dependence_findings(job: Job, ladder: Climb) -> Iterator[Finding]:
+def named_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
     rows, layout = ladder.training.rows(), job.rows.encoding.layout
     named = [j for j, name in enumerate(layout.names) if names_subjects(name)]
     for j in named if job.roles.group is None else ():
@@ -58,16 +58,20 @@ def dependence_findings(job: Job, ladder: Climb) -> Iterator[Finding]:
                 fix=fix,
             )
             break
-    if (time := job.roles.time) and time not in layout.names and len(rows) >= 30:
-        if (share := between_share(rows.cell, ladder.training.errors(0))) > _DRIFT_SHARE + 8 / len(
-            rows
-        ):
-            message = (
-                f"{job.roles.target} drifts: periods of {time} explain {share:.0%} of what plain "
-                "regression misses, so predictions grow worse the further ahead they are. If the "
-                f"drift is a trend, use {time} as a predictor too."
-            )
-            yield Finding("time_order", message, "warning", (time,), fix=options("--keep", [time]))
+
+
+def drift_findings(job: Job, ladder: Climb) -> Iterator[Finding]:
+    time = job.roles.time
+    if time is None or time in job.rows.encoding.layout.names or job.rows.n < 30:
+        return
+    cell = ladder.training.rows().cell
+    if (share := between_share(cell, ladder.training.errors(0))) > _DRIFT_SHARE + 8 / len(cell):
+        message = (
+            f"{job.roles.target} drifts: periods of {time} explain {share:.0%} of what plain "
+            "regression misses, so predictions grow worse the further ahead they are. If the "
+            f"drift is a trend, use {time} as a predictor too."
+        )
+        yield Finding("time_order", message, "warning", (time,), fix=options("--keep", [time]))
 
 
 def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:

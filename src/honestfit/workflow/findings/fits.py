@@ -9,6 +9,7 @@ from honestfit.design.chunk import Chunk
 from honestfit.evaluate.regressions import EXAMPLE_ROWS
 from honestfit.results.audit import Candidate, Recommended
 from honestfit.results.findings import Finding, counted, listed
+from honestfit.results.scores import Scores
 from honestfit.workflow.rungs import Climb
 
 # Gaussian errors put 28% of their squares in the worst 5% of rows.
@@ -37,6 +38,13 @@ def fit_findings(ladder: Climb) -> Iterator[Finding]:
             break
 
 
+def _far_below(test: Scores, low: float | None) -> bool:
+    """The factor allows for the test rows' own sampling error."""
+    if test.r2 is None or low is None:
+        return False
+    return bool(1 - test.r2 > (1 - low) * np.exp(5 / np.sqrt(test.n)) + 0.02)
+
+
 def verdict_findings(
     best: Recommended, candidates: tuple[Candidate, ...], rows: Chunk, residuals: Floats
 ) -> list[Finding]:
@@ -47,15 +55,13 @@ def verdict_findings(
             "better than always guessing the mean. More rows, or other predictors, may."
         )
         found.append(Finding("no_better_than_mean", message, "warning"))
-    if best.test and best.test.r2 is not None and best.r2_low is not None:
-        # The factor allows for the test rows' own sampling error.
-        if 1 - best.test.r2 > (1 - best.r2_low) * np.exp(5 / np.sqrt(best.test.n)) + 0.02:
-            message = (
-                f"The test rows score R² {best.test.r2:.2f}, well below the interval from the "
-                "training rows, so they differ from them in some way. If new rows will be like "
-                "the test rows, quote the test score."
-            )
-            found.append(Finding("test_disagrees", message, "alarm"))
+    if best.test and _far_below(best.test, best.r2_low):
+        message = (
+            f"The test rows score R² {best.test.r2:.2f}, well below the interval from the "
+            "training rows, so they differ from them in some way. If new rows will be like the "
+            "test rows, quote the test score."
+        )
+        found.append(Finding("test_disagrees", message, "alarm"))
     for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
         if versus and versus.low > 0 and versus.difference >= 0.005:
             message = (

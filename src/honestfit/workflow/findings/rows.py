@@ -27,7 +27,7 @@ def _few_rows(job: Job) -> Iterator[Finding]:
     rows, groups = job.rows, job.prepared.census.groups
     coefficients = sum(rows.encoding.widths()) + 1
     if rows.n < max(_FEW_ROWS, 2 * coefficients):
-        what = f"{counted(rows.n, 'training row')} for {counted(coefficients, 'coefficient')} at order 1"
+        what = f"{rows.n:,} training rows for {coefficients:,} coefficients at order 1"
     elif groups is not None and len(groups.keys) < _FEW_GROUPS:
         what = f"{counted(len(groups.keys), 'group')} of {job.roles.group}"
     else:

@@ -124,7 +124,7 @@ class KernelPrior:
 
 
 def _drift(rows: Rows) -> Drift | None:
-    """Carrying the latest level forward predicts from time, which only a time predictor asks for."""
+    """Carrying the latest level forward is predicting from time, so time must be a predictor."""
     if (time := rows.stream.reader.roles.time) is None:
         return None
     return "latest" if time in rows.encoding.layout.names else "average"
