@@ -25,7 +25,7 @@ def _fastest(once, most):
     """The best of several runs. Long jobs run once, and so pay for their own imports."""
     timings = [once()]
     while len(timings) < most and sum(t.seconds for t in timings[1:]) < _ENOUGH_SECONDS:
-        if timings[0].seconds > 4 * _ENOUGH_SECONDS:
+        if timings[0].seconds > 3.5 * _ENOUGH_SECONDS:
             break
         timings.append(once())
     return min(timings, key=lambda timing: timing.seconds)

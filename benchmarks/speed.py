@@ -63,7 +63,7 @@ def simulate(ours):
     return lambda: hf.simulate().sizes[0].unshrunk.train_mse.value if ours else peers.simulate(400)
 
 
-def on_table(ours, job, path, target, transform=None):
+def on_table(ours, job, path, target, transform=None, seconds=None):
     import pandas as pd
 
     frame = pd.read_csv(path)
@@ -79,7 +79,7 @@ def on_table(ours, job, path, target, transform=None):
     if ours:
         return lambda: hf.audit(frame, target, transform=transform).recommended.r2
     frame = frame.assign(**{target: np.log(frame[target])}) if transform else frame
-    return lambda: peers.audit(*peers.encoded(frame, target))
+    return lambda: peers.audit(*peers.encoded(frame, target), seconds)
 
 
 def estimator(ours, name, step, shape):
@@ -97,6 +97,17 @@ def estimator(ours, name, step, shape):
 
 def both(setup, *arguments):
     return lambda: (time_function(setup, True, *arguments), time_function(setup, False, *arguments))
+
+
+def audits(path, target, transform=None):
+    """The peer can take many minutes, so it is stopped once it is well behind."""
+
+    def run():
+        ours = time_function(on_table, True, "audit", path, target, transform)
+        limit = max(8, 2.5 * ours.seconds)
+        return ours, time_function(on_table, False, "audit", path, target, transform, limit)
+
+    return run
 
 
 def commands(ours, theirs, answer=lambda result: None):
@@ -156,12 +167,12 @@ def named_jobs(folder):
         ("insurance", wild / "insurance.csv", "charges", None),
         ("house prices", wild / "house_prices/train.csv", "SalePrice", "log"),
     ):
-        yield f"audit, {name}", "scikit-learn", both(on_table, "audit", path, target, transform)
+        yield f"audit, {name}", "scikit-learn", audits(path, target, transform)
     own = "audit", plain, "--target", "medv", "--json"
     yield (
         "CLI audit, Boston",
         "scikit-learn",
-        commands(own, (*PEER, "audit", plain, "medv"), headline),
+        commands(own, (*PEER, "audit", plain, "medv", 15), headline),
     )
     for rows in (100, 10_000_000):
         yield f"score, {rows:,} rows", "scikit-learn", both(score, rows)
@@ -185,7 +196,8 @@ def drawn_jobs(folder, seed):
         path, model = folder / f"{kind}.csv", folder / f"{kind}.model"
         tables.table(*shape).write_csv(path)
         size = f"{kind} ({shape[0]:,} × {shape[1] + len(shape[2])})"
-        for job in ("ladder", "formula", "audit"):
+        yield f"audit, {size}", "scikit-learn", audits(path, "y")
+        for job in ("ladder", "formula"):
             yield (
                 f"{job}, {size}",
                 "statsmodels" if job == "formula" else "scikit-learn",
@@ -233,6 +245,8 @@ def line(name, peer_name, ours, peer):
     memory = " / ".join(f"{timing.megabytes:,.0f}" for timing in pair)
     answers = " / ".join(f"{t.answer:.4g}" for t in pair if isinstance(t.answer, float))
     ratio = f"**{peer.seconds / ours.seconds:.1f}×**" if peer else ""
+    if peer and peer.answer == np.inf:
+        ratio, answers = f"over {ratio}", answers.replace("inf", "stopped")
     return f"| {name} | {peer_name} | {ratio} | {seconds} | {memory} | {answers} |"
 
 

@@ -4,12 +4,13 @@ python benchmarks/speed_peers.py JOB FILE TARGET [ARGUMENT]
 """
 
 import sys
+import time
 import warnings
 
 import numpy as np
 
 PENALTIES = np.geomspace(1e-3, 1e4, 15)
-MOST_COLUMNS = 5000  # past this, an expert leaves a rung out of nested cross-validation
+MOST_CELLS = 5e7  # of a design: 400 MB, which the folds copy several times
 
 
 def encoded(frame, target):
@@ -59,29 +60,35 @@ def tall_ladder(x, y, order=2):
     return held_out
 
 
-def audit(x, y):
-    """Nested cross-validation on every rung that it can build, and boosted trees: the best R²."""
+def audit(x, y, seconds):
+    """Nested cross-validation on every rung that it can build, and boosted trees: the best R².
+
+    It gives up, and returns infinity, once it has taken `seconds`.
+    """
     from math import comb
 
     from sklearn.ensemble import HistGradientBoostingRegressor
     from sklearn.linear_model import LassoCV, LinearRegression, RidgeCV
     from sklearn.metrics import r2_score
-    from sklearn.model_selection import KFold, cross_val_predict
+    from sklearn.model_selection import KFold
+
+    def jobs():
+        yield HistGradientBoostingRegressor(early_stopping=False), x
+        for k in range(1, min(x.shape[1], 5) + 1):
+            if len(x) * sum(comb(x.shape[1], j) for j in range(1, k + 1)) <= MOST_CELLS:
+                design = products(k).fit_transform(x)
+                for model in (LinearRegression(), RidgeCV(PENALTIES), LassoCV(cv=3)):
+                    yield model, design
 
     warnings.simplefilter("ignore")
-    folds = KFold(10, shuffle=True, random_state=0)
-    trees = HistGradientBoostingRegressor(early_stopping=False)
-    found = [cross_val_predict(trees, x, y, cv=folds)]
-    for k in range(1, min(x.shape[1], 5) + 1):
-        if k > 1 and sum(comb(x.shape[1], j) for j in range(1, k + 1)) > min(
-            MOST_COLUMNS, 1e7 / len(x)
-        ):
-            break
-        design = products(k).fit_transform(x)
-        # The lasso stops at pairs, as ours does.
-        models = [LinearRegression(), RidgeCV(PENALTIES), *[LassoCV(cv=3)] * (k <= 2)]
-        found += [cross_val_predict(model, design, y, cv=folds) for model in models]
-    return max(r2_score(y, predicted) for predicted in found)
+    deadline, best, predicted = time.perf_counter() + seconds, -np.inf, np.empty(len(y))
+    for model, design in jobs():
+        for train, test in KFold(10, shuffle=True, random_state=0).split(x):
+            predicted[test] = model.fit(design[train], y[train]).predict(design[test])
+            if time.perf_counter() > deadline:
+                return np.inf
+        best = max(best, r2_score(y, predicted))
+    return best
 
 
 def ridge(order):
@@ -172,7 +179,7 @@ def main(job, path, target, argument=None):
         return pd.DataFrame({target: model.predict(frame)}).to_csv(argument, index=False)
     x, y = encoded(frame, target)
     if job == "audit":
-        return audit(x, np.log(y) if argument == "log" else y)
+        return audit(x, y, float(argument))
     return (ladder if len(x) < 50_000 else tall_ladder)(x, y, int(argument))
 
 

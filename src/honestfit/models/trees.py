@@ -40,7 +40,7 @@ class TreesModel:
 
 @dataclass(frozen=True)
 class Trees:
-    """scikit-learn's defaults, with smaller leaves where the rows are few."""
+    """scikit-learn's defaults, with smaller trees and leaves where the rows are few."""
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         from sklearn.ensemble import HistGradientBoostingRegressor
@@ -57,6 +57,7 @@ class Trees:
             usable = ~np.isnan(matrix).all(axis=0)
             matrix[:, ~usable] = 0
             trees = HistGradientBoostingRegressor(
+                max_leaf_nodes=int(np.clip(len(train) // 160, 6, 31)),
                 min_samples_leaf=int(np.clip(len(train) // 10, 2, 20)),
                 categorical_features=categorical if any(categorical) else None,
                 early_stopping=False,
