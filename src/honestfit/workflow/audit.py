@@ -33,6 +33,7 @@ from honestfit.workflow.predict import write_out_of_fold
 from honestfit.workflow.rungs import climb, plan_rungs
 
 _MOST_TERMS_SHOWN = 200
+_STEADY_PENALTY = 10
 # A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
 Guest = tuple[Entrant, Callable[[Fit], Predicts]]
 
@@ -100,9 +101,18 @@ def run_audit(job: Job, guest: Guest | None = None) -> AuditResult:
     return result
 
 
+def _may_be_returned(comparison: Comparison, entrant: Entrant) -> bool:
+    """On few rows, tuning can jump to a nearly unshrunk fit, which its folds say nothing about."""
+    if entrant.kind not in ("ridge", "lasso"):
+        return entrant.kind != "trees"
+    in_folds = [fit.tuning.penalty or 0.0 for fit in comparison.fits.fits[entrant.name]]
+    final = comparison.fits.final[entrant.name].tuning.penalty or 0.0
+    return bool(final * _STEADY_PENALTY >= np.median(in_folds))
+
+
 def _choose(comparison: Comparison, field: list[Entrant], seed: int) -> tuple[Entrant, float]:
     """The winner, and the optimism of having chosen it."""
-    eligible = [entrant for entrant in field if entrant.kind != "trees"]
+    eligible = [entrant for entrant in field if _may_be_returned(comparison, entrant)]
     places = [comparison.names.index(entrant.name) for entrant in eligible]
     record = comparison.held_out.record
     losses = (comparison.held_out.metric or record).losses[places]
