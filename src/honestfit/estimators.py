@@ -24,6 +24,7 @@ from honestfit.models.lasso.learner import Lasso
 from honestfit.models.plan import HIGHEST_ORDER
 from honestfit.models.predictor import Predictor
 from honestfit.models.prior.learner import Prior
+from honestfit.runtime.threads import blas_for
 from honestfit.splits.roles import Roles
 from honestfit.splits.splits import FOLDS
 from honestfit.tables.opening import open_xy
@@ -89,7 +90,8 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         rows = canonical(prepare(source, roles, columns, recipe).train)
         if groups is not None and len(rows.everything.train) < 2:
             raise InputError("groups has one value, so nothing can be held out. Leave it out.")
-        fit = self._learner().fit(rows, [rows.everything])[0]
+        with blas_for(rows.n):
+            fit = self._learner().fit(rows, [rows.everything])[0]
         self.model_ = Predictor(
             type(self).__name__, "y", False, names, (), rows.encoding, fit.model
         )

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from honestfit.runtime import progress
@@ -17,6 +17,7 @@ Value = TypeVar("Value")
 
 # Every thread holds a batch and its summary, so the count is also a memory bound.
 MAX_THREADS = 8
+_FEW_ROWS = 1000
 
 _this_thread = threading.local()
 _blas_lock = threading.Lock()
@@ -55,6 +56,11 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             while not _blas_users and _blas_limits:
                 _blas_limits.popitem()[1].restore_original_limits()
+
+
+def blas_for(rows: int) -> AbstractContextManager[None]:
+    """For a whole job. On few rows, waking BLAS's threads costs more than they save."""
+    return serial_blas() if rows <= _FEW_ROWS else nullcontext()
 
 
 def _mark_as_worker() -> None:

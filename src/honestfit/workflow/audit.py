@@ -23,6 +23,7 @@ from honestfit.results.audit import (
 from honestfit.results.findings import listed
 from honestfit.results.ladder import FormulaFit
 from honestfit.runtime.files import check_writable
+from honestfit.runtime.threads import blas_for
 from honestfit.workflow.candidates import Entrant, entrants
 from honestfit.workflow.comparison import Comparison, compare
 from honestfit.workflow.findings import unnamed_subjects, verdict_findings
@@ -39,6 +40,11 @@ Guest = tuple[Entrant, Callable[[Fit], Predicts]]
 
 
 def run_audit(job: Job, guest: Guest | None = None) -> AuditResult:
+    with blas_for(job.rows.n):
+        return _audit(job, guest)
+
+
+def _audit(job: Job, guest: Guest | None) -> AuditResult:
     rows, settings = job.rows, job.settings
     if not rows.y_sd:
         raise InputError(

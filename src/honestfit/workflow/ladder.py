@@ -6,6 +6,7 @@ from honestfit.models.base import Learner
 from honestfit.models.gaussian import Gaussian
 from honestfit.results.findings import Finding
 from honestfit.results.ladder import FormulaFit, LadderResult
+from honestfit.runtime.threads import blas_for
 from honestfit.workflow.findings import in_order, ladder_findings
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb, climb, picks, plan_rungs, repeat_splits
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 
 
 def run_ladder(job: Job) -> LadderResult:
+    with blas_for(job.rows.n):
+        return _ladder(job)
+
+
+def _ladder(job: Job) -> LadderResult:
     formulas = parse_formulas(job)
     ladder = climb(job, *plan_rungs(job), shrink=False)
     fits: tuple[FormulaFit, ...] = ()
