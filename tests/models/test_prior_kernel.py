@@ -314,3 +314,12 @@ def test_a_line_runs_on_into_a_heavy_tail_only_where_noise_is_low(noise, extends
     edge, far = model.predict(numbers(np.array([[x.max(), 5 * x.max()]])))
     assert (far > 4.5 * x.max()) == extends
     assert extends or far < 1.1 * edge
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_the_kernel_times_a_vector_needs_no_kernel(order, monkeypatch):
+    features, weights, y = every_kind_of_part(order, monkeypatch)
+    new = features.take(np.arange(20))
+    new.labels[0, :3] = -1
+    expected = additive.cross_kernel(new, features, weights) @ y
+    np.testing.assert_allclose(additive.kernel_times(new, features, weights, y), expected)

@@ -12,7 +12,7 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
 
-_TILE_ENTRIES = 12_000  # all orders of a tile stay in a core's own cache
+_TILE_ENTRIES = 36_000  # near a core's own cache, yet long enough that threads seldom queue
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,20 @@ def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
         sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
         kernel[tile] += _combine(by_order, sums[1:])
     return kernel
+
+
+def kernel_times(left: Features, right: Features, weights: Floats, vector: Floats) -> Floats:
+    """cross_kernel @ vector. Main effects meet the vector first, so they never fill a matrix."""
+    by_column, by_label, by_order = left.split(weights)
+    scaled = left.columns * by_column[:, None]
+    values: Floats = (right.columns[left.main] @ vector) @ scaled[left.main]
+    for weight, ours, theirs in zip(by_label, left.labels, right.labels, strict=True):
+        totals = np.bincount(theirs + 1, vector, ours.max(initial=0) + 2)
+        values += weight * totals[ours + 1] * (ours >= 0)
+    for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
+        sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
+        values[tile[0]] += by_order @ (sums[1:] @ vector)
+    return values
 
 
 class OwnKernel:

@@ -24,7 +24,7 @@ from honestfit.runtime.threads import map_list
 _MOST_PREDICTORS, _MOST_IN_PAIRS, _MOST_DRAWN = 20, 6, 6
 _MOST_SCREENED_CELLS = 3e7
 _WIDEST_CODES = 1000
-_PAIR_ROWS, _FAINT_PAIR = 400, 0.001
+_PAIR_ROWS, _FAINT_PAIR = 300, 0.001
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Explanation:
 def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
     encoding, names, final = rows.encoding, rows.encoding.layout.names, fits.final[name].model
     rng = np.random.default_rng(rows.splits.seed)
-    # Predicting costs in proportion to the predictors, so wide tables use fewer rows.
-    size = int(np.clip(30_000 // len(names), 400, 4000))
+    # Predicting costs in proportion to the predictors, and on small tables to the rows too.
+    size = int(np.clip((6_000 if rows.n <= 3000 else 30_000) // len(names), 300, 4000))
     chunk = held_out.take(rng.permutation(len(held_out))[:size])
     variance = float(np.average((chunk.y - rows.y_mean) ** 2, weights=chunk.w)) or 1.0
     chunk, donors = _with_donors(encoding, chunk, max(1, min(size, 800) // len(chunk)), rng)

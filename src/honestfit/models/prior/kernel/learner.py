@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.design.additive import Features, OwnKernel, cross_kernel
+from honestfit.design.additive import Features, OwnKernel, cross_kernel, kernel_times
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.kernel_basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
 from honestfit.design.rows import Rows
@@ -34,13 +35,17 @@ class KernelPriorModel:
     dual: Floats
     intercept: float
 
+    @cached_property
+    def _known(self) -> Features:
+        return self.basis.features(self.rows)[0]
+
     def predict(self, inputs: Inputs) -> Floats:
-        known = self.basis.features(self.rows)[0]
-        size = max(1, _PIECE_ENTRIES // max(known.columns.shape))
-        parts = [
-            cross_kernel(self.basis.features(piece)[0], known, self.weights) @ self.dual
-            for piece in inputs.pieces(size)
-        ]
+        def part(piece: Inputs) -> Floats:
+            return kernel_times(self.basis.features(piece)[0], known, self.weights, self.dual)
+
+        known = self._known
+        pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // max(known.columns.shape))))
+        parts = map_list(part, pieces, "Predicting")
         return self.intercept + np.concatenate([np.empty(0), *parts])
 
 
