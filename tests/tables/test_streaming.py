@@ -191,5 +191,5 @@ def test_an_unreachable_scheduler(path, monkeypatch):
 
 def test_a_missing_extra(path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"honestfit\[dask\]"):
+    with pytest.raises(InputError, match=r"dask\[distributed\]"):
         read(path, scheduler="unused")

@@ -70,7 +70,7 @@ class ColumnSolution:
 
     def _pieces(self, chunk: Chunk) -> Iterator[tuple[RowSpectrum, Floats]]:
         # A small leverage enters as 1 - h, so single precision costs it no digit that counts.
-        single = self.rows > 1000 * self.rank and self.fit.precision < 1e-13 and self.rank > 30
+        single = self.rows > 300 * self.rank and self.fit.precision < 1e-13 and self.rank > 30
         for rows in piece_slices(self.basis, len(chunk)):
             piece = chunk.take(rows)
             result = self.row_spectrum(piece, np.float32 if single else np.float64)

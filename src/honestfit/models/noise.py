@@ -15,14 +15,13 @@ _WIDEST_CODES = 400  # wider encodings model the noise from the prediction alone
 _PENALTIES = (1e9, 300.0, 30.0, 3.0)
 _PARTS, _STEPS, _OUTLYING = 4, 8, 6.0
 _STORED_ERRORS = 4000
-_ROWS_FOR_SKEW = 200  # with fewer, the two tails are pooled
 
 
 @dataclass(frozen=True)
 class Noise:
     knots: Floats  # of the prediction
     coefficients: Floats  # of the log of the typical error
-    errors: Floats  # sorted out-of-fold residuals, each over its typical size
+    errors: Floats  # sorted sizes of out-of-fold residuals, each over its typical size
 
     @classmethod
     def calibrate(cls, encoding: Encoding, rows: Chunk, residuals: Floats) -> "Noise":
@@ -37,7 +36,7 @@ class Noise:
             fitted = _fit_sizes(features[:, ~tested], sizes[~tested])
             held_out[:, tested] = fitted @ features[:, tested]
         best = int(np.argmin(np.sum(sizes * np.exp(-held_out) + held_out, axis=1)))
-        errors = np.sort(residuals * np.exp(-held_out[best]))
+        errors = np.sort(np.abs(residuals) * np.exp(-held_out[best]))
         kept = np.linspace(0, len(errors) - 1, min(len(errors), _STORED_ERRORS)).round()
         return cls(knots, _fit_sizes(features, sizes)[best], errors[kept.astype(int)])
 
@@ -46,15 +45,13 @@ class Noise:
         if not 0 < level < 1:
             raise InputError(f"--interval must be between 0 and 1, such as 0.9, not {level:g}.")
         count = len(self.errors)
-        if (tail := math.floor((count + 1) * (1 - level) / 2 + 1e-9)) and count >= _ROWS_FOR_SKEW:
-            return self.errors[[tail - 1, -tail]]
         if not (beyond := math.floor((count + 1) * (1 - level) + 1e-9)):
             most = math.floor(1000 * count / (count + 1)) / 1000
             raise InputError(
                 f"The model's {count:,} held-out errors cannot calibrate a {level:g} interval. "
                 f"Ask for --interval {most:g} or less."
             )
-        return np.asarray(np.sort(np.abs(self.errors))[-beyond] * np.array([-1.0, 1.0]))
+        return np.asarray(self.errors[-beyond] * np.array([-1.0, 1.0]))
 
     def bounds(self, encoding: Encoding, inputs: Inputs, predicted: Floats, level: float) -> Floats:
         """Shape (2, rows)."""

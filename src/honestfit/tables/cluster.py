@@ -25,7 +25,7 @@ def connect(address: str | None) -> Runner:
     if not (importlib.util.find_spec("dask") and importlib.util.find_spec("distributed")):
         if address is None:
             return DaskRunner(None, owned=False)
-        raise InputError("--scheduler needs Dask. Install it: pip install 'honestfit[dask]'")
+        raise InputError("--scheduler needs Dask. Install it: pip install 'dask[distributed]'")
     import distributed
 
     if address is None:
