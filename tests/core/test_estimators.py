@@ -25,6 +25,7 @@ def test_scikit_learn_checks(estimator):
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_frames_with_text_and_gaps_in_a_grid_search(estimator):
     table = mixed(150, gaps=0.02).to_pandas()
     x, y, step = table.drop(columns="y"), table["y"], estimator.__name__.lower()
