@@ -224,14 +224,17 @@ def test_the_unit_of_the_weights_changes_no_criterion():
         assert getattr(first, name) == approx(getattr(second, name), abs=0.01)
 
 
-def test_the_rank_of_a_wide_design_that_squaring_blurs():
+@pytest.mark.parametrize("design_fits", [True, False])
+def test_a_wide_design_whose_rank_squaring_blurs(design_fits, monkeypatch):
+    monkeypatch.setattr(gaussian, "_AFFORDABLE_DESIGN_FLOPS", np.inf if design_fits else 0)
     table = boston().drop("split")
     x, y = design_matrix(table, 5, "medv"), table["medv"].to_numpy()
     contrasts = np.linalg.qr(np.ones((len(y), 1)), mode="complete")[0][:, 1:]
     left, values, _ = np.linalg.svd(contrasts.T @ x, full_matrices=False)
     left, reach = contrasts @ left, 1 / (values**2 + 0.001)
     rung = hf.ladder(table, "medv").rung(5)
-    assert (rung.route, rung.rank) == ("kernel", 1 + np.sum(values > 1e-11 * values[0]))
+    rank = 1 + np.sum(values > 1e-11 * values[0])
+    assert (rung.route, rung.rank) == ("kernel", rank if design_fits else None)
     assert rung.loo.rss == approx(
         np.sum((left @ (reach * (y @ left)) / (left**2 @ reach)) ** 2), rel=1e-6
     )

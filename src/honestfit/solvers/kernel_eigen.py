@@ -63,7 +63,8 @@ def decompose(
     projections = vectors @ y
     null, outside = vectors[:first], projections[:first]
     spectrum = Spectrum(squares[first:], projections[first:], float(outside @ outside))
-    zero = np.clip(blur**2 * (first > 0), 1e-13, 1e-8)
+    # Where the rank is unclear a small slack may be real, so it is not rounded to leverage one.
+    zero = np.clip(blur**2 * (first > 0 and clear), 1e-13, 1e-8)
     slack = np.einsum("ij,ij->j", null, null)
     residual, slack = outside @ null * (slack >= zero), slack * (slack >= zero)
     rows = RowSpectrum(spectrum, vectors[first:], constant, residual, slack, max(zero, 1e-11))
