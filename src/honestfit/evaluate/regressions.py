@@ -15,6 +15,7 @@ from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.models.base import Learner, Model
 from honestfit.models.gaussian import Solution
 from honestfit.models.kernel_system import CholeskySolution
+from honestfit.results.findings import EXAMPLE_ROWS
 from honestfit.results.scores import Points, Scores
 from honestfit.solvers.criteria import (
     Evidence,
@@ -26,7 +27,6 @@ from honestfit.solvers.criteria import (
 )
 from honestfit.solvers.spectrum import EPSILON
 
-EXAMPLE_ROWS = 20
 _WIDEST_SPECTRUM = 1e26
 CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 

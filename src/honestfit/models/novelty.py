@@ -7,9 +7,7 @@ import numpy as np
 from honestfit.arrays import Bools, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
-from honestfit.results.findings import Finding, counted, listed
-
-_EXAMPLES = 20
+from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted, listed
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,12 @@ class Flagged:
     @classmethod
     def of(cls, cells: Bools, row: Ints) -> "Flagged":
         rows = row[cells.any(axis=0)]
-        return cls(np.asarray(cells.any(axis=1)), len(rows), tuple((rows[:_EXAMPLES] + 1).tolist()))
+        return cls(
+            np.asarray(cells.any(axis=1)), len(rows), tuple((rows[:EXAMPLE_ROWS] + 1).tolist())
+        )
 
     def merge(self, later: "Flagged") -> "Flagged":
-        rows = (self.rows + later.rows)[:_EXAMPLES]
+        rows = (self.rows + later.rows)[:EXAMPLE_ROWS]
         return Flagged(self.columns | later.columns, self.count + later.count, rows)
 
     def names(self, among: list[str]) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+EXAMPLE_ROWS = 20
+
 Code = Literal[
     "exact_identity",
     "dominant_column",
@@ -39,7 +41,7 @@ class Finding:
     message: str  # the evidence and the remedy, in whole sentences
     severity: Severity = "note"
     columns: tuple[str, ...] = ()
-    rows: tuple[int, ...] = ()  # up to 20 examples, counting data rows from 1
+    rows: tuple[int, ...] = ()  # up to EXAMPLE_ROWS, counting data rows from 1
     fix: str | None = None  # options to add to the command, quoted for a shell
 
 

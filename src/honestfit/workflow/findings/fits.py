@@ -6,9 +6,8 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
-from honestfit.evaluate.regressions import EXAMPLE_ROWS
 from honestfit.results.audit import Candidate, Recommended
-from honestfit.results.findings import Finding, counted, listed
+from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted, listed
 from honestfit.results.scores import Scores
 from honestfit.workflow.rungs import Climb
 

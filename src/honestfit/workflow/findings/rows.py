@@ -6,9 +6,8 @@ import numpy as np
 
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Stream
-from honestfit.evaluate.regressions import EXAMPLE_ROWS
 from honestfit.models.novelty import Novelty
-from honestfit.results.findings import Finding, counted
+from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted
 from honestfit.splits.copies import whole_row_keys
 from honestfit.tables.source import Batch
 from honestfit.workflow.job import Job
