@@ -5,11 +5,16 @@ import datetime
 import gzip
 import io
 import random
+import re
 
 import pytest
 from tables.support import read, values
 
-from honestfit.tables import limits
+from honestfit.errors import InputError
+from honestfit.tables import delimited, limits
+from honestfit.tables.blobs import open_blob
+from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.plain import PlainPart
 
 WORDS = ["north", "São Paulo", "a,b", "c;d", 'say "hi"', "two\nlines", "it's", "NA", "x|y", "€uro"]
 DATE_FORMATS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]
@@ -60,3 +65,47 @@ def test_round_trip(file, monkeypatch, seed):
     path = file(gzip.compress(content) if rng.random() < 0.2 else content)
     source = read(path, memory=rng.choice([1, 10**9]))
     assert values(source) == {name: cells for name, (cells, _) in columns.items()}
+
+
+CELLS = {
+    "whole": ["0", "1", "7", "-3", "007", "123456789012345678"],
+    "flag": ["0", "1"],
+    "decimal": ["0.5", "-1.25", "3", "1e-3", ".5", "2.", "6.575", "0.1234567890123456789"],
+    "unsure": ["1.234", "12"],
+    "huge": ["9007199254740993", "1.5"],
+    "word": ["a", "North", "north", "new york", "b_2"],
+    "yes": ["yes", "no", "Yes"],
+    "truth": ["TRUE", "FALSE"],
+}
+ODD_CELLS = ["", "", "NA", "?", "None", "inf", " 1", "a ", '"b"', '"1"', "2.5", "x", '5"', "é"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_plain_file_reads_as_the_full_reader_reads_it(file, monkeypatch, seed):
+    rng, taken = random.Random(seed), 0
+
+    def outcome(path, needs, options):
+        try:
+            source = read(path, needs, **options)
+            ids = next(source.batches(["c0"])).original("c0").to_list()
+            return source.columns, source.notes, values(source), ids, source.locate(3)
+        except InputError as error:
+            # A number is quoted as it was written by one reader, and by its value by the other.
+            return re.sub(r"'[-\d.e]+'", "a number", str(error))
+
+    for _ in range(60):
+        kinds = rng.choices(list(CELLS), k=3)
+        rows = [[rng.choice(CELLS[kind]) for kind in kinds] for _ in range(12)]
+        for _ in range(rng.randrange(3)):
+            rng.choice(rows[1:-1])[rng.randrange(3)] = rng.choice(ODD_CELLS)
+        mark, end = rng.choice(",;\t"), rng.choice(["\n", "\r\n"])
+        path = file(end.join(map(mark.join, [["c0", "c1", "c2"], *rows])))
+        needs = Needs(rng.choice([{}, {"c1": "number"}, {"c1": "category"}]))
+        options = rng.choice([{}, {}, {"na": ["a", "7"]}])
+        quick = outcome(path, needs, options)
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "worth_trying", lambda *given: False)
+            assert quick == outcome(path, needs, options), rows
+        raw = delimited.open_delimited(open_blob(str(path), "t"), ReadOptions(), set())
+        taken += isinstance(raw.parts[0], PlainPart)
+    assert taken > 10

@@ -8,8 +8,10 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.design.chunk import Inputs
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Kind, Labels
 from honestfit.tables.levels import match_levels
-from honestfit.tables.source import Batch, Kind, Labels, Source
+from honestfit.tables.source import Source
 
 # Standard deviations that clamping always allows: a small table's range is often passed by
 # ordinary rows, and folds that share an encoding cannot see what clamping those would cost.

@@ -11,7 +11,7 @@ from honestfit.design.encoding import GAP_LEVEL, Encoding, Layout
 from honestfit.design.survey import MAX_LEVELS, Survey
 from honestfit.design.tally import Tally, learn_encoding
 from honestfit.errors import InputError
-from honestfit.tables.source import Column
+from honestfit.tables.columns import Column
 
 _NAMED_LIKE_AN_ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](Id|ID)$"

@@ -11,14 +11,16 @@ from honestfit.design.predictors import Predictors, check_magnitudes, choose_pre
 from honestfit.design.rows import Reader, Rows, Stream
 from honestfit.design.survey import NO_PREDICTORS, Survey, Surveyor, sample_rows
 from honestfit.errors import InputError
+from honestfit.phrases import counted
 from honestfit.splits.census import Census, take_census, thinned
 from honestfit.splits.copies import CopySketch
 from honestfit.splits.deals import TEST
 from honestfit.splits.keys import row_keys
 from honestfit.splits.roles import Roles
 from honestfit.splits.splits import FOLDS, Copies, Splits
+from honestfit.tables.columns import Column
 from honestfit.tables.options import DEFAULT_MEMORY
-from honestfit.tables.source import Column, Source
+from honestfit.tables.source import Source
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,6 @@ def _require_rows(source: Source, census: Census, rows: int, fewest: int) -> Non
         causes.append(f"{held_out:,} held out")
     detail = f" ({', '.join(causes)})" if causes else ""
     raise InputError(
-        f"{source.name} leaves {rows} row{'s' * (rows != 1)} to fit on{detail}, which is too few. "
+        f"{source.name} leaves {counted(rows, 'row')} to fit on{detail}, which is too few. "
         f"Give at least {fewest}."
     )

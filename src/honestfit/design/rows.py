@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.encoding import Encoding, Layout
 from honestfit.design.tally import Tally, learn_encoding
+from honestfit.runtime.threads import Summary
 from honestfit.splits.copies import whole_row_keys
 from honestfit.splits.deals import TEST
 from honestfit.splits.roles import Roles, Usable
 from honestfit.splits.splits import Fold, Splits
-from honestfit.tables.source import Batch, Source
-
-Summary = TypeVar("Summary")
+from honestfit.tables.batch import Batch
+from honestfit.tables.source import Source
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from honestfit.design.tally import Tally
 from honestfit.splits.deals import TEST
 from honestfit.splits.keys import uniform
 from honestfit.splits.roles import Usable
-from honestfit.tables.source import Batch, Column, Labels
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Column, Labels
 
 MAX_LEVELS = 2_000
 

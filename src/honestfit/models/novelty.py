@@ -7,7 +7,8 @@ import numpy as np
 from honestfit.arrays import Bools, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
-from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted, listed
+from honestfit.phrases import counted, listed
+from honestfit.results.findings import EXAMPLE_ROWS, Finding
 
 
 @dataclass(frozen=True)

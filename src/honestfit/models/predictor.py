@@ -16,9 +16,11 @@ from honestfit.models.noise import Noise
 from honestfit.models.novelty import Novelty
 from honestfit.results.findings import Finding
 from honestfit.runtime.threads import ordered_map
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Kind
 from honestfit.tables.opening import open_table
 from honestfit.tables.options import Needs, ReadOptions
-from honestfit.tables.source import Batch, Kind, Source
+from honestfit.tables.source import Source
 
 _LARGEST_LOG = 230.0  # keeps a wild extrapolation, and its square, finite
 

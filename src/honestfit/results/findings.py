@@ -1,7 +1,5 @@
 """Things to check before quoting a result."""
 
-import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,19 +41,3 @@ class Finding:
     columns: tuple[str, ...] = ()
     rows: tuple[int, ...] = ()  # up to EXAMPLE_ROWS, counting data rows from 1
     fix: str | None = None  # options to add to the command, quoted for a shell
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """Such as "a, b and c", or "a, b and 12 more"."""
-    shown = [*names[: most - 1], f"{len(names) - most + 1:,} more"] if len(names) > most else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def options(flag: str, values: Sequence[str]) -> str:
-    """The flag repeated for each value, quoted for a shell."""
-    quoted = map(shlex.quote, values)
-    return " ".join(f"{flag}{'=' if value.startswith('-') else ' '}{value}" for value in quoted)

@@ -5,15 +5,16 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from honestfit.runtime import progress
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+Summary = TypeVar("Summary")
 
 # Every thread holds a batch and its summary, so the count is also a memory bound.
 MAX_THREADS = 8
@@ -91,9 +92,24 @@ def map_list(
     work: Callable[[Item], Value], items: Sequence[Item], label: str, *, parallel: bool = True
 ) -> list[Value]:
     """`ordered_map` with progress. Pass `parallel=False` for work too small to release the GIL."""
-    values = []
+    return list(_with_progress(work, items, label, parallel))
+
+
+def map_and_merge(
+    work: Callable[[Item], Summary],
+    items: Sequence[Item],
+    merge: Callable[[Summary, Summary], Summary],
+    label: str,
+) -> Summary:
+    """`ordered_map` with progress, merging each summary into those before it as it arrives."""
+    with closing(_with_progress(work, items, label, True)) as summaries:
+        return functools.reduce(merge, summaries)
+
+
+def _with_progress(
+    work: Callable[[Item], Value], items: Sequence[Item], label: str, parallel: bool
+) -> Generator[Value, None, None]:
     with progress.stage(label, len(items)) as advance:
         for value in (ordered_map if parallel and len(items) > 1 else map)(work, items):
-            values.append(value)
+            yield value
             advance(1)
-    return values

@@ -12,7 +12,8 @@ from honestfit.errors import InputError
 from honestfit.splits.deals import RowDeal
 from honestfit.splits.keys import KeyCounts, uniform
 from honestfit.splits.roles import Fault, Roles, Thinning
-from honestfit.tables.source import Batch, Source
+from honestfit.tables.batch import Batch
+from honestfit.tables.source import Source
 
 _TIMES_KEPT = 200_000
 

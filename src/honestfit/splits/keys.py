@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, Keys
-from honestfit.tables.source import Labels
+from honestfit.tables.columns import Labels
 
 # Past this many distinct keys, units are dealt by their hash instead of from a list.
 MAX_LISTED_KEYS = 250_000

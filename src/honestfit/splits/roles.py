@@ -9,7 +9,8 @@ import numpy as np
 from honestfit.arrays import Bools, Floats, Ints, Keys
 from honestfit.splits.deals import TEST, RowDeal
 from honestfit.splits.keys import label_keys
-from honestfit.tables.source import Batch, Column
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Column
 
 
 @dataclass(frozen=True)

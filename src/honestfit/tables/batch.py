@@ -1,4 +1,4 @@
-"""The one `Batch`: some rows of a chunk, read by the table's decisions."""
+"""Some rows of a loaded part, read by the table's decisions."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
-from honestfit.tables.parts import Cells, Chunk, where
+from honestfit.tables.cells import Cells, Words, as_series
+from honestfit.tables.columns import Labels
+from honestfit.tables.parts import Loaded, where
 from honestfit.tables.reading import Reading, number_labels
-from honestfit.tables.source import Batch, Labels
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,28 +25,34 @@ _KEPT_LABELS = 2048
 
 @dataclass(frozen=True)
 class Cutter:
-    """All that a worker needs to turn a chunk into batches."""
+    """All that a worker needs to turn a loaded part into batches."""
 
     table: str
     readings: Mapping[str, Reading]
     batch_rows: int
 
-    def batches(self, chunk: Chunk, start: int) -> Iterator[Batch]:
-        count = -(-chunk.size // self.batch_rows)
+    def batches(self, loaded: Loaded, start: int) -> Iterator[Batch]:
+        count = -(-loaded.size // self.batch_rows)
         for index in range(count):
-            rows = slice(chunk.size * index // count, chunk.size * (index + 1) // count)
-            yield ChunkBatch(self, chunk, start, rows)
+            rows = slice(loaded.size * index // count, loaded.size * (index + 1) // count)
+            yield Batch(self, loaded, start, rows)
 
 
-class ChunkBatch(Batch):
-    def __init__(self, cutter: Cutter, chunk: Chunk, chunk_start: int, rows: slice) -> None:
-        self.start, self.size = chunk_start + rows.start, rows.stop - rows.start
-        self._cutter, self._chunk, self._rows = cutter, chunk, rows
+class Batch:
+    """Consecutive rows, after `start` others. A source cuts the same batches on every pass."""
+
+    def __init__(self, cutter: Cutter, loaded: Loaded, part_start: int, rows: slice) -> None:
+        self.start, self.size = part_start + rows.start, rows.stop - rows.start
+        self._cutter, self._loaded, self._rows = cutter, loaded, rows
         # A held table keeps its batches, so its text is parsed once and not on every pass.
         self._parsed: dict[str, Floats] = {}
         self._labels: dict[str, Labels] = {}
 
     def numbers(self, names: Sequence[str]) -> Floats:
+        """Shape (len(names), size).
+
+        Gaps are NaN and dates are days since 1970. Infinity is an error that names the cell.
+        """
         values = np.empty((len(names), self.size))
         strided = []
         for row, name in zip(values, names, strict=True):
@@ -67,11 +74,16 @@ class ChunkBatch(Batch):
         return values
 
     def labels(self, name: str) -> Labels:
+        """Any column as labels. Equal numbers get one label whatever their type: 1.0 is "1"."""
         if name in self._labels:
             return self._labels[name]
         reading, cells = self._cutter.readings[name], self._cells(name)
         if isinstance(cells, np.ndarray):
             return number_labels(cells, reading.missing)
+        if isinstance(cells, Words):
+            if reading.form == "text" and not reading.merges and cells.lack(reading.missing.texts):
+                return cells
+            cells = as_series(cells)
         from honestfit.tables.convert import to_labels
 
         labels = to_labels(self.original(name) if reading.form == "text" else cells, reading)
@@ -81,18 +93,15 @@ class ChunkBatch(Batch):
         return labels
 
     def original(self, name: str) -> pl.Series:
-        import polars as pl
-
-        cells = self._cells(name)
-        if isinstance(cells, np.ndarray):
-            return pl.Series(name, cells.astype(cells.dtype.newbyteorder("=")), nan_to_null=True)
-        if cells.dtype.is_numeric() and (text := self._chunk.part.written(name)) is not None:
-            return pl.Series(name, text[self._rows])
+        """The column as the user wrote it, for ids that are copied to an output."""
+        cells = as_series(self._cells(name))
+        if cells.dtype.is_numeric() and (text := self._loaded.part.written(name)) is not None:
+            cells = text[self._rows]
         return cells.alias(name)
 
     def _cells(self, name: str) -> Cells:
-        cells = self._chunk.cells[name]
-        return cells if self.size == self._chunk.size else cells[self._rows]
+        cells = self._loaded.cells[name]
+        return cells if self.size == self._loaded.size else cells[self._rows]
 
     def _numbers(self, name: str) -> Floats:
         if name in self._parsed:
@@ -104,8 +113,7 @@ class ChunkBatch(Batch):
             return cells
         from honestfit.tables.convert import is_text, to_numbers
 
-        if isinstance(cells, np.ndarray):
-            cells = self.original(name)
+        cells = as_series(cells)
         if not is_text(cells):
             return to_numbers(cells, reading)
         if reading.form == "text":
@@ -117,5 +125,5 @@ class ChunkBatch(Batch):
         return self._parsed[name]
 
     def _where(self, position: int) -> str:
-        chunk_start, row = self.start - self._rows.start, self._rows.start + position
-        return where(self._chunk.part, chunk_start, row, self._cutter.table)
+        part_start, row = self.start - self._rows.start, self._rows.start + position
+        return where(self._loaded.part, part_start, row, self._cutter.table)

@@ -10,13 +10,14 @@ import polars as pl
 from honestfit.errors import InputError
 from honestfit.tables.blobs import STEP, Blob
 from honestfit.tables.decoding import not_text
-from honestfit.tables.parts import Chunk, Part
+from honestfit.tables.limits import EXACT_FLOATS
+from honestfit.tables.parts import Loaded, Part
 from honestfit.tables.records import open_quote, regular_quotes, split_rows, unclosed_quote
 from honestfit.tables.words import MARKERS, PADDING
 
 Types = Mapping[str, type[pl.DataType]]
 
-_EXACT_FLOATS = 2.0**53
+_DTYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, str: pl.String}
 # polars takes bytes that start like this for a compressed file or a byte-order mark.
 _MAGIC = (b"x", b"\x1f", b"(", b"\xef")
 
@@ -34,12 +35,20 @@ class Block(Part):
     pad_rows: bool
     regular: bool | None = None  # unknown until the first load
 
-    def load(self, names: Sequence[str]) -> Chunk:
+    @classmethod
+    def of(
+        cls, blob: Blob, start: int, stop: int, separator: str, guess: Mapping[str, type], pad: bool
+    ) -> "Block":
+        return cls(
+            blob, start, stop, separator, {name: _DTYPES[guess[name]] for name in guess}, pad
+        )
+
+    def load(self, names: Sequence[str]) -> Loaded:
         block = self._bytes()
         if self.regular is None:
             return self._first_load(block)
         frame = self._parse(block, {name: self.types[name] for name in names})
-        return Chunk(frame.height, frame.to_dict(), self)
+        return Loaded(frame.height, frame.to_dict(), self)
 
     def written(self, name: str) -> pl.Series:
         return self._parse(self._bytes(), {name: pl.String})[name]
@@ -69,7 +78,7 @@ class Block(Part):
             .collect()
         )
 
-    def _first_load(self, block: bytes) -> Chunk:
+    def _first_load(self, block: bytes) -> Loaded:
         part, empty_rows = replace(self, regular=True), 0
         frame = part._parse_if_regular(block)
         if frame is None:
@@ -89,7 +98,7 @@ class Block(Part):
             else:
                 cells[name], types[name] = text[name], pl.String
         part = replace(part, types=self.types if types == self.types else types)
-        return Chunk(frame.height, cells, part, empty_rows, markers)
+        return Loaded(frame.height, cells, part, empty_rows, markers)
 
     def _parse_if_regular(self, block: bytes) -> pl.DataFrame | None:
         quotes = regular_quotes(block, self.separator)
@@ -184,5 +193,5 @@ def _is_rounded(column: pl.Series) -> bool:
     if column.dtype != pl.Float64:
         return False
     return any(
-        isinstance(end, float) and abs(end) >= _EXACT_FLOATS for end in (column.min(), column.max())
+        isinstance(end, float) and abs(end) >= EXACT_FLOATS for end in (column.min(), column.max())
     )

@@ -11,9 +11,9 @@ from typing import Any
 
 from honestfit.errors import InputError
 from honestfit.runtime import progress
-from honestfit.runtime.threads import serial_blas
+from honestfit.runtime.threads import Summary, serial_blas
 from honestfit.tables.parts import Part
-from honestfit.tables.runners import Runner, Summary, Task
+from honestfit.tables.runners import Runner, Task
 
 CONNECT_SECONDS = 5.0
 WORKER_SECONDS = 30.0  # how long a cluster may be without workers

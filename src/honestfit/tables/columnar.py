@@ -12,7 +12,7 @@ from honestfit.tables.blobs import Blob
 from honestfit.tables.frames import cells_of
 from honestfit.tables.names import usable_names
 from honestfit.tables.options import ReadOptions
-from honestfit.tables.parts import Chunk, Part, RawTable, damaged
+from honestfit.tables.parts import Loaded, Part, RawTable, damaged
 
 Format = Literal["Parquet", "Feather"]
 
@@ -25,12 +25,12 @@ class Slice(Part):
     start: int
     size: int
 
-    def load(self, names: Sequence[str]) -> Chunk:
+    def load(self, names: Sequence[str]) -> Loaded:
         with _scan(self.blob, self.format) as scan:
             chosen = pl.nth([self.positions[name] for name in names])
             frame = scan.slice(self.start, self.size).select(chosen).collect()
         cells = {name: cells_of(column, name) for name, column in zip(names, frame, strict=True)}
-        return Chunk(frame.height, cells, self)
+        return Loaded(frame.height, cells, self)
 
     def locate(self, row: int) -> str:
         return f"row {self.start + row + 1:,} of {self.blob.name}"

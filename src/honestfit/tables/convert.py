@@ -5,14 +5,15 @@ import polars as pl
 
 from honestfit.arrays import Floats, Ints
 from honestfit.tables import dates, numerals
+from honestfit.tables.cells import factorise
+from honestfit.tables.columns import Labels
 from honestfit.tables.levels import YES_OR_NO, number_label
 from honestfit.tables.reading import Missing, Reading, number_labels
-from honestfit.tables.source import Labels
-from honestfit.tables.words import PADDING
+from honestfit.tables.words import DATE_ORDERS, FEW_WORDS, GROUPING, PADDING
 
 _PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 _NANOSECONDS_PER_HOUR = 3_600e9
-_FEW_LEVELS, _FEW_ROWS = 200, 2500  # Python finishes these before a polars query starts
+_FEW_ROWS = 2500  # Python finishes these before a polars query starts
 _HUGE = (pl.Int128, pl.UInt128)  # numpy has no such types
 
 
@@ -28,13 +29,13 @@ def tidy(cells: pl.Series, missing: Missing) -> pl.Series:
 
 
 def to_numbers(cells: pl.Series, reading: Reading) -> Floats:
-    if is_text(cells) or (reading.form in dates.ORDERS and cells.dtype.is_numeric()):
+    if is_text(cells) or (reading.form in DATE_ORDERS and cells.dtype.is_numeric()):
         values = _parse(tidy(cells, reading.missing), reading.form)
     elif cells.dtype.is_temporal():
         return _temporal_numbers(cells)
     else:
         values = (cells if cells.dtype.is_float() else cells.cast(pl.Float64)).to_numpy()
-    if reading.missing.numbers and reading.form not in dates.ORDERS:
+    if reading.missing.numbers and reading.form not in DATE_ORDERS:
         values = np.where(reading.missing.among(values), np.nan, values)
     return values
 
@@ -50,13 +51,13 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
         gaps = cells.is_null().to_numpy() if cells.has_nulls() else None
         return number_labels(cells.fill_null(strategy="zero").to_numpy(), reading.missing, gaps)
     spellings, codes = _factorise(cells.cast(pl.String))
-    if reading.form == "text" and not reading.merges and len(spellings) <= _FEW_LEVELS:
+    if reading.form == "text" and not reading.merges and len(spellings) <= FEW_WORDS:
         names = spellings.to_list()
         clean = all(name.isascii() and name == name.strip(PADDING) for name in names)
         if clean and {"", *reading.missing.texts}.isdisjoint(names):
             return Labels(codes, names)
     text = tidy(spellings, reading.missing)
-    if reading.form in dates.ORDERS:
+    if reading.form in DATE_ORDERS:
         labels = _date_labels(_parse(text, reading.form))
     else:
         if reading.form != "text":
@@ -72,16 +73,15 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
 
 def _factorise(text: pl.Series) -> tuple[pl.Series, Ints]:
     if len(text) <= _FEW_ROWS:
-        seen: dict[str | None, int] = {None: -1}
-        places = [seen.setdefault(cell, len(seen) - 1) for cell in text.to_list()]
-        return pl.Series(list(seen)[1:], dtype=pl.String), np.array(places, dtype=np.int64)
+        labels = factorise(text.to_list())
+        return pl.Series(labels.names, dtype=pl.String), labels.codes
     names = text.drop_nulls().unique(maintain_order=True)
     codes = text.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1)
     return names, codes.to_numpy()
 
 
 def _parse(text: pl.Series, form: str) -> Floats:
-    if form in numerals.GROUPING:
+    if form in GROUPING:
         return numerals.parse(text, form)
     if form == "truth":
         truth = text.str.to_lowercase()
@@ -98,7 +98,7 @@ def _parse(text: pl.Series, form: str) -> Floats:
 def _number_texts(text: pl.Series, reading: Reading) -> pl.Series:
     """Whole numbers keep their own digits, since a float cannot hold a 19-digit id."""
     values = to_numbers(text, reading)
-    zeros = rf"(?:[{reading.form}]0*)?" if reading.form in numerals.GROUPING else ""
+    zeros = rf"(?:[{reading.form}]0*)?" if reading.form in GROUPING else ""
     digits = text.str.extract(rf"^\+?0*([1-9][0-9]*){zeros}$")
     negative = "-" + text.str.extract(rf"^-0*([1-9][0-9]*){zeros}$")
     labels = [

@@ -6,9 +6,7 @@ import numpy as np
 import polars as pl
 
 from honestfit.arrays import Bools, Floats
-from honestfit.tables.words import MONTHS
-
-ORDERS = ("dmy", "mdy", "ymd")
+from honestfit.tables.words import DATE_ORDERS, MONTHS
 
 _CLOCK = (
     r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
@@ -64,7 +62,7 @@ def parse(text: pl.Series) -> Dates | None:
     time = (_hours(found) - _zone_hours(found)) / 24
     free = {"dmy": day_first, "mdy": np.where(named_b, day_first, month_first), "ymd": year_first}
     return Dates(
-        {order: np.select(fixed, choices, free[order]) + time for order in ORDERS},
+        {order: np.select(fixed, choices, free[order]) + time for order in DATE_ORDERS},
         _flags(found["mark"] == "."),
         _flags((found["mark"] == "-") & short_c & ~long_a) & ~named_a & ~named_b,
     )

@@ -2,36 +2,30 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, islice
-
-import polars as pl
 
 from honestfit.tables import limits
 from honestfit.tables.blobs import Blob, endless_line
-from honestfit.tables.blocks import Block, Types
 from honestfit.tables.decoding import as_utf8
-from honestfit.tables.layout import (
+from honestfit.tables.edges import (
     HEAD_ROWS,
     TAIL_ROWS,
-    Layout,
-    Row,
+    Top,
     count_footer,
-    find_layout,
+    find_top,
     trimmed,
 )
 from honestfit.tables.names import loose
 from honestfit.tables.options import ReadOptions
-from honestfit.tables.parts import Convention, RawTable
+from honestfit.tables.parts import Convention, Part, RawTable
+from honestfit.tables.plain import PlainPart, guess_types, plain_cells, worth_trying
 from honestfit.tables.records import find_separator, split_rows, whole_rows
-from honestfit.tables.words import MARKERS
 
 _WINDOW = 2**16
 _SEPARATOR_WORDS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 _CONVENTIONS: dict[str, Convention] = {",": "comma-separated", " ": "tabbed", "\t": "tabbed"}
-_WHOLE = re.compile(r"-?[0-9]{1,18}")
-_DECIMAL = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"-?[0-9]+|-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
@@ -44,25 +38,35 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
     separator = separator or find_separator(text) or ","
     head = list(islice(split_rows(text, separator), HEAD_ROWS))
     rows = [trimmed(cells) for _, _, cells in head]
-    layout = find_layout(rows, blob.name, options, named)
-    if separator != "," and len(layout.names) > 1:
+    top = find_top(rows, blob.name, options, named)
+    if separator != "," and len(top.names) > 1:
         words = _SEPARATOR_WORDS.get(separator, repr(separator))
         notes.append(f"Columns are separated by {words} (--separator).")
-    if layout.first_row:
-        start += sum(map(len, lines[: head[layout.first_row - 1][1]]))
-    stop, footer_notes = _stop(blob, start, separator, layout, options.skip_footer)
-    types = _guess_types(layout.names, rows[layout.first_row :], options)
-    parts = [
-        Block(blob, first, last, separator, types, options.pad_rows)
-        for first, last in _cuts(blob, start, stop, separator, limits.block_bytes(options.memory))
-    ]
-    cell_bytes = sum(24 if dtype == pl.String else 8 for dtype in types.values())
-    text_share = sum(dtype == pl.String for dtype in types.values()) / len(types)
+    if top.first_row:
+        start += sum(map(len, lines[: head[top.first_row - 1][1]]))
+    stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
+    types = guess_types(top.names, rows[top.first_row :], options)
+
+    def block(first: int, last: int) -> Part:
+        from honestfit.tables.blocks import Block
+
+        return Block.of(blob, first, last, separator, types, options.pad_rows)
+
+    parts: list[Part]
+    if worth_trying(stop - start, types, rows[top.first_row :], options) and (
+        cells := plain_cells(blob.read(start, stop - start), separator, top.names, options)
+    ):
+        parts = [PlainPart(*cells, partial(block, start, stop))]
+    else:
+        size = limits.block_bytes(options.memory)
+        parts = [block(*cut) for cut in _cuts(blob, start, stop, separator, size)]
+    cell_bytes = sum(24 if kind is str else 8 for kind in types.values())
+    text_share = sum(kind is str for kind in types.values()) / len(types)
     return RawTable(
         blob.name,
-        layout.names,
+        top.names,
         parts,
-        notes + layout.notes + footer_notes,
+        notes + top.notes + footer_notes,
         _CONVENTIONS.get(separator, "unknown"),
         bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
     )
@@ -99,7 +103,7 @@ def _head_lines(blob: Blob, start: int) -> list[bytes]:
 
 
 def _stop(
-    blob: Blob, start: int, separator: str, layout: Layout, asked: int | None
+    blob: Blob, start: int, separator: str, top: Top, asked: int | None
 ) -> tuple[int, list[str]]:
     """Where the data ends, judged from the file's last lines."""
     window = max(start, blob.size - _WINDOW - 1024 * (asked or 0))
@@ -116,7 +120,7 @@ def _stop(
     lines = lines[len(lines) - sum(count <= TAIL_ROWS + (asked or 0) for count in filled) :]
     tail = list(split_rows(b"".join(lines).decode(errors="replace"), separator))
     rows = [["0"]] * cell_end + [trimmed(cells) for _, _, cells in tail]
-    count, notes = count_footer(rows, layout, asked)
+    count, notes = count_footer(rows, top, asked)
     if count:
         kept = tail[-count][0]
         while kept and lines[kept - 1].isspace():
@@ -141,18 +145,3 @@ def _cuts(
             reach *= 2
         yield start, end or stop
         start = end or stop
-
-
-def _guess_types(names: Sequence[str], rows: Sequence[Row], options: ReadOptions) -> Types:
-    """Columns that polars can parse straight to numbers. A wrong guess costs only time."""
-    types: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
-    columns = zip(*(row for row in rows if len(row) >= len(names)), strict=False)
-    for name, column in zip(names, columns, strict=False):
-        cells = {cell for cell in column if cell and cell.lower() not in MARKERS}
-        if cells and all(map(_WHOLE.fullmatch, cells)):
-            types[name] = pl.Int64
-        elif cells and options.decimal != "," and all(map(_DECIMAL.fullmatch, cells)):
-            # A point that is never proved to be a decimal mark is left to the evidence.
-            proved = options.decimal or not all(map(_MAYBE_THOUSANDS.fullmatch, cells))
-            types[name] = pl.Float64 if proved else pl.String
-    return types

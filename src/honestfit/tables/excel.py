@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from honestfit.errors import InputError
+from honestfit.phrases import counted
 from honestfit.tables import limits
 from honestfit.tables.blobs import Blob
-from honestfit.tables.layout import HEAD_ROWS, TAIL_ROWS, count_footer, find_layout, trimmed
-from honestfit.tables.names import listed, loose, matching
+from honestfit.tables.edges import HEAD_ROWS, TAIL_ROWS, count_footer, find_top, trimmed
+from honestfit.tables.names import loose, matching, some_of
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.parts import HeldPart, RawTable, damaged
 from honestfit.tables.words import PADDING
@@ -28,21 +29,21 @@ def open_excel(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
         raise damaged(blob.name, "an Excel workbook", error) from error
     skipped = options.skip_rows or 0
     grid = pl.DataFrame([_exact(*pair) for pair in zip(text, numbers, strict=True)])[skipped:]
-    layout = find_layout(_rows(grid.head(HEAD_ROWS)), blob.name, options, named)
-    grid = grid[layout.first_row :]
+    top = find_top(_rows(grid.head(HEAD_ROWS)), blob.name, options, named)
+    grid = grid[top.first_row :]
     filled = np.zeros(grid.height, dtype=bool)
     for column in grid:
         filled |= (column.str.strip_chars(PADDING).fill_null("") != "").to_numpy()
     end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
     tail = _rows(grid[:end].tail(TAIL_ROWS + 2 * (options.skip_footer or 0)))
-    footer, footer_notes = count_footer(tail, layout, options.skip_footer)
+    footer, footer_notes = count_footer(tail, top, options.skip_footer)
     kept = np.flatnonzero(filled[: end - footer] | (grid.width == 1))
     if empty := (int(kept[-1]) + 1 - len(kept) if len(kept) else 0):
-        footer_notes.append(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
-    cells = dict(zip(layout.names, grid[kept], strict=True))
-    row_numbers = kept + skipped + layout.first_row + 1
+        footer_notes.append(f"Skipped {counted(empty, 'empty row')}.")
+    cells = dict(zip(top.names, grid[kept], strict=True))
+    row_numbers = kept + skipped + top.first_row + 1
     part = HeldPart(len(kept), cells, f"{blob.name} (sheet {sheet!r})", row_numbers)
-    return RawTable(blob.name, layout.names, part.split(), notes + layout.notes + footer_notes)
+    return RawTable(blob.name, top.names, part.split(), notes + top.notes + footer_notes)
 
 
 def _load(book: Any, sheet: str, dtype: Literal["string", "float"]) -> pl.DataFrame:
@@ -60,7 +61,7 @@ def _choose(
         if not found and str(asked).isdecimal() and 1 <= int(asked) <= len(sheets):
             found = [sheets[int(asked) - 1]]
         if not found:
-            raise InputError(f"{table} has no sheet {asked!r} (--sheet). It has {listed(sheets)}.")
+            raise InputError(f"{table} has no sheet {asked!r} (--sheet). It has {some_of(sheets)}.")
         return found[0], _load(book, found[0], "string"), []
     texts = {sheet: _load(book, sheet, "string") for sheet in sheets}
     filled = [sheet for sheet in sheets if texts[sheet].height]
@@ -75,7 +76,7 @@ def _choose(
 
     best = max(filled, key=merit)
     others = [sheet for sheet in filled if sheet != best]
-    notes = [f"Read sheet {best!r}, not {listed(others)} (--sheet)."] if others else []
+    notes = [f"Read sheet {best!r}, not {some_of(others)} (--sheet)."] if others else []
     return best, texts[best], notes
 
 

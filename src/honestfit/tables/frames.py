@@ -10,11 +10,13 @@ import numpy as np
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
+from honestfit.tables.cells import Cells, Words, holds_numbers
 from honestfit.tables.names import usable_names
 from honestfit.tables.options import ReadOptions
-from honestfit.tables.parts import Cells, HeldPart, RawTable
+from honestfit.tables.parts import HeldPart, RawTable
 
 NAME = "the data"
+_FEW_ROWS, _FEW_COLUMNS = 5000, 8
 _ACCEPTED = "a path, a pandas, polars, Arrow or Dask frame, a dict of columns or a 2-D array"
 
 
@@ -33,11 +35,7 @@ def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str
                 f"{key!r} has {other:,} values, but column {first!r} has {size:,}. "
                 "Give one value for each row."
             )
-    numeric = frozenset(
-        key
-        for key, column in cells.items()
-        if isinstance(column, np.ndarray) or column.dtype.is_numeric()
-    )
+    numeric = frozenset(key for key, column in cells.items() if holds_numbers(column))
     return RawTable(name, list(cells), HeldPart(size, cells).split(), notes, numeric=numeric)
 
 
@@ -50,8 +48,10 @@ def columns_of(data: Any, options: ReadOptions) -> dict[str, Cells]:
     elif isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         keys = dict.fromkeys(key for row in data for key in row)
         data = {key: [row.get(key) for row in data] for key in keys}
-    if isinstance(data, Mapping) or is_from(data, "pandas", "DataFrame"):
+    if isinstance(data, Mapping):
         pairs = list(data.items())
+    elif is_from(data, "pandas", "DataFrame"):
+        pairs = _pandas_columns(data)
     elif is_from(data, "polars", "DataFrame"):
         pairs = [(column.name, column) for column in data]
     elif is_from(data, "pyarrow", "Table", "RecordBatch"):
@@ -71,6 +71,8 @@ def columns_of(data: Any, options: ReadOptions) -> dict[str, Cells]:
 
 def cells_of(values: Any, name: str) -> Cells:
     """One column, from anything 1-D or with a single column."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
+        return values
     if is_from(values, "polars", "Series"):
         return _simplified(values)
     if is_from(values, "pyarrow", "Array", "ChunkedArray"):
@@ -81,6 +83,9 @@ def cells_of(values: Any, name: str) -> Cells:
         values = values.iloc[:, 0]
     if is_from(values, "pandas", "Series", "Index", "Categorical") or hasattr(values, "isna"):
         if not isinstance(values.dtype, np.dtype) and np.ndim(values) == 1:
+            few = values.dtype.name in ("str", "string") and len(values) <= _FEW_ROWS
+            if few and (words := Words.of(values.to_numpy(object, na_value=None).tolist())):
+                return words
             from honestfit.tables.objects import from_extension
 
             return _simplified(from_extension(values))
@@ -97,9 +102,25 @@ def cells_of(values: Any, name: str) -> Cells:
         return np.asarray(array)
     if array.dtype.kind == "c":
         raise InputError(f"{name!r} holds complex numbers. Give real ones.")
+    if array.dtype.kind in "OU" and len(array) <= _FEW_ROWS and (words := Words.of(array.tolist())):
+        return words
     from honestfit.tables.objects import from_array
 
     return from_array(array)
+
+
+def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """A Series costs more to make than a short column does to copy, so floats come together."""
+    if len(frame) <= _FEW_ROWS and frame.shape[1] > _FEW_COLUMNS:
+        floats = [dtype == np.float64 for dtype in frame.dtypes.tolist()]
+        if sum(floats) > _FEW_COLUMNS:
+            block = frame if all(floats) else frame.take(np.flatnonzero(floats), axis=1)
+            numbers = iter(block.to_numpy().T)
+            return [
+                (name, next(numbers) if floats[j] else frame.iloc[:, j])
+                for j, name in enumerate(frame.columns.tolist())
+            ]
+    return list(frame.items())
 
 
 def _simplified(series: Any) -> Cells:
@@ -127,7 +148,7 @@ def _array(values: Any) -> Any:
     except ValueError:
         return np.asarray(values, dtype=object)
     # numpy turns numbers beside text into text, and long ids beside a gap into rounded floats.
-    rounded = array.dtype.kind == "f" and bool((np.abs(array) >= 2.0**53).any())
+    rounded = array.dtype.kind == "f" and bool((np.abs(array) >= limits.EXACT_FLOATS).any())
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" or rounded else array
 
 

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
-from honestfit.tables.dates import ORDERS
+from honestfit.tables.columns import Column, Kind
 from honestfit.tables.evidence import Cell, Evidence
 from honestfit.tables.levels import stray_spellings
-from honestfit.tables.names import is_unnamed, listed, shortened
-from honestfit.tables.numerals import GROUPING
+from honestfit.tables.names import is_unnamed, shortened, some_of
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.parts import Convention
 from honestfit.tables.reading import Missing, Reading
-from honestfit.tables.source import Column, Kind
+from honestfit.tables.words import DATE_ORDERS, GROUPING
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MARK_WORDS = {".": "point", ",": "comma"}
-_NOUNS = {"either": "numbers", "clock": "times of day", **dict.fromkeys(ORDERS, "dates")}
+_NOUNS = {"either": "numbers", "clock": "times of day", **dict.fromkeys(DATE_ORDERS, "dates")}
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Decision:
         form = {"number": self._number, "date": self._date, "category": self._category}[kind]()
         merges = self._merges() if form == "text" else {}
         if form != "text" and self.seen.markers:
-            self.notes.append(f"{listed(sorted(self.seen.markers))} read as missing")
+            self.notes.append(f"{some_of(sorted(self.seen.markers))} read as missing")
         column = Column(
             self.name, kind, is_unnamed(self.name), "; ".join(self.notes), self.seen.order
         )
@@ -75,7 +74,7 @@ class Decision:
             return "category" if len(seen.markers) > 1 else "number"
         if seen.all_fit("either") or (seen.all_fit("truth") and "boolean" in seen.signs):
             return "number"
-        form = max(("either", *ORDERS, "clock"), key=lambda form: seen.fits[form])
+        form = max(("either", *DATE_ORDERS, "clock"), key=lambda form: seen.fits[form])
         strays = seen.filled - seen.fits[form]
         if not strays:
             return "number" if form == "clock" else "date"
@@ -158,11 +157,11 @@ class Decision:
 
     def _date(self) -> str:
         seen, asked = self.seen, self.options.date_order
-        fitting = [order for order in ORDERS if seen.all_fit(order)]
+        fitting = [order for order in DATE_ORDERS if seen.all_fit(order)]
         if asked and asked not in fitting:
             raise self._stray(asked, ", or change --date-order")
         if not fitting:
-            raise self._stray(max(ORDERS, key=lambda order: seen.fits[order]))
+            raise self._stray(max(DATE_ORDERS, key=lambda order: seen.fits[order]))
         order: str = asked or fitting[0]
         rivals = [other for other in fitting[1:] if f"maybe {other}" in seen.signs]
         if rivals and not asked:
@@ -191,10 +190,10 @@ class Decision:
             return {}
         merges, apart = stray_spellings(self.seen.spellings)
         if merges:
-            pairs = listed([f"{stray!r} as {usual!r}" for stray, usual in merges.items()], 3)
+            pairs = some_of([f"{stray!r} as {usual!r}" for stray, usual in merges.items()], 3)
             self.notes.append(f"read {pairs} (--exact-labels keeps them apart)")
         if apart:
-            groups = listed(["/".join(group) for group in apart], 3)
+            groups = some_of(["/".join(group) for group in apart], 3)
             self.notes.append(f"{groups} differ only in case, which may matter, and stay apart")
         return merges
 

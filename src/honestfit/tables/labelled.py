@@ -7,8 +7,9 @@ import polars as pl
 import pyreadstat
 
 from honestfit.tables.blobs import Blob
+from honestfit.tables.cells import as_series
 from honestfit.tables.frames import columns_of, held_table
-from honestfit.tables.names import listed, resolve
+from honestfit.tables.names import resolve, some_of
 from honestfit.tables.options import Needs, ReadOptions
 from honestfit.tables.parts import RawTable, damaged
 from honestfit.tables.reading import Missing
@@ -36,11 +37,11 @@ def open_labelled(
             partly.append(name)
     cells = columns_of(columns, options)
     for name in named:
-        cells[name] = pl.Series(cells[name]).cast(pl.String).cast(pl.Categorical)
-    notes = [f"Read {listed(named)} by their value labels."] if named else []
+        cells[name] = as_series(cells[name]).cast(pl.String).cast(pl.Categorical)
+    notes = [f"Read {some_of(named)} by their value labels."] if named else []
     if partly:
         notes.append(
-            f"Only some values of {listed(partly)} have labels, so they were read as numbers "
+            f"Only some values of {some_of(partly)} have labels, so they were read as numbers "
             "(--categorical uses the labels; --na declares a code missing)."
         )
     return held_table(cells, blob.name, notes)

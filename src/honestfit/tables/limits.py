@@ -7,6 +7,7 @@ BATCH_CELLS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_BYTES = 16_000_000
+EXACT_FLOATS = 2.0**53  # from here up, a float may have lost an id's last digits
 
 
 def batch_rows(width: int) -> int:

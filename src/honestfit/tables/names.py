@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 from honestfit.errors import InputError
+from honestfit.phrases import listed
 
 _MADE_UP = re.compile(r"Unnamed: \d+|__index_level_\d+__|unnamed_\d+")
 _LISTED = 12
@@ -53,9 +54,9 @@ def usable_names(header: Sequence[str], table: str, rename_duplicates: bool) -> 
     return list(positions)
 
 
-def listed(names: Sequence[str], most: int = _LISTED) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(shortened(name) for name in names[:most]) + rest
+def some_of(names: Sequence[str], most: int = _LISTED) -> str:
+    """Text from the table as a list for a message, however long or many the entries are."""
+    return listed([shortened(name) for name in names], most)
 
 
 def shortened(text: str) -> str:
@@ -72,5 +73,5 @@ def not_found(names: Sequence[str], typed: str, table: str, option: str) -> Inpu
     close = get_close_matches(loose(str(typed)), by_loose, n=1)
     hint = f" Did you mean {by_loose[close[0]]!r}?" if close else ""
     return InputError(
-        f"{table} has no column {typed!r} ({option}).{hint} Its columns are {listed(names)}."
+        f"{table} has no column {typed!r} ({option}).{hint} Its columns are {some_of(names)}."
     )

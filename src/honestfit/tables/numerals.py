@@ -3,8 +3,8 @@
 import polars as pl
 
 from honestfit.arrays import Floats
+from honestfit.tables.words import GROUPING
 
-GROUPING = {".": ",", ",": "."}
 CURRENCY = r"(?:(?:US|R|A|C)\$|\p{Sc})"
 # A decimal in one convention, and a whole number in the other.
 EITHER_WAY = {mark: rf"^[+-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in GROUPING}

@@ -8,12 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from honestfit.tables.levels import number_label
-from honestfit.tables.parts import Cells
 
 _CONTAINERS = (list, tuple, dict, set, np.ndarray, complex)
 
 
-def from_array(array: NDArray[Any]) -> Cells:
+def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
     if array.dtype.kind in "mM":
         return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
     values = array.tolist()

@@ -10,7 +10,6 @@ from honestfit.tables.pairing import with_extras
 from honestfit.tables.parts import RawTable
 from honestfit.tables.runners import Runner
 from honestfit.tables.source import Source
-from honestfit.tables.table import TableSource
 
 
 def open_table(data: Any, options: ReadOptions, needs: Needs) -> Source:
@@ -21,7 +20,7 @@ def open_table(data: Any, options: ReadOptions, needs: Needs) -> Source:
 
     table = open_files(os.fspath(data), options, needs)
     if options.scheduler is None:
-        return TableSource(table, options, needs, Runner())
+        return Source(table, options, needs, Runner())
     return _on_dask(table, options, needs)
 
 
@@ -38,7 +37,7 @@ def open_xy(X: Any, extras: dict[str, Any], options: ReadOptions, needs: Needs) 
     if any(is_from(values, "dask.dataframe", "Series", "DataFrame") for values in extras.values()):
         raise InputError("A Dask column needs a Dask frame beside it. Call .compute() on it.")
     cells = with_extras(X, extras, options)
-    return TableSource(held_table(cells), options, needs, Runner())
+    return Source(held_table(cells), options, needs, Runner())
 
 
 def _on_dask(table: RawTable, options: ReadOptions, needs: Needs) -> Source:
@@ -46,7 +45,7 @@ def _on_dask(table: RawTable, options: ReadOptions, needs: Needs) -> Source:
 
     runner = connect(options.scheduler)
     try:
-        return TableSource(table, options, needs, runner)
+        return Source(table, options, needs, runner)
     except BaseException:
         runner.close()
         raise

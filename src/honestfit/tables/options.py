@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from honestfit.errors import InputError
-from honestfit.tables.source import Kind
+from honestfit.tables.columns import Kind
+from honestfit.tables.words import DATE_ORDERS
 
 DEFAULT_MEMORY = 2 * 10**9
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -40,7 +41,7 @@ class ReadOptions:
             object.__setattr__(self, "separator", mark)
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+        if self.date_order not in (None, *DATE_ORDERS):
             raise InputError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
         for flag, count in (("--skip-rows", self.skip_rows), ("--skip-footer", self.skip_footer)):
             if count is not None and (not isinstance(count, int) or count < 0):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from honestfit.errors import InputError
+from honestfit.tables.cells import Cells
 from honestfit.tables.frames import cells_of, columns_of, is_from
 from honestfit.tables.options import ReadOptions
-from honestfit.tables.parts import Cells
 
 
 def with_extras(X: Any, extras: Mapping[str, Any], options: ReadOptions) -> dict[str, Cells]:

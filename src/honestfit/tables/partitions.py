@@ -13,7 +13,7 @@ from honestfit.errors import InputError
 from honestfit.tables.frames import NAME, cells_of, is_from
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.pairing import with_extras
-from honestfit.tables.parts import Chunk, HeldPart, Part, RawTable
+from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Partition(Part):
     inputs: Any  # X's partition and the extras' by name: delayed, until a task is given them
     options: ReadOptions
 
-    def load(self, names: Sequence[str]) -> Chunk:
+    def load(self, names: Sequence[str]) -> Loaded:
         inputs = self.inputs
         if is_dask_collection(inputs):
             inputs = inputs.compute()

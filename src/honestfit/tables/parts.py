@@ -5,25 +5,23 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
+from honestfit.tables.cells import Cells
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Plain numbers stay in numpy, so that numeric input never loads polars.
-Cells: TypeAlias = "NDArray[Any] | pl.Series"
 
 # How a format writes numbers: "point" is certain; "comma-separated" and "tabbed" suggest a point.
 Convention = Literal["point", "comma-separated", "tabbed", "unknown"]
 
 
 @dataclass(frozen=True)
-class Chunk:
+class Loaded:
     """The loaded cells of one part."""
 
     size: int
@@ -37,10 +35,10 @@ class Part(ABC):
     """Consecutive rows. A part of a file is a small recipe that can travel to a worker."""
 
     @abstractmethod
-    def load(self, names: Sequence[str]) -> Chunk:
+    def load(self, names: Sequence[str]) -> Loaded:
         """At least the named columns."""
 
-    def written(self, name: str) -> Cells | None:
+    def written(self, name: str) -> pl.Series | None:
         """A column's text, where loading turns text into numbers."""
         return None
 
@@ -56,8 +54,8 @@ class HeldPart(Part):
     place: str = ""  # names the sheet, for rows that have numbers of their own
     row_numbers: NDArray[Any] | None = None
 
-    def load(self, names: Sequence[str]) -> Chunk:
-        return Chunk(self.size, self.cells, self)
+    def load(self, names: Sequence[str]) -> Loaded:
+        return Loaded(self.size, self.cells, self)
 
     def locate(self, row: int) -> str | None:
         if self.row_numbers is None:
@@ -66,9 +64,10 @@ class HeldPart(Part):
 
     def split(self) -> list[Part]:
         """Views of a batch's length, so that no step works on a whole large table at once."""
-        step = limits.batch_rows(len(self.cells))
-        if self.size <= step:
+        count = -(-self.size // limits.batch_rows(len(self.cells)))
+        if count <= 1:
             return [self]
+        step = -(-self.size // count)  # even parts let threads finish together
         return [
             HeldPart(
                 min(step, self.size - start),

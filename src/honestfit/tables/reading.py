@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honestfit.arrays import Bools
+from honestfit.tables.columns import Labels
 from honestfit.tables.levels import number_label
-from honestfit.tables.source import Labels
 
 
 @dataclass(frozen=True)

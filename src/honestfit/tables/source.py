@@ -1,78 +1,50 @@
-"""A table that can be read again, batch by batch."""
+"""A table that can be read again: held in memory, or loaded on every pass."""
 
-from __future__ import annotations
-
-from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from functools import partial, reduce
 
-from honestfit.arrays import Floats, Ints
-from honestfit.runtime import progress
-from honestfit.runtime.threads import ordered_map
+from honestfit.runtime.threads import Summary, map_and_merge
+from honestfit.tables import limits
+from honestfit.tables.batch import Batch, Cutter
+from honestfit.tables.columns import Column
+from honestfit.tables.inspection import inspect
 from honestfit.tables.names import matching, not_found
-
-if TYPE_CHECKING:
-    import polars as pl
-
-Summary = TypeVar("Summary")
-Kind = Literal["number", "category", "date"]
+from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.parts import Part, RawTable, changed, where
+from honestfit.tables.runners import Runner
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    kind: Kind
-    unnamed: bool = False  # its header cell was blank, as for R's row names
-    note: str = ""  # how it was read, where that is worth saying
-    order: tuple[str, ...] = ()  # of its levels, where its type declares one
-
-
-@dataclass(frozen=True)
-class Labels:
-    """A category column of one batch: `names[codes[i]]`, or code -1 for a gap."""
-
-    codes: Ints
-    names: list[str]
-
-
-class Batch(ABC):
-    """Consecutive rows. A source cuts the same batches on every pass."""
-
-    start: int  # rows of the table before this batch
-    size: int
-
-    @abstractmethod
-    def numbers(self, names: Sequence[str]) -> Floats:
-        """Shape (len(names), size), C order, not to be written to.
-
-        Gaps are NaN and dates are days since 1970. Infinity is an error that names the cell.
-        """
-
-    @abstractmethod
-    def labels(self, name: str) -> Labels:
-        """Any column as labels. Equal numbers get one label whatever their type: 1.0 is "1"."""
-
-    @abstractmethod
-    def original(self, name: str) -> pl.Series:
-        """The column as the user wrote it, for ids that are copied to an output."""
-
-
-class Source(ABC):
-    name: str  # the file's name, or a word such as "data"
+class Source:
+    name: str  # the file's name, or words such as "the data"
     rows: int
     columns: tuple[Column, ...]
     notes: tuple[str, ...]  # reading decisions about the whole table
 
+    def __init__(self, table: RawTable, options: ReadOptions, needs: Needs, runner: Runner) -> None:
+        found = inspect(table, options, needs, runner)
+        self.name, self.rows = table.name, found.starts[-1]
+        self.columns, self.notes = tuple(found.columns), tuple(found.notes)
+        self._by_name = {column.name: column for column in self.columns}
+        self._runner, self._parts, self._starts = runner, found.parts, found.starts
+        self._cutter = Cutter(table.name, found.readings, limits.batch_rows(len(self.columns)))
+        self._held = [
+            batch
+            for loaded, start in zip(found.held, found.starts, strict=False)
+            for batch in self._cutter.batches(loaded, start)
+        ]
+
     @property
     def streams(self) -> bool:
         """Whether every pass reads the rows again, rather than from memory."""
-        return False
+        return not self._held
 
-    @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """The rows in order, holding at least the named columns."""
+        yield from self._held
+        if self.streams:
+            for part, rows in self._filled_parts():
+                yield from _load(self._cutter, self._loadable(names), rows, part)
 
     def reduce(
         self,
@@ -86,38 +58,41 @@ class Source(ABC):
         `merge` must be associative and may reuse its first argument. Both functions may run on
         other threads or machines, so they must not hold the source.
         """
-        with progress.stage(label, self.rows) as advance:
-            batches = self.batches(names)
-            first = next(batches)
-            mapper = map if first.size == self.rows else ordered_map
-            parts = mapper(
-                lambda batch: (batch.size, per_batch(batch)), chain(iter([first]), batches)
-            )
-            del first
-            size, total = next(parts)
-            advance(size)
-            for size, summary in parts:
-                total = merge(total, summary)
-                advance(size)
-        return total
+        if not self.streams:
+            return map_and_merge(per_batch, self._held, merge, label)
+        load = partial(_load, self._cutter, self._loadable(names))
+
+        def summarise(rows: range, part: Part) -> Summary:
+            return reduce(merge, map(per_batch, load(rows, part)))
+
+        tasks = [(partial(summarise, rows), part) for part, rows in self._filled_parts()]
+        return self._runner.fold(tasks, merge, label)
 
     def locate(self, row: int) -> str:
         """Words for where the row with this 0-based position is, for messages."""
-        return f"row {row + 1:,} of {self.name}"
+        index = min(bisect_right(self._starts, row), len(self._parts)) - 1
+        start = self._starts[index]
+        return where(self._parts[index], start, row - start, self.name)
 
     def find(self, name: str, option: str) -> Column:
         """The column that the user means by `name`, given with `option` (such as "--target")."""
-        names = [column.name for column in self.columns]
-        found = matching(names, name)
+        found = matching(self._by_name, name)
         if len(found) != 1:
-            raise not_found(names, name, self.name, option)
-        return self.columns[names.index(found[0])]
+            raise not_found(list(self._by_name), name, self.name, option)
+        return self._by_name[found[0]]
 
-    def close(self) -> None:  # noqa: B027
-        """Disconnect from a cluster now, rather than when the source is collected."""
+    def _loadable(self, names: Sequence[str]) -> list[str]:
+        """Distinct, and never none, since a load counts its rows by a column."""
+        return list(dict.fromkeys(names)) or [self.columns[0].name]
 
-    def __enter__(self) -> Self:
-        return self
+    def _filled_parts(self) -> Iterator[tuple[Part, range]]:
+        for part, start, stop in zip(self._parts, self._starts, self._starts[1:], strict=False):
+            if stop > start:
+                yield part, range(start, stop)
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
+
+def _load(cutter: Cutter, names: Sequence[str], rows: range, part: Part) -> Iterator[Batch]:
+    loaded = part.load(names)
+    if loaded.size != len(rows):
+        raise changed(cutter.table)
+    return cutter.batches(loaded, rows.start)

@@ -11,6 +11,9 @@ MARKERS = frozenset(
     ]
 )
 PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+GROUPING = {".": ",", ",": "."}  # the mark between thousands, by decimal mark
+FEW_WORDS = 200
 MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
@@ -22,6 +25,20 @@ _VALUE = re.compile(
     rf"|[-+]?inf(?:inity)?|(?:\d+[-/ .]+)?{_MONTH}[-/ .,]+\d[\d:/, -]*",
     re.IGNORECASE,
 )
+
+
+# Any date that starts with a letter has a digit, and a separator right after its first word.
+_PLAIN_WORD = re.compile(
+    r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?|[A-Za-z]{1,50}[0-9_][A-Za-z0-9_]{0,50}"
+)
+_NOT_PLAIN = {*MARKERS, "inf", "infinity"}
+
+
+def is_plain_word(cell: object) -> bool:
+    """Whether the cell is a gap, or surely a label that needs no tidying."""
+    if not isinstance(cell, str):
+        return cell is None
+    return _PLAIN_WORD.fullmatch(cell) is not None and cell.lower() not in _NOT_PLAIN
 
 
 def is_value(cell: str) -> bool:

@@ -12,6 +12,7 @@ from honestfit.evaluate.moments import Moments
 from honestfit.evaluate.reliance import Explanation, explain
 from honestfit.models.base import Fit, Learner
 from honestfit.models.noise import Noise
+from honestfit.phrases import listed
 from honestfit.results.audit import (
     AuditResult,
     Candidate,
@@ -20,7 +21,6 @@ from honestfit.results.audit import (
     Predicts,
     Recommended,
 )
-from honestfit.results.findings import listed
 from honestfit.results.ladder import FormulaFit
 from honestfit.runtime.files import check_writable
 from honestfit.runtime.threads import blas_for

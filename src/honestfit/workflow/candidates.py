@@ -7,13 +7,12 @@ from honestfit.models.gaussian import Gaussian
 from honestfit.models.lasso.learner import Lasso, lasso_cost
 from honestfit.models.prior.learner import Prior, uses_kernel
 from honestfit.models.trees import MOST_CELLS, MOST_ROWS, Trees, trees_fit_budget
-from honestfit.results.findings import listed
+from honestfit.phrases import listed, terms
 from honestfit.workflow.comparison import worth_folds
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 
 _LASSO_FLOPS, _LASSO_FLOPS_PER_ROW = 2e10, 2e5
-_TERMS = {1: "the columns alone", 2: "pairs", 3: "triples"}
 
 
 @dataclass(frozen=True)
@@ -25,21 +24,17 @@ class Entrant:
     learner: Learner
 
 
-def _terms(order: int) -> str:
-    return _TERMS.get(order, f"products of {order}")
-
-
 def entrants(job: Job, ladder: Climb) -> tuple[list[Entrant], list[str], list[str]]:
     """The field, with lines on what was fitted and on what was left out."""
     rows, left_out = job.rows, []
     field = [Entrant("mean", "mean", "the mean", 0, Gaussian(0, 0.0))]
     orders = [step.order for step in worth_folds(rows, ladder.steps)]
     for order in orders:
-        label = "plain regression" if order == 1 else f"unshrunk regression with {_terms(order)}"
+        label = "plain regression" if order == 1 else f"unshrunk regression with {terms(order)}"
         unshrunk = Gaussian(order, ladder.rungs[order - 1].penalty, clamp=True)
         ridge = Gaussian(order, gaps=True, clamp=True)
         field.append(Entrant(f"rung {order}", "rung", label, order, unshrunk))
-        field.append(Entrant(f"ridge {order}", "ridge", f"ridge on {_terms(order)}", order, ridge))
+        field.append(Entrant(f"ridge {order}", "ridge", f"ridge on {_on(order)}", order, ridge))
     if skipped := [str(step.order) for step in ladder.steps if step.order not in orders]:
         left_out.append(
             f"Order {listed(skipped)} as candidates: too costly to refit on every fold, so they "
@@ -49,7 +44,7 @@ def entrants(job: Job, ladder: Climb) -> tuple[list[Entrant], list[str], list[st
     budget = max(_LASSO_FLOPS, _LASSO_FLOPS_PER_ROW * rows.n)
     if order := next((k for k in range(highest, 0, -1) if lasso_cost(rows, k) <= budget), 0):
         lasso = Lasso(order, clamp=True)
-        field.append(Entrant("lasso", "lasso", f"the lasso on {_terms(order)}", order, lasso))
+        field.append(Entrant("lasso", "lasso", f"the lasso on {_on(order)}", order, lasso))
     else:
         left_out.append("The lasso: too costly to tune on every fold.")
     prior = Prior(min(job.settings.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
@@ -63,3 +58,7 @@ def entrants(job: Job, ladder: Climb) -> tuple[list[Entrant], list[str], list[st
         )
     route = "kernel" if prior.kernel else "columns"
     return field, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
+
+
+def _on(order: int) -> str:
+    return "the " * (order == 1) + terms(order)

@@ -17,7 +17,7 @@ from honestfit.evaluate.sandwich import robust_errors
 from honestfit.models.formula import FormulaLearner
 from honestfit.models.linear import ColumnModel
 from honestfit.models.plan import plan
-from honestfit.results.findings import options
+from honestfit.phrases import options
 from honestfit.results.ladder import Coefficient, FormulaFit
 from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.detail import Detail, where_defined

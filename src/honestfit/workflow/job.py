@@ -9,14 +9,15 @@ from honestfit.design.rows import Reader, Rows, Stream
 from honestfit.errors import InputError
 from honestfit.models.base import Model
 from honestfit.models.predictor import Predictor
-from honestfit.results.findings import counted, listed
+from honestfit.phrases import counted, listed
 from honestfit.results.ladder import ColumnReading, RowCounts, Run
 from honestfit.splits.census import take_census
 from honestfit.splits.deals import TEST
 from honestfit.splits.roles import Roles
+from honestfit.tables.columns import Column, Kind
 from honestfit.tables.opening import open_table, open_xy
 from honestfit.tables.options import Needs, ReadOptions
-from honestfit.tables.source import Column, Kind, Source
+from honestfit.tables.source import Source
 from honestfit.version import __version__
 from honestfit.workflow.settings import Settings, command_line, flag
 

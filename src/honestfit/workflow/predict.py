@@ -14,8 +14,8 @@ from honestfit.results.findings import Finding
 from honestfit.runtime import progress
 from honestfit.runtime.files import check_writable
 from honestfit.runtime.threads import ordered_map
+from honestfit.tables.batch import Batch
 from honestfit.tables.options import ReadOptions
-from honestfit.tables.source import Batch
 from honestfit.tables.writing import write_csv
 from honestfit.workflow.job import Job
 

@@ -11,11 +11,13 @@ from honestfit.arrays import Floats, Ints, Keys
 from honestfit.design.predictors import named_like_an_id
 from honestfit.errors import InputError
 from honestfit.evaluate.record import MAX_BUCKETS, Record
-from honestfit.results.findings import options
+from honestfit.phrases import options
 from honestfit.results.scores import FIGURE_ROWS, ScoreResult
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Kind
 from honestfit.tables.opening import open_table
 from honestfit.tables.options import Needs, ReadOptions
-from honestfit.tables.source import Batch, Kind, Source
+from honestfit.tables.source import Source
 from honestfit.workflow.score import BadValue, merge_records, record_of, score_result
 
 _BYTES_PER_JOINED_CELL = 60

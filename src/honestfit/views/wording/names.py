@@ -1,11 +1,11 @@
 """One vocabulary for rungs, held-out rows and scales."""
 
-from honestfit.results.findings import counted as counted
-from honestfit.results.findings import listed as listed
+from honestfit.phrases import counted as counted
+from honestfit.phrases import listed as listed
+from honestfit.phrases import terms as terms
 from honestfit.results.ladder import LadderResult, Run
 from honestfit.results.scores import Scores
 
-_TERMS = {1: "columns alone", 2: "pairs", 3: "triples"}
 _HELD_OUT = {
     "groups": "groups left out",
     "group folds": "groups left out",
@@ -20,11 +20,6 @@ CRITERIA = {
     "log_evidence": "log evidence",
     "waic": "WAIC",
 }
-
-
-def terms(order: int) -> str:
-    """What a rung adds, such as "pairs"."""
-    return _TERMS.get(order, f"products of {order}")
 
 
 def formula(order: int) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.encoding import GAP_LEVEL
-from honestfit.results.findings import Finding, counted, listed, options
+from honestfit.phrases import counted, listed, options
+from honestfit.results.findings import Finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.predictors import named_like_an_id
-from honestfit.results.findings import Finding, listed, options
+from honestfit.phrases import listed, options
+from honestfit.results.findings import Finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
+from honestfit.phrases import counted, listed
 from honestfit.results.audit import Candidate, Recommended
-from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted, listed
+from honestfit.results.findings import EXAMPLE_ROWS, Finding
 from honestfit.results.scores import Scores
 from honestfit.workflow.rungs import Climb
 

@@ -9,7 +9,8 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import Layout
 from honestfit.design.terms import level_name
-from honestfit.results.findings import Finding, listed, options
+from honestfit.phrases import listed, options
+from honestfit.results.findings import Finding
 from honestfit.solvers.identity import Identity, find_identity
 
 _EXACT = 1e-10  # of the variance

@@ -5,7 +5,8 @@ import numpy as np
 from honestfit.arrays import Bools, Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import Encoding
-from honestfit.results.findings import Finding, listed, options
+from honestfit.phrases import listed, options
+from honestfit.results.findings import Finding
 from honestfit.workflow.findings.dependence import between_share, names_subjects
 from honestfit.workflow.findings.identities import identity_finding
 from honestfit.workflow.job import Job

@@ -7,9 +7,10 @@ import numpy as np
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Stream
 from honestfit.models.novelty import Novelty
-from honestfit.results.findings import EXAMPLE_ROWS, Finding, counted
+from honestfit.phrases import counted
+from honestfit.results.findings import EXAMPLE_ROWS, Finding
 from honestfit.splits.copies import whole_row_keys
-from honestfit.tables.source import Batch
+from honestfit.tables.batch import Batch
 from honestfit.workflow.job import Job
 
 _FEW_ROWS, _FEW_GROUPS = 30, 10

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from honestfit.errors import InputError
+from honestfit.phrases import counted
 from honestfit.tables import limits
 from honestfit.tables.names import loose, shortened, usable_names
 from honestfit.tables.options import ReadOptions
@@ -22,7 +23,9 @@ _NOTE = re.compile(r"(?:sources?|notes?)\s*:|[*†©#]+\s*[a-z]+\s|```|\(\d+ row
 
 
 @dataclass(frozen=True)
-class Layout:
+class Top:
+    """What the first rows say about the table."""
+
     names: list[str]
     first_row: int  # the position of the first data row among the rows given
     numeric: list[int]  # positions of columns that mostly hold numbers or dates
@@ -33,7 +36,7 @@ def trimmed(row: Iterable[str]) -> list[str]:
     return [cell.strip(PADDING) for cell in row]
 
 
-def find_layout(head: Sequence[Row], table: str, options: ReadOptions, named: set[str]) -> Layout:
+def find_top(head: Sequence[Row], table: str, options: ReadOptions, named: set[str]) -> Top:
     """Read the top of a table. `named` holds the column names that the user has mentioned."""
     positions = [position for position, row in enumerate(head) if any(row)]
     rows = [head[position] for position in positions]
@@ -58,10 +61,10 @@ def find_layout(head: Sequence[Row], table: str, options: ReadOptions, named: se
         header = [f"V{position}" for position in range(1, shape.width + 1)]
         notes.append(f"Found no header, so the columns are V1 to V{shape.width} (--header).")
     names = usable_names(header, table, options.rename_duplicates)
-    return Layout(names, positions[first - 1] + 1 if first else 0, shape.numeric, notes)
+    return Top(names, positions[first - 1] + 1 if first else 0, shape.numeric, notes)
 
 
-def count_footer(tail: Sequence[Row], layout: Layout, asked: int | None) -> tuple[int, list[str]]:
+def count_footer(tail: Sequence[Row], top: Top, asked: int | None) -> tuple[int, list[str]]:
     """How many of the last rows are not data, and notes."""
     filled = [position for position, row in enumerate(tail) if any(row)]
     if asked is not None:
@@ -69,7 +72,7 @@ def count_footer(tail: Sequence[Row], layout: Layout, asked: int | None) -> tupl
     else:
         footer = []
         for position in reversed(filled[1:]):
-            if not _is_footnote(tail, position, layout):
+            if not _is_footnote(tail, position, top):
                 break
             footer.insert(0, position)
     if not footer:
@@ -182,26 +185,26 @@ def _header(row: Row, data: Sequence[Row], width: int, table: str, notes: list[s
         notes.append("The header is one name short, so the first column was read as row names.")
         return ["", *names]
     raise InputError(
-        f"The header of {table} has {len(names):,} name{'s' * (len(names) > 1)}, but its rows "
+        f"The header of {table} has {counted(len(names), 'name')}, but its rows "
         f"have {width:,} cells. Name every column, or correct the reading with --separator, "
         "--skip-rows or --no-header."
         + (" For one column with decimal commas, add --separator ';'." if width == 2 else "")
     )
 
 
-def _is_footnote(tail: Sequence[Row], position: int, layout: Layout) -> bool:
+def _is_footnote(tail: Sequence[Row], position: int, top: Top) -> bool:
     row = tail[position]
     column, label = next((column, cell) for column, cell in enumerate(row) if cell)
     if _TOTAL.fullmatch(label):
         others = (other[column] for other in tail[:position] if column < len(other))
-        return label not in others and bool(layout.numeric)
-    if not is_word(label) or len(layout.names) == 1:
+        return label not in others and bool(top.numeric)
+    if not is_word(label) or len(top.names) == 1:
         return bool(_NOTE.match(label))
-    short = len(row) < len(layout.names)
-    if not short and any(is_value(row[column]) for column in layout.numeric):
+    short = len(row) < len(top.names)
+    if not short and any(is_value(row[column]) for column in top.numeric):
         return False
     # A lone word is as likely the stump of a truncated file, which must be refused.
-    sentence = " " in label and column in layout.numeric
+    sentence = " " in label and column in top.numeric
     set_apart = not all(map(any, tail[max(0, position - 5) : position]))
     return bool(_NOTE.match(label)) or sentence or (set_apart and (short or _filled(row) <= 2))
 
@@ -213,4 +216,4 @@ def _filled(row: Row) -> int:
 def _quoted(rows: Sequence[Row]) -> str:
     text = shortened(" ".join(cell for cell in rows[0] if cell))
     more = len(rows) - 1
-    return f"{text!r}" + (f" and {more:,} more row{'s' * (more > 1)}" if more else "")
+    return f"{text!r}" + (f" and {counted(more, 'more row')}" if more else "")

@@ -1,30 +1,28 @@
 """The first pass over a table: count its rows and decide how each column is read."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from honestfit.errors import InputError
-from honestfit.tables.names import is_unnamed, listed, resolve
+from honestfit.phrases import counted
+from honestfit.tables.columns import Column, Kind
+from honestfit.tables.evidence import Evidence, gather
+from honestfit.tables.kinds import Context, Decision, proven
+from honestfit.tables.names import is_unnamed, resolve, some_of
 from honestfit.tables.options import Needs, ReadOptions
-from honestfit.tables.parts import Chunk, HeldPart, Part, RawTable, where
+from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, where
 from honestfit.tables.reading import Missing, Reading
 from honestfit.tables.runners import Runner
-from honestfit.tables.source import Column, Kind
-
-if TYPE_CHECKING:
-    from honestfit.tables.evidence import Evidence
+from honestfit.tables.words import DATE_ORDERS
 
 
 @dataclass(frozen=True)
-class Survey:
+class Inspection:
     parts: list[Part]
     starts: list[int]  # rows before each part, then the total
-    chunks: list[Chunk]  # empty unless the table is held
+    held: list[Loaded]  # empty unless the table is held
     columns: list[Column]
     readings: dict[str, Reading]
     notes: list[str]
@@ -34,7 +32,7 @@ class Survey:
 class _Seen:
     parts: list[Part | None]  # None for held cells, which must not travel
     sizes: list[int]
-    chunks: list[Chunk]
+    held: list[Loaded]
     empty_rows: int
     evidence: dict[str, Evidence]
 
@@ -48,31 +46,28 @@ class _Looker:
     hold: bool
 
     def look(self, index: int, part: Part) -> _Seen:
-        chunk = part.load(self.load)
+        loaded = part.load(self.load)
         evidence = {}
-        if self.unknown:
-            from honestfit.tables.evidence import gather
-
-            for name in self.unknown:
-                dated = self.wanted.get(name) == "date"
-                evidence[name] = gather(chunk.cells[name], index, self.missing, dated)
-                evidence[name].markers.update(chunk.markers.get(name, ()))
-        learned = None if isinstance(chunk.part, HeldPart) else chunk.part
-        held = [chunk] if self.hold else []
-        return _Seen([learned], [chunk.size], held, chunk.empty_rows, evidence)
+        for name in self.unknown:
+            dated = self.wanted.get(name) == "date"
+            evidence[name] = gather(loaded.cells[name], index, self.missing, dated)
+            evidence[name].markers.update(loaded.markers.get(name, ()))
+        learned = None if isinstance(loaded.part, HeldPart) else loaded.part
+        held = [loaded] if self.hold else []
+        return _Seen([learned], [loaded.size], held, loaded.empty_rows, evidence)
 
 
 def _merge(first: _Seen, later: _Seen) -> _Seen:
     first.parts += later.parts
     first.sizes += later.sizes
-    first.chunks += later.chunks
+    first.held += later.held
     first.empty_rows += later.empty_rows
     for name, evidence in later.evidence.items():
         first.evidence[name].add(evidence)
     return first
 
 
-def survey(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner) -> Survey:
+def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner) -> Inspection:
     if not table.names:
         raise InputError(f"{table.name} has no columns. Give a table with rows and columns.")
     typed = resolve(table.names, needs.kinds)
@@ -89,33 +84,31 @@ def survey(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner) 
     if seen is None or not any(seen.sizes):
         raise InputError(f"{table.name} has column names but no rows. Give a table with data.")
     parts = [learned or sent for learned, sent in zip(seen.parts, table.parts, strict=True)]
-    result = Survey(parts, [0, *accumulate(seen.sizes)], seen.chunks, [], {}, list(table.notes))
+    result = Inspection(parts, [0, *accumulate(seen.sizes)], seen.held, [], {}, list(table.notes))
     if seen.empty_rows:
-        result.notes.append(f"Skipped {seen.empty_rows:,} empty row{'s' * (seen.empty_rows > 1)}.")
+        result.notes.append(f"Skipped {counted(seen.empty_rows, 'empty row')}.")
     decided = _decide(table, result, seen.evidence, wanted, options, needs) if unknown else {}
     plain = Reading(missing=missing)
     for name in table.names:
-        if name in decided or name not in seen.evidence:
-            column, result.readings[name] = decided.get(name) or (
-                Column(name, wanted.get(name, "number"), is_unnamed(name)),
-                plain,
-            )
+        if name not in seen.evidence:
+            decided[name] = Column(name, wanted.get(name, "number"), is_unnamed(name)), plain
+        if name in decided:
+            column, result.readings[name] = decided[name]
             result.columns.append(column)
     if options.na:
-        result.notes.append(f"Read {listed(missing.texts)} as missing.")
+        result.notes.append(f"Read {some_of(missing.texts)} as missing.")
     return result
 
 
 def _decide(
     table: RawTable,
-    result: Survey,
+    result: Inspection,
     evidence: Mapping[str, Evidence],
     wanted: Mapping[str, Kind],
     options: ReadOptions,
     needs: Needs,
 ) -> dict[str, tuple[Column, Reading]]:
     """Leaves out columns with neither a name nor a value, and adds the table's notes."""
-    from honestfit.tables.kinds import Context, Decision, proven
 
     context = Context(
         options,
@@ -123,7 +116,7 @@ def _decide(
         lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
         needs.only_kinds,
         proven(evidence.values(), (".", ",")),
-        proven(evidence.values(), ("dmy", "mdy", "ymd")),
+        proven(evidence.values(), DATE_ORDERS),
     )
     ignored = resolve(table.names, needs.ignored)
     decided = {}
@@ -140,5 +133,5 @@ def _decide(
     if any(reading.form == "," for _, reading in decided.values()):
         result.notes.append("Read commas in numbers as decimal marks (--decimal).")
     if dropped := len(evidence) - len(decided):
-        result.notes.append(f"Skipped {dropped:,} empty column{'s' * (dropped > 1)}.")
+        result.notes.append(f"Skipped {counted(dropped, 'empty column')}.")
     return decided
