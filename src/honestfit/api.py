@@ -129,8 +129,8 @@ def score(
         if reading or id is not None or pred_data is not None:
             raise InputError(f"{next(iter(reading), 'id')}= applies to tables. Give one as data=.")
         return score_arrays(truth, pred, weights, predictors)
+    from honestfit.tables.options import reading_options
     from honestfit.workflow.score_tables import score_tables
-    from honestfit.workflow.settings import reading_options
 
     names: Sequence[Any] = pred if isinstance(pred, list | tuple) else [pred]
     if not names or not all(isinstance(name, str) for name in (truth, *names)):

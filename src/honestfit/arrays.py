@@ -1,4 +1,6 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and operations that several layers need."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +9,19 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
+Indices = NDArray[np.uint32]
+
+
+def add_into(total: Floats, more: Floats) -> Floats:
+    """Merges summaries that are sums."""
+    total += more
+    return total
+
+
+def add_each_into(totals: list[Floats], more: list[Floats]) -> list[Floats]:
+    return [add_into(*pair) for pair in zip(totals, more, strict=True)]
+
+
+def equal_pairs(values: NDArray[Any]) -> float:
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ (counts - 1)) / 2

@@ -14,24 +14,17 @@ from sklearn.utils.validation import (
 )
 
 from honestfit.arrays import Floats
-from honestfit.design.canonical import canonical
-from honestfit.design.prepare import Recipe, prepare
+from honestfit.design.prepare import Recipe
 from honestfit.errors import InputError
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
 from honestfit.models.gaussian import Gaussian
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.plan import HIGHEST_ORDER
-from honestfit.models.predictor import Predictor
 from honestfit.models.prior.learner import Prior
-from honestfit.runtime.threads import blas_for
-from honestfit.splits.roles import Roles
 from honestfit.splits.splits import FOLDS
-from honestfit.tables.opening import open_xy
-from honestfit.tables.options import Needs, ReadOptions
+from honestfit.workflow.fitting import fit_one
 from honestfit.workflow.settings import check_penalty, whole_number
-
-_TARGET, _WEIGHTS, _GROUPS = "(y)", "(sample_weight)", "(groups)"
 
 
 class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -69,33 +62,17 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             raise InputError("Found 1 sample, but fitting needs at least 2.")
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, y)
-        given = {_TARGET: y, _WEIGHTS: sample_weight, _GROUPS: groups}
-        given = {name: values for name, values in given.items() if values is not None}
-        needs = Needs({_TARGET: "number", _GROUPS: "category"})
-        source = open_xy(X, given, ReadOptions(), needs)
-        weights, group = (name if name in given else None for name in (_WEIGHTS, _GROUPS))
-        roles = Roles(_TARGET, weights, group)
-        columns = [column for column in source.columns if column.name not in given]
-        names = tuple(column.name for column in columns)
         seed = getattr(self, "random_state", None) or 0
         recipe = Recipe(
-            keep=names,
             standardize=getattr(self, "standardize", True),
             seed=int(
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
             ),
             folds=getattr(self, "folds", FOLDS),
-            fewest_rows=2,
         )
-        rows = canonical(prepare(source, roles, columns, recipe).train)
-        if groups is not None and len(rows.everything.train) < 2:
-            raise InputError("groups has one value, so nothing can be held out. Leave it out.")
-        with blas_for(rows.n):
-            fit = self._learner().fit(rows, [rows.everything])[0]
-        self.model_ = Predictor(
-            type(self).__name__, "y", False, names, (), rows.encoding, fit.model
-        )
-        self._describe(fit.tuning)
+        name = type(self).__name__
+        self.model_, tuning = fit_one(name, self._learner(), X, y, sample_weight, groups, recipe)
+        self._describe(tuning)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -87,7 +87,7 @@ def test_a_small_plain_file_reads_as_the_full_reader_reads_it(file, monkeypatch,
     def outcome(path, needs, options):
         try:
             source = read(path, needs, **options)
-            ids = next(source.batches(["c0"])).original("c0").to_list()
+            ids = next(source.batches(["c0"])).original("c0").cast(str).str.strip_chars().to_list()
             return source.columns, source.notes, values(source), ids, source.locate(3)
         except InputError as error:
             # A number is quoted as it was written by one reader, and by its value by the other.

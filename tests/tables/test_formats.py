@@ -110,7 +110,7 @@ def test_folders_and_globs(file, tmp_path):
     for path in (tmp_path / "d", tmp_path / "d" / "part-*.csv"):
         assert values(read(path)) == {"a": [1, 2.5], "b": ["x", "y"]}
     file("a,c\n1,2\n", "d/other.csv")
-    with pytest.raises(InputError, match=r"different columns \(b, c\)"):
+    with pytest.raises(InputError, match=r"different columns \(b and c\)"):
         read(tmp_path / "d")
 
 

@@ -135,10 +135,8 @@ def test_workers_read_files_and_frames(cluster, path, expected):
     frame = dd.from_pandas(pd.DataFrame(COLUMNS), npartitions=3)
     for data in (path, frame):
         counting = Counting()
-        with (
-            progress.listening(counting),
-            read(data, scheduler=cluster.scheduler_address) as source,
-        ):
+        with progress.listening(counting):
+            source = read(data, scheduler=cluster.scheduler_address)
             assert values(source) == expected
             seen = source.reduce(
                 [],
@@ -148,6 +146,7 @@ def test_workers_read_files_and_frames(cluster, path, expected):
         assert {threads for _, threads in seen} == {1}
         assert os.getpid() not in dict(seen)
         assert counting.done == counting.total > 0
+    del source
     deadline = time.monotonic() + 5
     while len(cluster.scheduler.clients) > 1 and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -159,11 +158,8 @@ def test_every_route_gives_the_same_error(cluster, file, bad):
     path = file("a,b\n" + "1.5,2\n" * 300 + bad + "\n" + "1.5,2\n" * 300)
     messages = set()
     for options in ({}, {"memory": 1}, {"scheduler": cluster.scheduler_address}):
-        with (
-            pytest.raises(InputError, match="line 302 of") as caught,
-            read(path, **options) as source,
-        ):
-            values(source)
+        with pytest.raises(InputError, match="line 302 of") as caught:
+            values(read(path, **options))
         messages.add(str(caught.value))
     assert len(messages) == 1
 
@@ -176,8 +172,8 @@ def test_a_worker_dies_in_mid_run(cluster, path, tmp_path, expected):
             kill_once()
         return batch.numbers(["x"])[0].tolist()
 
-    with read(path, scheduler=cluster.scheduler_address) as source:
-        assert source.reduce(["x"], per_batch, operator.iadd) == expected["x"]
+    source = read(path, scheduler=cluster.scheduler_address)
+    assert source.reduce(["x"], per_batch, operator.iadd) == expected["x"]
     assert (tmp_path / "killed").exists()
 
 

@@ -7,8 +7,8 @@ import pytest
 from views import made_up
 
 from honestfit.results.findings import Finding
-from honestfit.views.terminal import as_text, plain_text, show
-from honestfit.views.text import width
+from honestfit.views.terminal import as_text, show
+from honestfit.views.text import plain_text, width
 
 RESULTS = made_up.every_kind()
 

@@ -46,8 +46,8 @@ def run(options: dict[str, Any]) -> None:
 
 
 def _predict(options: dict[str, Any]) -> None:
+    from honestfit.tables.options import reading_options
     from honestfit.workflow.predict import write_predictions
-    from honestfit.workflow.settings import reading_options
 
     model, data, output = (
         api.load(options.pop("model")),

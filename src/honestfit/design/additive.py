@@ -6,16 +6,17 @@ polynomial e_k(z_1 ... z_p), as in `design.kernel`. Here every part has a weight
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.frozen import frozen
 
 _TILE_ENTRIES = 36_000  # near a core's own cache, yet long enough that threads seldom queue
 
 
-@dataclass(frozen=True)
+@frozen
 class Factor:
     """One predictor inside products: the dot product of its columns, where its labels agree."""
 
@@ -23,7 +24,7 @@ class Factor:
     label: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Features:
     """Some rows, ready for the kernel.
 

@@ -12,11 +12,9 @@ from typing import TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Bools, Floats, Ints
+from honestfit.arrays import Bools, Floats, Indices, Ints
 
-Indices = NDArray[np.uint32]
 Loop = TypeVar("Loop", bound=Callable[..., None])
 
 

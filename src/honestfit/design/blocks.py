@@ -1,20 +1,20 @@
 """Products of factors, and their sums over rows, without ever holding the design."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
-from honestfit.design.factors import Factors, Indices, Located, Piece
+from honestfit.arrays import Floats, Indices, Ints
+from honestfit.design.factors import Factors, Located, Piece
+from honestfit.frozen import frozen
 
 # Factors of distinct predictors, in ascending order, at most two of them local.
 Block = tuple[int, ...]
 INTERCEPT: Block = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Blocks:
     """Each block is a grid with a cell for every pair of nodes; a smooth block has one cell."""
 
@@ -62,7 +62,7 @@ class Blocks:
         return sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Surface(Blocks):
     """A function of the predictors: a coefficient for every cell of some blocks."""
 
@@ -80,7 +80,7 @@ class Surface(Blocks):
         return np.concatenate([np.empty(0), *map(self.on, pieces)])
 
 
-@dataclass(frozen=True)
+@frozen
 class Columns:
     """The cells of some blocks that have enough rows to be fitted, block after block."""
 

@@ -1,15 +1,15 @@
 """Rows as arrays. Every array has one entry per row on its last axis."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Inputs:
     """Predictors in the user's units."""
 
@@ -35,7 +35,7 @@ class Inputs:
         return cls(*(np.concatenate(values, axis=-1) for values in arrays))
 
 
-@dataclass(frozen=True)
+@frozen
 class Chunk(Inputs):
     """Predictors with everything needed to fit and score them."""
 

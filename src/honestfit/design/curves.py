@@ -1,16 +1,21 @@
 """A number's rank among the training rows, which is what smooth curves are drawn over."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
+from honestfit.frozen import frozen
 
 MAX_KNOTS = 256
 
 
-@dataclass(frozen=True)
+def mid_ranks(values: Floats) -> tuple[Floats, Floats]:
+    """The sorted distinct values, and the middle of each one's ranks, in (0, 1)."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct, (np.cumsum(counts) - counts / 2) / counts.sum()
+
+
+@frozen
 class Ranks:
     """Per numeric predictor: sorted distinct knots, and the mid-rank of each in (0, 1)."""
 
@@ -22,8 +27,7 @@ class Ranks:
         knots, ranks = [], []
         for values in sample.numbers:
             seen = values[~np.isnan(values)]
-            distinct, counts = np.unique(seen if len(seen) else [0.0], return_counts=True)
-            middle = (np.cumsum(counts) - counts / 2) / counts.sum()
+            distinct, middle = mid_ranks(seen if len(seen) else np.zeros(1))
             if len(distinct) > MAX_KNOTS:
                 wanted = np.linspace(middle[0], middle[-1], MAX_KNOTS)
                 kept = np.unique(np.searchsorted(middle, wanted).clip(max=len(middle) - 1))

@@ -1,6 +1,6 @@
 """The terms of `y ~ .^k`: as a count, as columns, and as a kernel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
 from honestfit.design.expansion import expanded, piece_slices
 from honestfit.design.kernel import product_kernels
+from honestfit.frozen import frozen
 
 
 def terms_by_order(widths: list[int], order: int) -> list[int]:
@@ -21,7 +22,7 @@ def terms_by_order(widths: list[int], order: int) -> list[int]:
     return counts
 
 
-@dataclass(frozen=True)
+@frozen
 class Design:
     """Every product of up to `order` distinct predictors, without the intercept.
 

@@ -1,6 +1,6 @@
 """What is learned once from the training predictors, and replayed on any rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.design.chunk import Inputs
+from honestfit.frozen import frozen
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind, Labels
 from honestfit.tables.levels import match_levels
@@ -16,10 +17,11 @@ from honestfit.tables.source import Source
 # Standard deviations that clamping always allows: a small table's range is often passed by
 # ordinary rows, and folds that share an encoding cannot see what clamping those would cost.
 ORDINARY_SPREAD = 3.5
+_MOST_TABULATED_LEVELS = 200
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """The predictors in the table's order, and the levels of each categorical one."""
 
@@ -72,7 +74,7 @@ class Layout:
         return Inputs(numbers, codes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoding:
     """Arrays have one entry per numeric predictor; tuples, one per categorical predictor."""
 
@@ -117,6 +119,20 @@ class Encoding:
 
     def level_codes(self, category: int, codes: Ints, *, contrasts: bool = True) -> Floats:
         """Shape (L, rows), or (L - 1, rows) with the same dot products. Unseen levels are 0."""
+        if len(self.frequencies[category]) > _MOST_TABULATED_LEVELS:
+            return self._level_codes(category, codes, contrasts)
+        if (table := self._level_tables.get((category, contrasts))) is None:
+            levels = np.append(np.arange(len(self.frequencies[category])), -1)
+            table = self._level_tables[category, contrasts] = self._level_codes(
+                category, levels, contrasts
+            )
+        return table.take(codes, axis=1)
+
+    @cached_property
+    def _level_tables(self) -> dict[tuple[int, bool], Floats]:
+        return {}
+
+    def _level_codes(self, category: int, codes: Ints, contrasts: bool) -> Floats:
         frequencies = self.frequencies[category]
         seen = (codes >= 0) & (frequencies[codes] > 0)
         block = np.multiply.outer(-frequencies, seen)

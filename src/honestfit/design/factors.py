@@ -6,19 +6,17 @@ between its predictor's knots, so a row is located once and the rest is looking 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Bools, Floats, Ints
+from honestfit.arrays import Bools, Floats, Indices, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.curves import Ranks
 from honestfit.design.encoding import Encoding
-
-Indices = NDArray[np.uint32]
+from honestfit.frozen import frozen
 
 CURVE_DEGREE = 4
 HAT_INTERVALS = (4, 8, 16, 32, 64, 256)
@@ -30,7 +28,7 @@ _SAME_AS_LINE = 0.97
 _ROWS_PER_LONE_VALUE, _FENCE_MARGIN = 4000, 0.25
 
 
-@dataclass(frozen=True)
+@frozen
 class Located:
     """Shape (predictors, rows), numbers first: a bin, and how far along it the value lies."""
 
@@ -66,7 +64,7 @@ class _Factor(NamedTuple):
     corners: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Factors:
     """Arrays have an entry per factor, each predictor's from coarse to fine. Factor 0 is 1."""
 

@@ -1,7 +1,6 @@
 """A formula's columns, coded as R's model.matrix codes them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
 from math import prod
@@ -18,9 +17,10 @@ from honestfit.design.rows import Rows
 from honestfit.design.survey import MAX_LEVELS
 from honestfit.design.terms import distinct_names, level_name
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class _Coded:
     """A variable, with what was learned about it from the training rows."""
 
@@ -49,7 +49,7 @@ class _Coded:
         return np.array(polynomials[2:])
 
 
-@dataclass(frozen=True)
+@frozen
 class FormulaBasis:
     encoding: Encoding
     terms: tuple[tuple[tuple[_Coded, int], ...], ...]  # each factor, and its first column used

@@ -3,16 +3,16 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from honestfit.design.expressions import Variable, parse_variable
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 
 MOST_TERMS, _MOST_CHARACTERS, _DEEPEST = 5000, 20_000, 20
 _AS_IN_R = {"^": "**", "%in%": ":"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Parsed:
     response: str | None  # as typed
     intercept: bool

@@ -1,7 +1,7 @@
 """Each predictor's line, curve or levels, as the features of an additive kernel."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from honestfit.design.additive import Factor, Features
 from honestfit.design.chunk import Inputs
 from honestfit.design.curves import Ranks
 from honestfit.design.encoding import ORDINARY_SPREAD, Encoding
+from honestfit.frozen import frozen
 
 _WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
 _DECAY = 1.5  # of the waves' amplitudes, as a power of their frequency
@@ -50,7 +51,7 @@ def _wave_count(encoding: Encoding) -> int:
     return _WAVES if len(encoding.layout.names) <= _MAX_OWN_CURVES else _POOLED_WAVES
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelBasis:
     """Arrays have one entry per numeric predictor, and describe one fold's training rows."""
 

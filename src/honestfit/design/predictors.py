@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from honestfit.design.encoding import GAP_LEVEL, Encoding, Layout
 from honestfit.design.survey import MAX_LEVELS, Survey
 from honestfit.design.tally import Tally, learn_encoding
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.columns import Column
 
 _NAMED_LIKE_AN_ID = re.compile(
@@ -20,7 +21,7 @@ _NAMED_LIKE_AN_ID = re.compile(
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictors:
     encoding: Encoding
     sample: Chunk

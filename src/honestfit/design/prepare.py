@@ -1,7 +1,7 @@
 """From a table and its roles to training rows and test rows."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from honestfit.design.predictors import Predictors, check_magnitudes, choose_pre
 from honestfit.design.rows import Reader, Rows, Stream
 from honestfit.design.survey import NO_PREDICTORS, Survey, Surveyor, sample_rows
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.phrases import counted
 from honestfit.splits.census import Census, take_census, thinned
 from honestfit.splits.copies import CopySketch
@@ -23,7 +24,7 @@ from honestfit.tables.options import DEFAULT_MEMORY
 from honestfit.tables.source import Source
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     keep: Collection[str] = ()  # never removed as an identifier or a constant
     standardize: bool = True
@@ -35,7 +36,7 @@ class Recipe:
     memory: int = DEFAULT_MEMORY
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepared:
     train: Rows
     test: Stream | None

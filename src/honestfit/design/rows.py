@@ -1,7 +1,7 @@
 """The rows that a model is fitted on or scored on, as chunks of arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.encoding import Encoding, Layout
 from honestfit.design.tally import Tally, learn_encoding
+from honestfit.frozen import frozen
 from honestfit.runtime.threads import Summary
 from honestfit.splits.copies import whole_row_keys
 from honestfit.splits.deals import TEST
@@ -20,7 +21,7 @@ from honestfit.tables.batch import Batch
 from honestfit.tables.source import Source
 
 
-@dataclass(frozen=True)
+@frozen
 class Reader:
     """Turns a batch into a chunk. It holds no rows, so it can be sent to a worker."""
 
@@ -54,7 +55,7 @@ class Reader:
         return Chunk(inputs.numbers, inputs.codes, usable.y, usable.w, cell, unit, row, original)
 
 
-@dataclass(frozen=True)
+@frozen
 class Stream:
     """Chunks that are read again on every pass, unless they are few enough to be `held`."""
 
@@ -91,7 +92,7 @@ class Stream:
         return filter(len, map(self.reader.read, self.source.batches(self.reader.names)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     """Training rows: their encoding, their folds and a bounded sample."""
 
@@ -113,11 +114,11 @@ class Rows:
     def small(self) -> bool:
         return self.stream.held is not None
 
-    @property
+    @cached_property
     def y_mean(self) -> float:
         return float(self.target.mean[0])
 
-    @property
+    @cached_property
     def y_sd(self) -> float:
         return float(self.target.sd[0])
 
@@ -144,6 +145,8 @@ class Rows:
         return self.stream.reduce(per_chunk, merge, label)
 
     def stream_of(self, cells: tuple[int, ...]) -> Stream:
+        if cells == self.stream.reader.cells:
+            return self.stream
         held = self.stream.held
         reader = replace(self.stream.reader, cells=cells)
         return Stream(self.stream.source, reader, None if held is None else held.only(cells))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import GAP_LEVEL, Layout
 from honestfit.design.rows import Reader
 from honestfit.design.tally import Tally
+from honestfit.frozen import frozen
 from honestfit.splits.deals import TEST
 from honestfit.splits.keys import uniform
 from honestfit.splits.roles import Usable
@@ -25,7 +25,7 @@ def sample_rows(columns: int) -> int:
     return max(5_000, min(32_768, 3_000_000 // max(columns, 1)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     numbers: Tally
     target: Tally
@@ -54,7 +54,7 @@ class Survey:
         return [part.names[code] for part in parts for code in part.codes.tolist() if code >= 0]
 
 
-@dataclass(frozen=True)
+@frozen
 class Surveyor:
     """`reader` places the rows; its layout is needed only to recognise copied rows."""
 

@@ -1,14 +1,13 @@
 """Mergeable moments of the columns, and the encoding that follows from them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.encoding import Encoding, Layout
+from honestfit.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """One entry per column. Gaps are left out."""
 

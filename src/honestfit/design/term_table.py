@@ -3,7 +3,6 @@
 A term is a row of indices into the design's `basis`, and its column is their product.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
@@ -13,6 +12,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
 from honestfit.design.terms import factor_names, gap_names
+from honestfit.frozen import frozen
 
 _ONES = -1  # pads a term of lower order
 _VECTORS_AT_ONCE = 32
@@ -40,7 +40,7 @@ def multiply(base: Floats, terms: Ints, out: Floats | None = None) -> Floats:
     return out
 
 
-@dataclass(frozen=True)
+@frozen
 class TermTable:
     """All terms of a design that has every level as a column, in the design's order."""
 

@@ -1,13 +1,13 @@
 """Learners fitted on every fold, and their predictions for the rows that each fold left out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Rows, Stream
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Learner
 from honestfit.models.gaussian import InaccurateError
 from honestfit.models.linear import predict_all
@@ -15,7 +15,7 @@ from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 
 
-@dataclass(frozen=True)
+@frozen
 class CrossFits:
     """It holds no rows of a streamed table, so it can be sent to workers."""
 

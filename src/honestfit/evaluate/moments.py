@@ -1,17 +1,17 @@
 """Mergeable sums from which every score of a set of predictions follows."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.results.scores import Scores
 
 _ROUNDING = 1e-30  # of a squared value
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     """Of the truth, and of each prediction's errors (truth minus prediction)."""
 

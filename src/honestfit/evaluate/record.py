@@ -1,19 +1,19 @@
 """Held-out errors, summed so that they merge and still give intervals."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.evaluate.moments import Moments
+from honestfit.frozen import frozen
 
 # Past this many units, several share a bucket. Sums of independent units are independent too,
 # so intervals stay valid while the record stays small.
 MAX_BUCKETS = 8192
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     moments: Moments
     centre: float

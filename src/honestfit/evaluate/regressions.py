@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Rows, Stream
 from honestfit.evaluate.crossfit import cross_fit
 from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.frozen import frozen
 from honestfit.models.base import Learner, Model
 from honestfit.models.gaussian import Solution
 from honestfit.models.kernel_system import CholeskySolution
@@ -31,7 +31,7 @@ _WIDEST_SPECTRUM = 1e26
 CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """A solved design at one penalty. `learner` repeats it on folds, where no shortcut applies."""
 
@@ -41,7 +41,7 @@ class Entry:
     with_criteria: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Assessed:
     model: Model
     scores: dict[str, Scores]  # train, loo and test, where they exist
@@ -52,7 +52,7 @@ class Assessed:
     leverage_one_rows: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Pass:
     evaluation: Evaluation  # training errors, then held-out errors where a shortcut gives them
     sums: Floats  # per entry: WAIC, rows that make it unreliable, rows of leverage one

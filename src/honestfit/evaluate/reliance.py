@@ -6,7 +6,7 @@ stand in for costs little. Two independent borrowings give errors e₁ and e₂,
 is the squared error of the averaged prediction.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +17,7 @@ from honestfit.design.encoding import Encoding
 from honestfit.design.rows import Rows
 from honestfit.evaluate.crossfit import CrossFits
 from honestfit.evaluate.effects import main_effect, pair_effect
+from honestfit.frozen import frozen
 from honestfit.models.base import Model
 from honestfit.results.audit import Effect, PairEffect, Reliance
 from honestfit.runtime.threads import map_list
@@ -27,7 +28,7 @@ _WIDEST_CODES = 1000
 _PAIR_ROWS, _FAINT_PAIR = 300, 0.001
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     importance: tuple[Reliance, ...] = ()
     pairs: tuple[Reliance, ...] = ()

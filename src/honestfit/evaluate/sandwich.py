@@ -1,7 +1,5 @@
 """Standard errors that hold when the noise varies from row to row, or is shared within units."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Bools, Floats
@@ -9,12 +7,13 @@ from honestfit.design.chunk import Chunk
 from honestfit.design.expansion import piece_slices
 from honestfit.design.rows import Rows
 from honestfit.evaluate.record import MAX_BUCKETS
+from honestfit.frozen import frozen
 from honestfit.models.column_system import ColumnSolution
 
 _FEW_COPIES = 0.05  # clustering by so few would only lose HC3's small-sample correction
 
 
-@dataclass(frozen=True)
+@frozen
 class RobustErrors:
     kind: str
     values: Floats

@@ -1,7 +1,7 @@
 """Scoring several models' errors on a stream of rows, on each scale that is reported."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Rows, Stream
 from honestfit.evaluate.record import MAX_BUCKETS, Record
+from honestfit.frozen import frozen
 from honestfit.models.base import Model
 from honestfit.models.linear import predict_all
 from honestfit.models.predictor import from_log
@@ -16,7 +17,7 @@ from honestfit.results.scores import FIGURE_ROWS, Points, Scores
 from honestfit.splits.keys import uniform
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     record: Record
     original: Record | None  # in the user's units, when the log was fitted
@@ -49,7 +50,7 @@ class Evaluation:
         return Points(truth[shown], (truth - self.errors(j))[shown])
 
 
-@dataclass(frozen=True)
+@frozen
 class Scorer:
     centre: float
     log: bool

@@ -1,12 +1,13 @@
 """A learner fits and tunes; the model that it returns predicts, and is what gets saved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.splits.splits import Fold
 
 
@@ -20,7 +21,7 @@ class Model(Protocol):
         """One value per row, on the scale that was fitted, in memory bounded by the model."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuning:
     """What a learner found, for people to read. Each learner fills in what it has."""
 
@@ -36,7 +37,7 @@ class Tuning:
     predictor_weights: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     model: Model
     tuning: Tuning = field(default_factory=Tuning)

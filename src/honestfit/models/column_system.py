@@ -1,32 +1,34 @@
 """The Gaussian fit's column back end: summaries of the rows, then a spectrum per training set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, add_into
 from honestfit.design.chunk import Chunk
 from honestfit.design.design import Design
 from honestfit.design.expansion import Basis, expanded, piece_slices
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.linear import ColumnModel
-from honestfit.models.summaries import add_into, cell_grams, total_gram, triangular_factor
+from honestfit.models.summaries import cell_grams, total_gram, triangular_factor
 from honestfit.runtime.threads import map_list
 from honestfit.solvers.least_squares import LeastSquares, from_factor, from_gram
 from honestfit.solvers.leave_out import RowErrors, RowSpectrum
 from honestfit.solvers.spectrum import EPSILON, Spectrum, best_penalty
 from honestfit.splits.splits import Fold
 
-_ALWAYS_QR_FLOPS = 2e7
-# Limits on the cross-products' condition number: for a fit that is reported, and for a fold's.
-_REPORTED_CONDITION, _FOLD_CONDITION = 1e7, 1e11
+_ALWAYS_QR_FLOPS, _CHEAP_QR_FLOPS = 2e5, 2e7
+# Limits on the cross-products' condition number: where QR would cost little, for any other fit
+# that is reported, and for a fold's.
+_CHEAP_CONDITION, _REPORTED_CONDITION, _FOLD_CONDITION = 1e4, 1e7, 1e11
 _EXACT_LOO_FLOPS = 3e10
 _SINGLE_PRECISION_LEVERAGE = 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnSolution:
     """One training set, solved for every penalty. It holds no rows."""
 
@@ -110,6 +112,8 @@ class ColumnSystem:
     def __init__(self, rows: Rows, basis: Basis, *, intercept: bool = True) -> None:
         self.rows, self.basis, self.intercept = rows, basis, intercept
         self._solution: ColumnSolution | None = None
+        # A rung and its ridge ask for the same folds, one after the other.
+        self._by_fold: dict[Fold, ColumnSolution] = {}
 
     @property
     def by_gram(self) -> bool:
@@ -123,7 +127,9 @@ class ColumnSystem:
         if self._solution is None:
             cells, fit = self.rows.everything.train, None
             if self.by_gram:
-                fit = from_gram(total_gram(self.rows, self.basis), _REPORTED_CONDITION)
+                cheap = self.rows.n * self.basis.count**2 < _CHEAP_QR_FLOPS
+                condition = _CHEAP_CONDITION if cheap else _REPORTED_CONDITION
+                fit = from_gram(total_gram(self.rows, self.basis), condition)
             self._solution = self._wrap((fit and self._confirmed(fit)) or self._by_qr(cells), cells)
         return self._solution
 
@@ -136,6 +142,8 @@ class ColumnSystem:
         exact = rows.small or (
             len(folds) == 1 and 2 * rows.n * self.basis.count**2 < _EXACT_LOO_FLOPS
         )
+
+        may_keep = 200 * len(folds) * self.basis.count**2 < rows.memory
 
         def solve(cells: tuple[int, ...]) -> ColumnSolution:
             if cells == rows.everything.train:
@@ -165,7 +173,11 @@ class ColumnSystem:
             return total * solved.fit.mean_leverage
 
         def fit_fold(fold: Fold) -> Fit:
-            solved = solve(fold.train)
+            solved = self._by_fold.pop(fold, None)
+            if solved is None:
+                solved = solve(fold.train)
+                if may_keep:
+                    self._by_fold[fold] = solved
             if penalty is not None:
                 return Fit(solved.model(penalty), Tuning(penalty=penalty))
             grid = solved.spectrum.penalty_grid()

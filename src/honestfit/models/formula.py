@@ -1,16 +1,17 @@
 """Least squares on the terms of the user's formula."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from honestfit.design.formula import FormulaBasis
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit
 from honestfit.models.column_system import ColumnSystem
 from honestfit.splits.splits import Fold
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class FormulaLearner:
     basis: FormulaBasis
     intercept: bool

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from honestfit.arrays import Floats
 from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit
 from honestfit.models.column_system import ColumnSolution, ColumnSystem
 from honestfit.models.kernel_system import (
@@ -47,7 +48,7 @@ def unshrunk_penalty(coefficients: int, rows: int) -> float:
     return 0.0 if coefficients < rows else WIDE_PENALTY
 
 
-@dataclass(frozen=True)
+@frozen
 class Gaussian:
     """Ridge on the terms of a rung. A `penalty` of None is tuned, and 0 is least squares."""
 
@@ -82,7 +83,13 @@ class Gaussian:
             raise InputError(f"Order {self.order} cannot be fitted: {steps[-1].reason}")
         if not self.order or steps[-1].route == "columns":
             return ColumnSystem(rows, design)
-        return _wide_system(rows, design, design.kernel(rows.sample, rows.sample), self.penalty)
+        kernel = rows.cache.pop(("kernel", design.order), None)
+        if kernel is None:
+            kernel = design.kernel(rows.sample, rows.sample)
+        elif design.gap_count:
+            gaps = rows.encoding.gap_codes(rows.sample)
+            kernel += gaps.T @ gaps
+        return _wide_system(rows, design, kernel, self.penalty)
 
 
 def _with_design(fit: Fit, design: Design, *, final: bool) -> ColumnModel | KernelModel:
@@ -127,6 +134,8 @@ def solve_rungs(
         system: System | None = tall.get(order)
         if system is None:
             kernel = kernels[order - min(wide)]
+            if share and rows.encoding.has_gaps.any():
+                rows.cache["kernel", order] = kernel.copy()  # ridge adds the gaps' columns to it
             if by_cholesky and (quick := _by_cholesky(rows, design, kernel, penalty)):
                 return quick
             try:
@@ -139,7 +148,8 @@ def solve_rungs(
 
     # The dearest first, so that threads finish together.
     orders = sorted(designs, reverse=True)
-    parallel = rows.small and min(rows.n, designs[orders[0]].count) > 150
+    sizes = [min(rows.n, designs[order].count) for order in orders]
+    parallel = rows.small and len(sizes) > 1 and sizes[1] > max(100, sizes[0] / 2)
     solved = map_list(solve, orders, "Solving rungs", parallel=parallel)
     return dict(sorted(zip(orders, solved, strict=True)))
 
@@ -159,11 +169,12 @@ def _by_cholesky(
         return None
     kernel = kernel.copy() if (rows.sample.w != 1).any() else kernel
     weighted = Weighted.of(rows, design, kernel)
-    if not rows.y_sd or not (form := Tridiagonal.of(kernel, weighted.constant, weighted.y)):
+    problem, scratch = (kernel, weighted.constant, weighted.y), np.empty_like(kernel)
+    if not rows.y_sd or not (form := Tridiagonal.of(*problem, scratch)):
         return None
     evidence = maximise_evidence(form, rows.n - 1)
     needed = {penalty} if evidence.noise is None else {penalty, evidence.penalty}
-    solved = {each: dual_and_slack(kernel, weighted.constant, weighted.y, each) for each in needed}
+    solved = {each: dual_and_slack(*problem, each, scratch) for each in needed}
     return CholeskySolution(weighted, evidence, solved)
 
 

@@ -1,7 +1,6 @@
 """The Gaussian fit's kernel back end, for designs with at least as many columns as rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.design import Design
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.linear import KernelModel
 from honestfit.runtime.threads import map_list
@@ -23,7 +23,7 @@ from honestfit.splits.splits import Fold
 _SCAN_STEP, _SCAN_LENGTH, _PATIENCE = 4.0, 18, 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Weighted:
     """The rows as the kernel solvers see them: times the root of their weight."""
 
@@ -54,7 +54,7 @@ class Weighted:
         return KernelModel(self.design, intercept, self.inputs, dual)
 
 
-@dataclass(frozen=True)
+@frozen
 class EigenSolution:
     """All the rows, solved for every penalty. Its methods take only the chunk of all rows."""
 
@@ -96,7 +96,7 @@ class EigenSolution:
         return self.weighted.model(dual, float(root @ y / (root @ root)))
 
 
-@dataclass(frozen=True)
+@frozen
 class CholeskySolution:
     """A full-rank kernel at the few penalties that the ladder needs, on independent rows."""
 

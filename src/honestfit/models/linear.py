@@ -1,20 +1,21 @@
 """Linear models: by coefficients, or by weights on the training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
 from honestfit.design.design import Design
-from honestfit.design.expansion import Basis
+from honestfit.design.expansion import Basis, expanded
+from honestfit.frozen import frozen
 from honestfit.models.base import Model
 
-_KERNEL_ENTRIES = 2_000_000
+_KERNEL_ENTRIES, _MOST_COLUMNS = 2_000_000, 100_000
+_STEP_COST = 10_000  # of one numpy call, in entries
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnModel:
     design: Basis
     intercept: float
@@ -24,7 +25,7 @@ class ColumnModel:
         return self.intercept + self.design.combine(inputs, self.coefficients)
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelModel:
     """The coefficients are Xᵀ dual, and need not be formed."""
 
@@ -34,14 +35,14 @@ class KernelModel:
     dual: Floats
 
     def predict(self, inputs: Inputs) -> Floats:
-        return np.asarray(_predict_by_kernels([self], inputs)[0])
+        return np.asarray(_predict_ladder([self], inputs)[0])
 
     def by_coefficients(self) -> ColumnModel:
         return ColumnModel(self.design, self.intercept, self.design.correlate(self.rows, self.dual))
 
 
 def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:
-    """Shape (models, rows). Kernel models of one ladder share a single recurrence."""
+    """Shape (models, rows). Kernel models of one ladder share their work."""
     predictions = np.empty((len(models), len(inputs)))
     ladders: dict[tuple[int, int, bool], dict[int, KernelModel]] = {}
     for index, model in enumerate(models):
@@ -52,12 +53,33 @@ def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:
         else:
             predictions[index] = model.predict(inputs)
     for ladder in ladders.values():
-        predictions[list(ladder)] = _predict_by_kernels(list(ladder.values()), inputs)
+        predictions[list(ladder)] = _predict_ladder(list(ladder.values()), inputs)
     return predictions
 
 
-def _predict_by_kernels(models: list[KernelModel], inputs: Inputs) -> Floats:
+def _predict_ladder(models: list[KernelModel], inputs: Inputs) -> Floats:
+    """Models of the same training rows, through their columns or their kernels."""
     highest = max(models, key=lambda model: model.design.order)
+    design, known, new = highest.design, len(highest.rows), len(inputs)
+    by_kernels = known * new * len(design.blocks) * design.order
+    by_columns = (known + new) * design.count * (1 + len(models) / 8) + _STEP_COST * len(
+        design.blocks
+    ) * design.order
+    predict = (
+        _by_columns if design.count < _MOST_COLUMNS and by_columns < by_kernels else _by_kernels
+    )
+    intercepts = np.array([[model.intercept] for model in models])
+    return np.asarray(predict(models, highest, inputs) + intercepts)
+
+
+def _by_columns(models: list[KernelModel], highest: KernelModel, inputs: Inputs) -> Floats:
+    coefficients = highest.design.correlate(highest.rows, np.array([m.dual for m in models]))
+    for own, model in zip(coefficients, models, strict=True):
+        own[model.design.count :] = 0
+    return np.hstack([coefficients @ columns for _, columns in expanded(highest.design, inputs)])
+
+
+def _by_kernels(models: list[KernelModel], highest: KernelModel, inputs: Inputs) -> Floats:
     lowest = min(model.design.order for model in models)
     predictions = np.empty((len(models), len(inputs)))
     size = max(1, _KERNEL_ENTRIES // len(highest.rows))
@@ -65,5 +87,5 @@ def _predict_by_kernels(models: list[KernelModel], inputs: Inputs) -> Floats:
         rows = slice(start, start + size)
         kernels = highest.design.kernels(inputs.take(rows), highest.rows, lowest)
         for out, model in zip(predictions, models, strict=True):
-            out[rows] = kernels[model.design.order - lowest] @ model.dual + model.intercept
+            out[rows] = kernels[model.design.order - lowest] @ model.dual
     return predictions

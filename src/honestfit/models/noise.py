@@ -1,7 +1,6 @@
 """Prediction intervals: a model of the noise's size, calibrated on out-of-fold residuals."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.encoding import Encoding
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 
 _KNOTS = 5
 _WIDEST_CODES = 400  # wider encodings model the noise from the prediction alone
@@ -17,7 +17,7 @@ _PARTS, _STEPS, _OUTLYING = 4, 8, 6.0
 _STORED_ERRORS = 4000
 
 
-@dataclass(frozen=True)
+@frozen
 class Noise:
     knots: Floats  # of the prediction
     coefficients: Floats  # of the log of the typical error

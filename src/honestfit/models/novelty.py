@@ -1,17 +1,16 @@
 """Rows that a model has no experience of: unseen levels, and numbers outside the training range."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Bools, Ints
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
+from honestfit.frozen import frozen
 from honestfit.phrases import counted, listed
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
 
 
-@dataclass(frozen=True)
+@frozen
 class Flagged:
     columns: Bools
     count: int
@@ -32,7 +31,7 @@ class Flagged:
         return tuple(among[j] for j in np.flatnonzero(self.columns))
 
 
-@dataclass(frozen=True)
+@frozen
 class Novelty:
     unseen: Flagged
     outside: Flagged

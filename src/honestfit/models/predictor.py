@@ -19,7 +19,7 @@ from honestfit.runtime.threads import ordered_map
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind
 from honestfit.tables.opening import open_table
-from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.options import Needs, ReadOptions, reading_options
 from honestfit.tables.source import Source
 
 _LARGEST_LOG = 230.0  # keeps a wild extrapolation, and its square, finite
@@ -63,7 +63,7 @@ class Predictor:
 
     def check(self, data: Any, **reading: Any) -> list[Finding]:
         """Findings on rows with unseen levels or values outside the training range."""
-        source, layout = self.open(data, ReadOptions(**reading))
+        source, layout = self.open(data, reading_options(reading))
         encoding = self.encoding
 
         def novelty(batch: Batch) -> Novelty:
@@ -99,7 +99,7 @@ class Predictor:
         return from_log(answers) if self.log else answers
 
     def _answers(self, data: Any, reading: dict[str, Any], level: float | None) -> Floats:
-        source, layout = self.open(data, ReadOptions(**reading))
+        source, layout = self.open(data, reading_options(reading))
         batches = source.batches(layout.names)
         parts: Iterator[Floats] = (ordered_map if source.rows > 50_000 else map)(
             lambda batch: self.answer(layout.read(batch), level), batches

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, add_into
 from honestfit.design.chunk import Chunk, piece_rows
 from honestfit.design.design import Design
 from honestfit.design.expansion import Basis
@@ -27,11 +27,6 @@ def _gram(basis: Basis, chunk: Chunk, y_mean: float) -> Floats:
     total = np.zeros((basis.count + 2, basis.count + 2))
     for block in augmented(basis, chunk, y_mean, max(piece_rows(basis.count), 2048)):
         total += block @ block.T
-    return total
-
-
-def add_into(total: Floats, more: Floats) -> Floats:
-    total += more
     return total
 
 

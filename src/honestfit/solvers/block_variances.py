@@ -5,11 +5,10 @@ With ratio λ = noise variance / prior variance for each column, A = XᵀWX + di
 stationary where a block's λ = σ²·(its degrees of freedom) / ‖its β‖² (MacKay's fixed point).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.frozen import frozen
 from honestfit.solvers import lapack
 
 # Cross-products resolve nothing finer than these shares of the target's and a block's squares.
@@ -17,7 +16,7 @@ LEAST_NOISE = 1e-12
 _LEAST_RATIO, _GREATEST_RATIO = 1e-11, 1e8
 
 
-@dataclass(frozen=True)
+@frozen
 class Normal:
     """The normal equations. Column 0 is the intercept: block 0, and never shrunk."""
 
@@ -76,7 +75,7 @@ def _factor(gram: Floats, penalty: Floats) -> Floats:
     return lapack.cholesky(gram)
 
 
-@dataclass(frozen=True)
+@frozen
 class Posterior:
     """`ratios`, `freedom` and `support` have an entry per block."""
 

@@ -1,12 +1,12 @@
 """Model criteria, from sums of squares and spectra. They follow R's conventions."""
 
 import math
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 
 UNRELIABLE_WAIC = 0.4
 # In log λ. Outside the range of the eigenvalues the evidence has at most one peak.
@@ -44,7 +44,7 @@ class HasEvidence(Protocol):
     def evidence_terms(self, penalties: Floats) -> tuple[Floats, Floats]: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Evidence:
     """One Gaussian prior variance and the noise variance, at their joint optimum."""
 

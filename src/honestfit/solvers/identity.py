@@ -1,17 +1,16 @@
 """The few columns, if any, of which a target is an exact, or very nearly exact, linear function."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
+from honestfit.frozen import frozen
 
 _MOST_TERMS = 200
 _CLOSE, _EXACT = 1e-4, 1e-12  # unexplained shares of the variance
 _SPARE_ROWS = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Identity:
     columns: Ints
     slopes: Floats

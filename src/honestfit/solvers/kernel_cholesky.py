@@ -1,18 +1,17 @@
 """A full-rank kernel at a few penalties, for about half the price of its eigenvectors."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg.lapack import dpttrf
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.solvers import lapack
 from honestfit.solvers.kernel_eigen import reflector
 
 _CLEARLY_POSITIVE = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class Tridiagonal:
     """The centred kernel in a basis whose last axis is y, where the evidence costs O(n)."""
 
@@ -21,8 +20,10 @@ class Tridiagonal:
     y_squares: float
 
     @classmethod
-    def of(cls, kernel: Floats, constant: Floats, y: Floats) -> "Tridiagonal | None":
-        """None unless the kernel clearly has full rank."""
+    def of(
+        cls, kernel: Floats, constant: Floats, y: Floats, scratch: Floats
+    ) -> "Tridiagonal | None":
+        """None unless the kernel clearly has full rank. `scratch` has the kernel's shape."""
         # Two reflections, applied as one update, turn the first axes onto the constant and y.
         first = reflector(constant)
         y = (y - first * (first @ y))[1:]
@@ -31,7 +32,8 @@ class Tridiagonal:
         shear = np.array([first - second * (first @ second), second])
         pulls = axes @ kernel
         pulls -= (pulls @ axes.T) @ shear / 2
-        turned = np.vstack([shear, pulls])[:, 1:].T @ np.vstack([pulls, shear])[:, 1:]
+        turned = scratch.ravel()[: len(y) ** 2].reshape(len(y), len(y))
+        np.matmul(np.vstack([shear, pulls])[:, 1:].T, np.vstack([pulls, shear])[:, 1:], out=turned)
         diagonal, beside = lapack.tridiagonalise(np.subtract(kernel[1:, 1:], turned, out=turned))
         form = cls(diagonal[::-1].copy(), beside[::-1].copy(), float(y @ y))
         return None if dpttrf(form.diagonal - form.extent[0], form.beside)[2] else form
@@ -50,12 +52,13 @@ class Tridiagonal:
 
 
 def dual_and_slack(
-    kernel: Floats, constant: Floats, y: Floats, penalty: float
+    kernel: Floats, constant: Floats, y: Floats, penalty: float, scratch: Floats
 ) -> tuple[Floats, Floats]:
     """Qy and the diagonal of Q, where Q = P/λ."""
     # Any multiple of the intercept's kernel leaves Q as it is, and this one keeps the sum regular.
     lift = constant * np.sort(kernel.diagonal())[len(kernel) // 2]
-    matrix = kernel + (lift[0] * constant[0] if np.ptp(constant) == 0 else np.outer(lift, constant))
+    lifted = lift[0] * constant[0] if np.ptp(constant) == 0 else np.outer(lift, constant, scratch)
+    matrix = np.add(kernel, lifted, out=scratch)
     matrix.flat[:: len(matrix) + 1] += penalty
     inverse = lapack.invert_factor(lapack.cholesky(matrix))
     to_constant, to_y = (np.vstack([constant, y]) @ inverse.T) @ inverse

@@ -1,11 +1,11 @@
 """A design's spectrum from its kernel XXᵀ, with the intercept projected out exactly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.solvers.least_squares import ROUNDING
 from honestfit.solvers.leave_out import RowSpectrum
 from honestfit.solvers.spectrum import Spectrum
@@ -31,7 +31,7 @@ def reflect(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
     return np.subtract(matrix, change, out=change), axis
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelEigen:
     rows: RowSpectrum
     null: Floats  # (n - 1 - rank, n): directions that no coefficients can fit

@@ -1,12 +1,12 @@
 """The lasso with a free intercept on a few columns, and the duality gap that certifies it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.solvers.lasso_homotopy import COLLINEAR, follow
 
 # A correlation may pass the penalty by this much, in units of sd(column)·sd(target).
@@ -15,7 +15,7 @@ SLACK = 1e-11
 _TERMS_IN_STEP = 4_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     moments: Floats  # weighted mean cross-products of [1, columns, target]
     signs: Floats  # of the solution at a larger penalty than any below
@@ -39,7 +39,7 @@ class Problem:
         return np.sqrt(self.covariance.diagonal())
 
 
-@dataclass(frozen=True)
+@frozen
 class Solutions:
     """One entry per penalty that was reached."""
 

@@ -1,17 +1,16 @@
 """A design's spectrum from a summary of [1, X, y]: its cross-products, or its QR factor."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.solvers.spectrum import EPSILON, Spectrum
 
 # Eigenvalues of a cross-product matrix below this share of the largest are rounding error.
 ROUNDING = 3e-15
 
 
-@dataclass(frozen=True)
+@frozen
 class LeastSquares:
     """(X - centre) @ whitener is U. So the whitener is V S⁻¹, and its span has minimum norm."""
 

@@ -7,15 +7,15 @@ a leverage that is close to it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
+from honestfit.frozen import frozen
 from honestfit.solvers.spectrum import Spectrum
 
 
-@dataclass(frozen=True)
+@frozen
 class RowErrors:
     """Shape (penalties, rows), times the root of each row's weight."""
 
@@ -24,7 +24,7 @@ class RowErrors:
     held_out: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class RowSpectrum:
     spectrum: Spectrum
     vectors: Floats  # Uᵀ, shape (rank, rows)

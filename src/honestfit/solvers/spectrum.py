@@ -4,17 +4,16 @@ Rows are multiplied by the root of their weight throughout. With t = Uᵀy, the 
 the share λ/(s² + λ) of each t unexplained, on top of what least squares leaves.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 
 EPSILON = float(np.finfo(np.float64).eps)
 _STEPS_PER_DECADE = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Spectrum:
     squares: Floats  # s², all positive
     projections: Floats  # t

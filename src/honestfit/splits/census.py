@@ -1,7 +1,7 @@
 """The first pass: how many rows are usable, and which groups and times they have."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.splits.deals import RowDeal
 from honestfit.splits.keys import KeyCounts, uniform
 from honestfit.splits.roles import Fault, Roles, Thinning
@@ -18,7 +19,7 @@ from honestfit.tables.source import Source
 _TIMES_KEPT = 200_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Census:
     """Counts of the pool: usable rows that the user has not marked as test rows."""
 

@@ -1,11 +1,11 @@
 """Telling copied rows from rows that coincide because their columns take few values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints, Keys
+from honestfit.arrays import Floats, Ints, Keys, equal_pairs
+from honestfit.frozen import frozen
 from honestfit.splits.keys import KeyCounts, row_keys, scramble
 from honestfit.splits.splits import Copies
 
@@ -21,7 +21,7 @@ def _with_target(predictor_keys: Keys, y: Floats) -> Keys:
     return scramble(predictor_keys ^ scramble((y + 0.0).view(np.uint64)))
 
 
-@dataclass(frozen=True)
+@frozen
 class CopySketch:
     """Keys of a share of the rows, chosen by their predictors so that twins are kept together."""
 
@@ -44,12 +44,12 @@ class CopySketch:
     def verdict(self, pool: int, sample: Sequence[Floats | Ints]) -> Copies | None:
         """`sample` holds every column, target included, for some of the rows."""
         whole = np.concatenate(self.whole)
-        identical = _equal_pairs(whole)
-        if not identical or 2 * identical < _equal_pairs(np.concatenate(self.predictors)):
+        identical = equal_pairs(whole)
+        if not identical or 2 * identical < equal_pairs(np.concatenate(self.predictors)):
             return None
         size = len(sample[0])
         # The pairs expected if each column were shuffled on its own.
-        chance = np.prod([_equal_pairs(column) / (size * (size - 1) / 2) for column in sample])
+        chance = np.prod([equal_pairs(column) / (size * (size - 1) / 2) for column in sample])
         step = _step(pool)
         expected = chance * pool * (pool - 1) / 2 / step
         # Small expected counts are often exceeded tenfold by luck alone.
@@ -61,8 +61,3 @@ class CopySketch:
 
 def _step(pool: int) -> int:
     return -(-pool // _SKETCH_ROWS)
-
-
-def _equal_pairs(values: Floats | Ints | Keys) -> float:
-    counts = np.unique(values, return_counts=True)[1]
-    return float(counts @ (counts - 1)) / 2

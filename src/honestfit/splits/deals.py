@@ -1,11 +1,13 @@
 """Ways to deal rows into cells. Each depends on a row's own values, never on its batch."""
 
 import heapq
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from honestfit.arrays import Floats, Ints, Keys
+from honestfit.frozen import frozen
 from honestfit.splits.keys import KeyCounts, scramble, uniform
 
 TEST = -1  # the cell of held-out rows
@@ -14,7 +16,7 @@ _FIRST_TRAINING_SHARE = 1 / 3
 RUNS_PER_PERIOD = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class RowDeal:
     """Independent rows: exactly `held_out` go to TEST, and the rest evenly to the cells."""
 
@@ -26,18 +28,20 @@ class RowDeal:
     def deal(self, start: int, count: int) -> Ints:
         """The cells of rows number `start` to `start + count`."""
         first, last = start // _SHUFFLED_TOGETHER, (start + count - 1) // _SHUFFLED_TOGETHER
-        blocks = [self._block(block) for block in range(first, max(first, last) + 1)]
-        return np.concatenate(blocks)[start % _SHUFFLED_TOGETHER :][:count]
-
-    def _block(self, block: int) -> Ints:
-        low = block * _SHUFFLED_TOGETHER
-        high = min(self.rows, low + _SHUFFLED_TOGETHER)
-        held = high * self.held_out // self.rows - low * self.held_out // self.rows
-        place = np.argsort(scramble(np.arange(low, high), self.seed)) - held
-        return np.where(place < 0, TEST, place % self.cells)
+        blocks = [_shuffled(self, block) for block in range(first, max(first, last) + 1)]
+        return np.concatenate(blocks)[start % _SHUFFLED_TOGETHER :][:count].astype(np.int64)
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=64)  # every pass over the rows asks again
+def _shuffled(deal: RowDeal, block: int) -> NDArray[np.int32]:
+    low = block * _SHUFFLED_TOGETHER
+    high = min(deal.rows, low + _SHUFFLED_TOGETHER)
+    held = high * deal.held_out // deal.rows - low * deal.held_out // deal.rows
+    place = np.argsort(scramble(np.arange(low, high), deal.seed)) - held
+    return np.where(place < 0, TEST, place % deal.cells).astype(np.int32)
+
+
+@frozen
 class KeyDeal:
     """Rows that share a key stay together, in cells of about equal size."""
 
@@ -78,7 +82,7 @@ class KeyDeal:
         return np.where(held, TEST, (unit >> 32) % self.cells), unit
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeDeal:
     """Consecutive periods. Period 0 only trains, and equal times stay together."""
 

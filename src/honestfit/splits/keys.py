@@ -1,11 +1,11 @@
 """64-bit keys for groups and rows, equal on every machine, and bounded counts of them."""
 
-from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, Keys
+from honestfit.frozen import frozen
 from honestfit.tables.columns import Labels
 
 # Past this many distinct keys, units are dealt by their hash instead of from a list.
@@ -45,7 +45,7 @@ def row_keys(numbers: Floats, labels: Keys | Ints) -> Keys:
     return scramble(bits.sum(axis=0))
 
 
-@dataclass(frozen=True)
+@frozen
 class KeyCounts:
     """Sorted distinct keys, with the number of rows and the first row of each."""
 

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints, Keys
+from honestfit.frozen import frozen
 from honestfit.splits.deals import TEST, RowDeal
 from honestfit.splits.keys import label_keys
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Column
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     """A cell that the user must fix."""
 
@@ -22,7 +22,7 @@ class Fault:
     message: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Usable:
     """The usable rows of one batch."""
 
@@ -36,7 +36,7 @@ class Usable:
     fault: Fault | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Thinning:
     """A random choice of rows, for `--rows`: those dealt to TEST are kept."""
 
@@ -44,7 +44,7 @@ class Thinning:
     chosen: RowDeal
 
 
-@dataclass(frozen=True)
+@frozen
 class Roles:
     target: str
     weights: str | None = None

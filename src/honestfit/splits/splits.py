@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from honestfit.arrays import Bools, Ints, Keys
+from honestfit.frozen import frozen
 from honestfit.splits.census import Census
 from honestfit.splits.deals import TEST, KeyDeal, RowDeal, TimeDeal
 from honestfit.splits.keys import KeyCounts
@@ -28,7 +29,7 @@ class Fold:
     test: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Copies:
     """Present when the table holds copied rows. `listed` is None if there are too many keys."""
 
@@ -36,7 +37,7 @@ class Copies:
     listed: KeyCounts | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Splits:
     scheme: Scheme
     seed: int

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.cells import Cells, Words, as_series
 from honestfit.tables.columns import Labels
 from honestfit.tables.parts import Loaded, where
@@ -23,7 +23,7 @@ _TILE_ROWS = 2048
 _KEPT_LABELS = 2048
 
 
-@dataclass(frozen=True)
+@frozen
 class Cutter:
     """All that a worker needs to turn a loaded part into batches."""
 

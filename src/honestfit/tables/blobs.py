@@ -9,11 +9,11 @@ import weakref
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.parts import changed, damaged
 
@@ -21,7 +21,7 @@ STEP = 2**20
 _HELD_BYTES = 2**22
 
 
-@dataclass(frozen=True)
+@frozen
 class Blob:
     name: str
     size: int

@@ -1,13 +1,14 @@
 """A run of whole rows of a delimited file, parsed into cells."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.blobs import STEP, Blob
 from honestfit.tables.decoding import not_text
 from honestfit.tables.limits import EXACT_FLOATS
@@ -22,7 +23,7 @@ _DTYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, str:
 _MAGIC = (b"x", b"\x1f", b"(", b"\xef")
 
 
-@dataclass(frozen=True)
+@frozen
 class Block(Part):
     """polars parses regular blocks. It pads short rows in silence and trips over stray quotes,
     so any block that is not provably regular goes through the slower `csv` module."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
+from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.blobs import Blob
 from honestfit.tables.frames import cells_of
@@ -17,7 +17,7 @@ from honestfit.tables.parts import Loaded, Part, RawTable, damaged
 Format = Literal["Parquet", "Feather"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Slice(Part):
     blob: Blob
     format: Format

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from honestfit.arrays import Ints
+from honestfit.frozen import frozen
 
 Kind = Literal["number", "category", "date"]
 
@@ -17,7 +18,7 @@ class Column:
     order: tuple[str, ...] = ()  # of its levels, where its type declares one
 
 
-@dataclass(frozen=True)
+@frozen
 class Labels:
     """A category column of one batch: `names[codes[i]]`, or code -1 for a gap."""
 

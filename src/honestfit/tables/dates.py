@@ -1,11 +1,10 @@
 """Dates and times of day as people write them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
 from honestfit.arrays import Bools, Floats
+from honestfit.frozen import frozen
 from honestfit.tables.words import DATE_ORDERS, MONTHS
 
 _CLOCK = (
@@ -26,7 +25,7 @@ _MONTH_NUMBERS = {
 _CENTURY_PIVOT = 69  # as POSIX reads two-digit years
 
 
-@dataclass(frozen=True)
+@frozen
 class Dates:
     days: dict[str, Floats]  # for each order, days since 1970, or NaN where it gives no date
     dotted: Bools  # 03.04.2026 is day first wherever it is used

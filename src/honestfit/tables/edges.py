@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.phrases import counted
 from honestfit.tables import limits
 from honestfit.tables.names import loose, shortened, usable_names
@@ -22,7 +22,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]")
 _NOTE = re.compile(r"(?:sources?|notes?)\s*:|[*†©#]+\s*[a-z]+\s|```|\(\d+ rows", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Top:
     """What the first rows say about the table."""
 

@@ -4,13 +4,14 @@ import glob
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.names import some_of
 from honestfit.tables.parts import Loaded, Part, RawTable
 
@@ -87,7 +88,7 @@ def _with_folder_columns(table: RawTable) -> RawTable:
     return replace(table, names=[*table.names, *values], parts=parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class _InFolder(Part):
     inner: Part
     values: Mapping[str, str | None]

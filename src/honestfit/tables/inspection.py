@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.phrases import counted
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.evidence import Evidence, gather
@@ -18,7 +19,7 @@ from honestfit.tables.runners import Runner
 from honestfit.tables.words import DATE_ORDERS
 
 
-@dataclass(frozen=True)
+@frozen
 class Inspection:
     parts: list[Part]
     starts: list[int]  # rows before each part, then the total
@@ -37,7 +38,7 @@ class _Seen:
     evidence: dict[str, Evidence]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Looker:
     load: Sequence[str]
     unknown: Sequence[str]

@@ -1,9 +1,9 @@
 """Deciding from the evidence whether a column holds numbers, dates or categories."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.evidence import Cell, Evidence
@@ -19,7 +19,7 @@ _MARK_WORDS = {".": "point", ",": "comma"}
 _NOUNS = {"either": "numbers", "clock": "times of day", **dict.fromkeys(DATE_ORDERS, "dates")}
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """What the whole table says about a column that is unclear by itself."""
 

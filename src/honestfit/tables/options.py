@@ -1,14 +1,16 @@
 """What a user can tell the reader."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.columns import Kind
 from honestfit.tables.words import DATE_ORDERS
 
-DEFAULT_MEMORY = 2 * 10**9
+DEFAULT_MEMORY, _LEAST_MEMORY = 2 * 10**9, 50 * 10**6
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -50,10 +52,40 @@ class ReadOptions:
         object.__setattr__(self, "na", tuple(str(marker).strip() for marker in markers))
 
 
-@dataclass(frozen=True)
+@frozen
 class Needs:
     """What the job knows about the columns before reading. Names are as the user typed them."""
 
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # read these as this kind, or refuse
     ignored: frozenset[str] = frozenset()  # never refuse a table because of these
     only_kinds: bool = False  # ignore every column that `kinds` does not name
+
+
+def _memory_size(size: Any) -> int:
+    """Bytes, from a number or from text such as 500MB or 2GiB."""
+    found = re.fullmatch(
+        r"\s*(\d+\.?\d*(?:e\+?\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", str(size).lower()
+    )
+    if not found:
+        raise InputError(f"--memory must be a size such as 500MB or 2GB, not {size!r}.")
+    power = " kmgt".index(found[2] or " ")
+    count = int(float(found[1]) * (1024 if found[3] else 1000) ** power)
+    if count < _LEAST_MEMORY:
+        raise InputError(f"--memory {size} is too little to work in. Give at least 50MB.")
+    return count
+
+
+def reading_options(options: dict[str, Any], others: Sequence[str] = ()) -> ReadOptions:
+    """`others` are the caller's own keywords, for suggesting a correction."""
+    known = [field.name for field in fields(ReadOptions)]
+    for name in options:
+        if name not in known:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name, [*known, *others], 1)
+            hint = f"Did you mean {close[0]}?" if close else "See the reference for the options."
+            raise InputError(f"There is no option {name!r} here. {hint}")
+    given = {name: value for name, value in options.items() if value is not None}
+    if "memory" in given:
+        given["memory"] = _memory_size(given["memory"])
+    return ReadOptions(**given)

@@ -1,7 +1,7 @@
 """Dask frames: each partition is a part."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +10,14 @@ from dask.base import is_dask_collection
 from dask.delayed import delayed
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables.frames import NAME, cells_of, is_from
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.pairing import with_extras
 from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable
 
 
-@dataclass(frozen=True)
+@frozen
 class Partition(Part):
     inputs: Any  # X's partition and the extras' by name: delayed, until a task is given them
     options: ReadOptions

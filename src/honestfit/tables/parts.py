@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
 
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 Convention = Literal["point", "comma-separated", "tabbed", "unknown"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Loaded:
     """The loaded cells of one part."""
 
@@ -47,7 +48,7 @@ class Part(ABC):
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class HeldPart(Part):
     size: int
     cells: Mapping[str, Cells]
@@ -79,7 +80,7 @@ class HeldPart(Part):
         ]
 
 
-@dataclass(frozen=True)
+@frozen
 class RawTable:
     name: str
     names: Sequence[str]

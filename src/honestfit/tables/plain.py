@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells, Words
 from honestfit.tables.edges import Row
@@ -33,7 +33,7 @@ _MAYBE_THOUSANDS = re.compile(r"-?[0-9]+|-?[1-9][0-9]{0,2}\.[0-9]{3}")
 Markers = dict[str, list[str]]
 
 
-@dataclass(frozen=True)
+@frozen
 class PlainPart(Part):
     cells: dict[str, Cells]
     markers: Markers

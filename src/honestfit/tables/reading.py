@@ -1,18 +1,19 @@
 """The decision on how one column is read, and its use on plain numpy numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from honestfit.arrays import Bools
+from honestfit.frozen import frozen
 from honestfit.tables.columns import Labels
 from honestfit.tables.levels import number_label
 
 
-@dataclass(frozen=True)
+@frozen
 class Missing:
     """The values that the user declared to mean a gap."""
 
@@ -37,7 +38,7 @@ class Missing:
         return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     # What text in the column stands for: "text" itself, a number with the decimal mark "." or
     # ",", a date in the order "dmy", "mdy" or "ymd", a "clock" time or a "truth" value.

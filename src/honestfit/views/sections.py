@@ -27,8 +27,9 @@ def verdict(result: AuditResult) -> list[Block]:
 
 def ladder_scores(result: LadderResult) -> list[Block]:
     """R² and RMSE of every rung, on both scales where there are two."""
-    scales = (False, True) if result.run.scale == "log" else (False,)
-    tables = [ladder_tables.scores(result, original=original) for original in scales]
+    tables = [
+        ladder_tables.scores(result, original=original) for original in ladder_tables.scales(result)
+    ]
     return [*tables, *ladder_notes(result)]
 
 

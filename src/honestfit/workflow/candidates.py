@@ -1,7 +1,6 @@
 """The ways of fitting that an audit compares, simplest first."""
 
-from dataclasses import dataclass
-
+from honestfit.frozen import frozen
 from honestfit.models.base import Learner
 from honestfit.models.gaussian import Gaussian
 from honestfit.models.lasso.learner import Lasso, lasso_cost
@@ -15,7 +14,7 @@ from honestfit.workflow.rungs import Climb
 _LASSO_FLOPS, _LASSO_FLOPS_PER_ROW = 2e10, 2e5
 
 
-@dataclass(frozen=True)
+@frozen
 class Entrant:
     name: str
     kind: str

@@ -1,7 +1,6 @@
 """Ways of fitting, scored on the same folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 from honestfit.design.rows import Rows
@@ -9,6 +8,7 @@ from honestfit.design.survey import sample_rows
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
 from honestfit.evaluate.intervals import difference, headline, tail_weight
 from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.frozen import frozen
 from honestfit.models.base import Learner
 from honestfit.models.plan import Step
 from honestfit.models.summaries import cell_grams_fit
@@ -38,7 +38,7 @@ def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
     return [steps[0], *filter(fits, steps[1:])]
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     rows: Rows
     fits: CrossFits

@@ -1,6 +1,5 @@
 """A rung's coefficients, standard errors, fitted values and residuals, computed on request."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +9,13 @@ from honestfit.arrays import Bools, Floats
 from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.design.terms import in_user_units
+from honestfit.frozen import frozen
 from honestfit.models.coefficients import coefficients
 from honestfit.models.column_system import ColumnSolution
 from honestfit.models.predictor import Predictor
 
 
-@dataclass(frozen=True)
+@frozen
 class Detail:
     rows: Rows
     predictor: Predictor

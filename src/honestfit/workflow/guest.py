@@ -15,6 +15,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.rows import Rows
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit
 from honestfit.models.predictor import from_log
 from honestfit.results.audit import AuditResult
@@ -47,7 +48,7 @@ class Refitted:
         raise InputError("honestfit saves only its own models. Yours is result.model.estimator.")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Model:
     """It predicts from the user's own table, so that the pipeline sees what it expects."""
 
@@ -62,7 +63,7 @@ class _Model:
         return _predictions(self.estimator, _safe_indexing(table, inputs.row))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Learner:
     estimator: Any
     table: Any

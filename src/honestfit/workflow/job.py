@@ -1,12 +1,13 @@
 """From the user's table and options to training rows and test rows."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from honestfit.design.prepare import Prepared, Recipe, prepare
 from honestfit.design.rows import Reader, Rows, Stream
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.models.base import Model
 from honestfit.models.predictor import Predictor
 from honestfit.phrases import counted, listed
@@ -30,7 +31,7 @@ _ROLE_KINDS: dict[str, Kind | None] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     command: str
     table: str  # as the user gave it

@@ -1,6 +1,6 @@
 """Fitting and scoring the rungs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from honestfit.design.rows import Rows
 from honestfit.errors import InputError
 from honestfit.evaluate.regressions import CRITERIA, Assessed, Entry, assess, loo_scheme
 from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.frozen import frozen
 from honestfit.models.base import Model, Tuning
 from honestfit.models.column_system import ColumnSolution
 from honestfit.models.gaussian import Gaussian, InaccurateError, solve_rungs, unshrunk_penalty
@@ -25,7 +26,7 @@ _WORTH_ANNOUNCING_FLOPS = 2e11
 _LOWER_IS_BETTER = ("aic", "bic", "waic")
 
 
-@dataclass(frozen=True)
+@frozen
 class Climb:
     steps: list[Step]  # those that were fitted
     rungs: tuple[Rung, ...]

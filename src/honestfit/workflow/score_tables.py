@@ -1,7 +1,6 @@
 """The `score` job on columns of one table, or of two tables matched by id."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -11,6 +10,7 @@ from honestfit.arrays import Floats, Ints, Keys
 from honestfit.design.predictors import named_like_an_id
 from honestfit.errors import InputError
 from honestfit.evaluate.record import MAX_BUCKETS, Record
+from honestfit.frozen import frozen
 from honestfit.phrases import options
 from honestfit.results.scores import FIGURE_ROWS, ScoreResult
 from honestfit.tables.batch import Batch
@@ -23,7 +23,7 @@ from honestfit.workflow.score import BadValue, merge_records, record_of, score_r
 _BYTES_PER_JOINED_CELL = 60
 
 
-@dataclass(frozen=True)
+@frozen
 class _Part:
     record: Record | None
     figures: list[Floats]
@@ -32,7 +32,7 @@ class _Part:
         return _Part(merge_records(self.record, later.record), self.figures + later.figures)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Summariser:
     names: list[str]
     rows: int

@@ -1,9 +1,7 @@
 """The options of `audit` and `ladder`, checked once for both Python and the command line."""
 
-import difflib
 import math
 import os
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -12,11 +10,11 @@ from typing import Any
 
 from honestfit.errors import InputError
 from honestfit.models.plan import HIGHEST_ORDER
-from honestfit.tables.options import ReadOptions
+from honestfit.tables.options import ReadOptions, reading_options
 
 METRICS = ("r2", "rmse", "mae", "rmsle")
 AUDIT_ONLY = ("save", "oof", "metric", "trees")
-_LEAST_MEMORY = 50 * 10**6
+
 _MOST_REPEATS = 10_000
 
 
@@ -99,34 +97,6 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
 def check_penalty(penalty: Any) -> None:
     if penalty is not None and not (_is_real(penalty) and penalty >= 0):
         raise InputError(f"--penalty must be a number from 0 up, not {penalty!r}.")
-
-
-def memory_size(size: Any) -> int:
-    """Bytes, from a number or from text such as 500MB or 2GiB."""
-    found = re.fullmatch(
-        r"\s*(\d+\.?\d*(?:e\+?\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", str(size).lower()
-    )
-    if not found:
-        raise InputError(f"--memory must be a size such as 500MB or 2GB, not {size!r}.")
-    power = " kmgt".index(found[2] or " ")
-    count = int(float(found[1]) * (1024 if found[3] else 1000) ** power)
-    if count < _LEAST_MEMORY:
-        raise InputError(f"--memory {size} is too little to work in. Give at least 50MB.")
-    return count
-
-
-def reading_options(options: dict[str, Any], others: Sequence[str] = ()) -> ReadOptions:
-    """`others` are the caller's own keywords, for suggesting a correction."""
-    known = [field.name for field in fields(ReadOptions)]
-    for name in options:
-        if name not in known:
-            close = difflib.get_close_matches(name, [*known, *others], 1)
-            hint = f"Did you mean {close[0]}?" if close else "See the reference for the options."
-            raise InputError(f"There is no option {name!r} here. {hint}")
-    given = {name: value for name, value in options.items() if value is not None}
-    if "memory" in given:
-        given["memory"] = memory_size(given["memory"])
-    return ReadOptions(**given)
 
 
 def parse_options(options: dict[str, Any], command: str) -> tuple[Settings, ReadOptions]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -13,10 +12,11 @@ from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.design.term_table import TermTable, basis, multiply
 from honestfit.errors import InputError
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.lasso.budget import Budget
-from honestfit.models.lasso.moments import GramMoments, Moments, RowMoments
 from honestfit.models.lasso.paths import advance, start_paths
+from honestfit.models.lasso.sums import GramSums, RowSums, Sums
 from honestfit.models.lasso.tuning import Search
 from honestfit.models.summaries import cell_grams
 from honestfit.runtime import progress
@@ -25,7 +25,7 @@ from honestfit.splits.splits import INNER_FOLDS, Fold
 _LEADING_TERMS = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class LassoModel:
     design: Design
     intercept: float
@@ -41,7 +41,7 @@ class LassoModel:
         return self.intercept + np.concatenate([np.empty(0), *parts])
 
 
-@dataclass(frozen=True)
+@frozen
 class Lasso:
     """Minimises weighted RSS / (2 Σw) + penalty·‖β‖₁, tuning the penalty unless given one.
 
@@ -61,25 +61,25 @@ class Lasso:
         budget = Budget(rows, table.design)
         paths_per_fold = 1 + self.inner_folds * (self.penalty is None)
         budget.require(paths_per_fold)
-        moments: Moments = RowMoments(rows, table)
+        sums: Sums = RowSums(rows, table)
         if budget.from_grams:
-            moments = GramMoments(cell_grams(rows, table.design))
+            sums = GramSums(cell_grams(rows, table.design))
         fits, step = [], budget.most_paths // paths_per_fold
         for start in range(0, len(folds), step):
-            searches = self._begin(rows, folds[start : start + step], moments)
+            searches = self._begin(rows, folds[start : start + step], sums)
             while live := [path for search in searches for path in search.unfinished()]:
                 for together in budget.rounds(live):
-                    advance(moments, together)
+                    advance(sums, together)
             fits += [self._finish(search, table, rows.y_mean) for search in searches]
         return fits
 
-    def _begin(self, rows: Rows, folds: Sequence[Fold], moments: Moments) -> list[Search]:
+    def _begin(self, rows: Rows, folds: Sequence[Fold], sums: Sums) -> list[Search]:
         tuned = self.penalty is None
         inner = [rows.splits.inner(fold, self.inner_folds) if tuned else [] for fold in folds]
-        paths = start_paths(moments, [*folds, *chain.from_iterable(inner)])
+        paths = start_paths(sums, [*folds, *chain.from_iterable(inner)])
         inner_paths = iter(paths[len(folds) :])
         searches = [
-            Search(own, list(islice(inner_paths, len(its))), moments.cell_weights)
+            Search(own, list(islice(inner_paths, len(its))), sums.cell_weights)
             for own, its in zip(paths, inner, strict=False)
         ]
         for search in searches:

@@ -11,7 +11,8 @@ from itertools import groupby
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
-from honestfit.models.lasso.moments import Moments, Residuals, places, union
+from honestfit.frozen import frozen
+from honestfit.models.lasso.sums import Residuals, Sums, places, union
 from honestfit.solvers.lasso import SLACK, Problem, Solutions, solve
 from honestfit.splits.splits import Fold
 
@@ -24,7 +25,7 @@ _LOOSER, _LOOSEST_SLACK = 100, 2e-5
 NO_TERMS: Ints = np.empty(0, dtype=np.int64)
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     """A solution, as its residual."""
 
@@ -69,16 +70,16 @@ class Path:
         return np.concatenate(blocks)
 
 
-def start_paths(moments: Moments, folds: Sequence[Fold]) -> list[Path]:
+def start_paths(sums: Sums, folds: Sequence[Fold]) -> list[Path]:
     """Paths at the intercept alone."""
-    weights = moments.cell_weights
+    weights = sums.cell_weights
     shares = np.zeros((len(folds), len(weights)))
     for row, fold in zip(shares, folds, strict=True):
         row[list(fold.train)] = 1 / weights[list(fold.train)].sum()
-    grams = moments.grams([NO_TERMS] * len(folds), [fold.train for fold in folds])
+    grams = sums.grams([NO_TERMS] * len(folds), [fold.train for fold in folds])
     nulls = [Problem(gram / gram[0, 0], np.empty(0), np.empty(0)) for gram in grams]
     multiples = np.array([[-null.moments[0, 1], 1] for null in nulls])
-    correlations = moments.correlations(Residuals(NO_TERMS, multiples, shares))
+    correlations = sums.correlations(Residuals(NO_TERMS, multiples, shares))
     paths = []
     for fold, share, null, residual, own in zip(
         folds, shares, nulls, multiples, correlations, strict=True
@@ -89,22 +90,22 @@ def start_paths(moments: Moments, folds: Sequence[Fold]) -> list[Path]:
     return paths
 
 
-def advance(moments: Moments, paths: Sequence[Path]) -> None:
+def advance(sums: Sums, paths: Sequence[Path]) -> None:
     """One round. Every path gains solutions, a larger working set, more slack or an obstacle."""
     complete = all(len(path.working) == len(path.correlations) for path in paths)
-    grams = moments.grams([path.working for path in paths], [path.fold.train for path in paths])
+    grams = sums.grams([path.working for path in paths], [path.fold.train for path in paths])
     problems = [_problem(path, gram, complete) for path, gram in zip(paths, grams, strict=True)]
     solved = solve(problems)
 
     suspects = [NO_TERMS] * len(paths)
     if not complete:
-        ends = moments.correlations(_pool(paths, [found.residuals[-1:] for found in solved]))
+        ends = sums.correlations(_pool(paths, [found.residuals[-1:] for found in solved]))
         for p, (path, found) in enumerate(zip(paths, solved, strict=True)):
             end = np.ascontiguousarray(ends[p])
-            suspects[p] = _suspects(moments, path, problems[p], found, end)
+            suspects[p] = _suspects(sums, path, problems[p], found, end)
             path.anchor, path.correlations = Point(path.working, found.residuals[-1]), end
     pooled = union(suspects)
-    violations, errors = _measure(moments, paths, solved, pooled)
+    violations, errors = _measure(sums, paths, solved, pooled)
 
     stop = 0
     for path, found, terms in zip(paths, solved, suspects, strict=True):
@@ -130,7 +131,7 @@ def _problem(path: Path, gram: Floats, complete: bool) -> Problem:
 
 
 def _measure(
-    moments: Moments, paths: Sequence[Path], solved: Sequence[Solutions], terms: Ints
+    sums: Sums, paths: Sequence[Path], solved: Sequence[Solutions], terms: Ints
 ) -> tuple[Bools, Floats]:
     """For every solution: which of `terms` pass its penalty, and its squared error by cell."""
     residuals = _pool(paths, [found.residuals for found in solved])
@@ -141,8 +142,8 @@ def _measure(
     violations = []
     for start in range(0, max(len(terms), 1), step):
         block = terms[start : start + step]
-        correlations, errors = moments.measure(residuals, block)
-        norms = np.sqrt(residuals.shares @ moments.squares[:, block])
+        correlations, errors = sums.measure(residuals, block)
+        norms = np.sqrt(residuals.shares @ sums.squares[:, block])
         violations.append(np.abs(correlations) > penalties + slack[:, None] * norms)
     return np.hstack(violations), errors
 
@@ -165,9 +166,7 @@ def _pool(paths: Sequence[Path], residuals: Sequence[Floats]) -> Residuals:
     return Residuals(terms, multiples, np.repeat([path.shares for path in paths], counts, axis=0))
 
 
-def _suspects(
-    moments: Moments, path: Path, problem: Problem, found: Solutions, end: Floats
-) -> Ints:
+def _suspects(sums: Sums, path: Path, problem: Problem, found: Solutions, end: Floats) -> Ints:
     """Terms outside the working set whose correlation might pass one of the penalties.
 
     Each residual is a mix of two whose correlations are known (the anchor and the last) plus a
@@ -178,7 +177,7 @@ def _suspects(
     mix = np.linalg.lstsq(products @ known.T, products @ residuals.T, rcond=1e-10)[0].T
     rest = residuals - mix @ known
     rest_sd = np.sqrt(np.abs(np.einsum("ij,ij->i", rest @ problem.covariance, rest)))
-    norms = np.sqrt(path.shares @ moments.squares)
+    norms = np.sqrt(path.shares @ sums.squares)
     # No correlation exceeds ‖column‖·‖residual‖, which clears most products of rare levels.
     possible = norms * np.sqrt(found.errors[0]) > found.penalties[-1]
     possible[path.working] = False

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 from honestfit.models.lasso.paths import Path
 
 _PER_DECADE = 20
@@ -32,7 +33,7 @@ def _descent(path: Path, penalty: float) -> Floats:
     return np.append(stones[stones > penalty], penalty)
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """Errors of the inner folds, as far along the grid as all of them have come."""
 

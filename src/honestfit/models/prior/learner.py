@@ -1,19 +1,25 @@
 """The prior that shrinks interactions towards zero, in the form that suits the table's size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import numpy as np
 
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit
-from honestfit.models.prior.kernel.learner import MAX_ROWS, KernelPrior, bytes_needed
+from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
 from honestfit.splits.splits import Fold
+
+# Past these sizes the column form is as accurate on average, and several times faster.
+_KERNEL_ROWS, _ROWS_PER_PREDICTOR = (1_500, 3_000), 100
 
 
 def uses_kernel(rows: Rows) -> bool:
-    return rows.small and rows.n <= MAX_ROWS and bytes_needed(rows) <= rows.memory
+    most = np.clip(_ROWS_PER_PREDICTOR * len(rows.encoding.layout.names), *_KERNEL_ROWS)
+    return rows.small and rows.n <= int(most) and bytes_needed(rows) <= rows.memory
 
 
-@dataclass(frozen=True)
+@frozen
 class Prior:
     order: int = 4
     penalty: float | None = None

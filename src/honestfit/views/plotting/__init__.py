@@ -15,8 +15,6 @@ from honestfit.views.plotting.canvas import FORMATS, assemble, encode
 from honestfit.views.plotting.catalogue import drawings
 from honestfit.views.plotting.lettering import find_fonts
 
-__all__ = ["FORMATS", "plot", "save_figures"]
-
 
 def plot(result: Result, kind: str | None = None, ax: Any = None) -> Figure:
     """One figure. `ax` is one Axes or several, and takes as many panels as it has room for."""

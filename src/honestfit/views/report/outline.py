@@ -145,11 +145,10 @@ def _more_rows(result: AuditResult, figure: _Gallery) -> list[Part]:
 
 def _appendices(result: LadderResult) -> Sections:
     run = result.run
-    scales = (False, True) if run.scale == "log" else (False,)
     measures = ("r2", "cor2", "rmse", "mae")
     every_score = [
         ladder_tables.scores(result, measures, [part], original=scale)
-        for scale in scales
+        for scale in ladder_tables.scales(result)
         for part in ladder_tables.parts(result)
     ]
     terms: list[Part] = []

@@ -21,9 +21,8 @@ class Copyable(NamedTuple):
 
 
 def for_ladder(result: LadderResult) -> list[Block | Copyable]:
-    scales = (False, True) if result.run.scale == "log" else (False,)
     tables = []
-    for original in scales:
+    for original in ladder_tables.scales(result):
         table = ladder_tables.scores(result, original=original)
         title = "Regressions by highest order of interaction."
         tables.append(_captioned(table, f"{title} {table.caption}".strip()))

@@ -16,6 +16,11 @@ def parts(result: LadderResult) -> list[str]:
     return ["train", "loo", "test"] if result.rows.test else ["train", "loo"]
 
 
+def scales(result: LadderResult) -> tuple[bool, ...]:
+    """The values of `original` for which there is a table of scores."""
+    return (False, True) if result.run.scale == "log" else (False,)
+
+
 def scores(
     result: LadderResult,
     measures: Sequence[str] = ("r2", "rmse"),

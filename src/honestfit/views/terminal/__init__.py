@@ -8,9 +8,6 @@ from honestfit.results.display import Result
 from honestfit.views.blocks import Text
 from honestfit.views.summary import summary
 from honestfit.views.terminal.layout import render
-from honestfit.views.text import plain_text
-
-__all__ = ["as_text", "plain_text", "show"]
 
 _ASCII = {"²": "2", "…": "~", "±": "+/-", "×": "x", "−": "-", "–": "-", "λ": "lambda", "≥": ">="}
 

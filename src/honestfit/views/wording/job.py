@@ -22,7 +22,7 @@ def row_use(result: LadderResult) -> str:
     """Dropped rows, the holdout, weights and what is held out together. May be empty."""
     rows, run = result.rows, result.run
     said = []
-    if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
+    if dropped := names.dropped(result):
         said.append(f"Rows dropped: {', '.join(dropped)}.")
     if rows.test:
         source = {

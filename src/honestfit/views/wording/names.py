@@ -68,6 +68,11 @@ def target(run: Run) -> str:
     return f"log({run.target})" if run.scale == "log" else run.target
 
 
+def dropped(result: LadderResult) -> list[str]:
+    """How many rows were dropped for each cause."""
+    return [f"{count:,} ({cause})" for cause, count in result.rows.dropped.items() if count]
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

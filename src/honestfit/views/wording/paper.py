@@ -36,7 +36,7 @@ def methods(result: LadderResult) -> str:
         f"fitting to {names.counted(rows.train, 'row')}"
         + (f" and setting {rows.test:,} aside as a test set." if rows.test else ".")
     ]
-    if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
+    if dropped := names.dropped(result):
         said.append(f"Of the {rows.read:,} rows read, we dropped {names.listed(dropped)}.")
     if run.weights:
         said.append(f"Fits and scores were weighted by {run.weights}.")

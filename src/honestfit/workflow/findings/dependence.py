@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Floats, Ints, equal_pairs
 from honestfit.design.predictors import named_like_an_id
 from honestfit.phrases import listed, options
 from honestfit.results.findings import Finding
@@ -95,16 +95,12 @@ def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
     )
     pairs = len(rows) * (len(rows) - 1) / 2
 
-    def matches(level: Ints) -> float:
-        counts = np.bincount(level)
-        return float(counts @ (counts - 1)) / 2
-
     for j, k in combinations(fine[:_MOST_SEARCHED], 2):
         joint, own = (
             _levels(levels[j] * len(rows) + levels[k]),
-            (matches(levels[j]), matches(levels[k])),
+            (equal_pairs(levels[j]), equal_pairs(levels[k])),
         )
-        together = matches(joint) > max(5 * own[0] * own[1] / pairs, min(own) / 2, 20)
+        together = equal_pairs(joint) > max(5 * own[0] * own[1] / pairs, min(own) / 2, 20)
         unrelated = abs(np.corrcoef(levels[j], levels[k])[0, 1]) < 0.8
         few_each = np.bincount(joint).max() <= len(rows) / 8
         if together and unrelated and few_each and between_share(joint, residual) > _SHARED_SHARE:

@@ -1,7 +1,6 @@
 """A target that is a sum, a product or a ratio of its predictors, written as an equation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.encoding import Layout
 from honestfit.design.terms import level_name
+from honestfit.frozen import frozen
 from honestfit.phrases import listed, options
 from honestfit.results.findings import Finding
 from honestfit.solvers.identity import Identity, find_identity
@@ -17,7 +17,7 @@ _EXACT = 1e-10  # of the variance
 _WIDEST, _WIDEST_FOR_PRODUCTS = 1500, 20
 
 
-@dataclass(frozen=True)
+@frozen
 class _Terms:
     labels: list[str]
     sources: list[tuple[str, ...]]  # the columns that each is made of

@@ -4,6 +4,7 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats
 from honestfit.design.chunk import Chunk
+from honestfit.design.curves import mid_ranks
 from honestfit.design.encoding import Encoding
 from honestfit.phrases import listed, options
 from honestfit.results.findings import Finding
@@ -32,8 +33,8 @@ def leak_findings(job: Job, ladder: Climb) -> list[Finding]:
 
 
 def _ranks(values: Floats) -> Floats:
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[inverse]
+    distinct, ranks = mid_ranks(values)
+    return ranks[np.searchsorted(distinct, values)]
 
 
 def _squared_correlations(columns: Floats, y: Floats, known: Bools) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import combinations
 from math import comb, prod
@@ -13,6 +13,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.blocks import INTERCEPT, Block, Blocks, Columns
 from honestfit.design.factors import Factors, Located
 from honestfit.design.survey import MAX_LEVELS
+from honestfit.frozen import frozen
 
 # A cell of a grid gets a column if its hats' squares sum to this over the sample's rows.
 LEAST_CELL_ROWS = 0.5
@@ -24,7 +25,7 @@ _MOST_PAIRED, _MOST_SEEDED_TRIPLES, _LARGEST_SEED = 100, 150, 400
 _APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "hats": 0.4}
 
 
-@dataclass(frozen=True)
+@frozen
 class Catalogue:
     """All that is known without the target, and so is shared by the folds."""
 

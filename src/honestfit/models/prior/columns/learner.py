@@ -6,7 +6,6 @@ likelihood. If the sample is not the whole table, shared passes then scan and re
 
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -15,6 +14,7 @@ from honestfit.arrays import Floats
 from honestfit.design.blocks import Block
 from honestfit.design.factors import Factors
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.models.prior.columns.model import block_model
@@ -27,7 +27,7 @@ from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnPrior:
     """Products of up to `order` predictors. `penalty` fixes the noise-to-signal variance ratio."""
 

@@ -1,6 +1,5 @@
 """The fitted column form, and how far it may be trusted away from the training rows."""
 
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -9,6 +8,7 @@ from honestfit.arrays import Bools, Floats
 from honestfit.design.blocks import Surface
 from honestfit.design.chunk import Inputs
 from honestfit.design.factors import Factors
+from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.models.prior.columns.stage import Stage
 from honestfit.solvers.block_variances import LEAST_NOISE
@@ -20,7 +20,7 @@ _CLEARLY_CURVED = 5.0  # log evidence
 _INFLATED = 10.0  # variance inflation factor
 
 
-@dataclass(frozen=True)
+@frozen
 class BlockModel:
     """A sum of three parts. The products stay within their range, and the whole within `bounds`
     plus however far the slopes leave theirs.

@@ -5,12 +5,13 @@ little. Inner folds repeat the whole search, and their held-out rows settle both
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.models.prior.columns.model import block_model
 from honestfit.models.prior.columns.passes import complete
@@ -24,7 +25,7 @@ _PATIENCE = 2  # rounds without a better held-out error
 _UNCHECKED_ROUNDS = 3  # for a fold that cannot be divided, such as the first period
 
 
-@dataclass(frozen=True)
+@frozen
 class Restraint:
     rounds: int = MOST_ROUNDS
     shrinkage: float = 1.0  # multiplies every ratio of noise to prior variance

@@ -7,13 +7,13 @@ are useless, and low when weak effects are everywhere.
 """
 
 from collections import Counter
-from dataclasses import dataclass
 from math import log
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.blocks import Block
+from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import LEAST_CELL_ROWS, Catalogue
 
 _STRENGTHS = np.r_[0.0, 0.25 * 3.0 ** np.arange(11)]
@@ -26,7 +26,7 @@ _SMOOTH_SIBLINGS = 6
 _FAR_BEHIND = log(10)
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     block: Block
     gain: float  # the expected fall in squared error, in noise variances

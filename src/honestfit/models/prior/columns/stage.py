@@ -1,12 +1,12 @@
 """A fold's model at one point of its growth, and how its variances are tuned."""
 
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.blocks import Block, Surface
+from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
 
@@ -15,7 +15,7 @@ _TOLERATED_LOSS = 3.0
 _LEAST_FREEDOM = 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """How a fold sees the target: centred, with weights that average 1, and outliers pulled in."""
 
@@ -37,7 +37,7 @@ def tame(centred: Floats, fitted: Floats, fence: Floats | float) -> Floats:
     return np.minimum(np.maximum(centred, fitted - fence), fitted + fence)
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """What the passes over all rows need of a stage. It is small: it has no cross-products."""
 
@@ -50,7 +50,7 @@ class Draft:
     surface: Surface
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     blocks: list[Block]
     normal: Normal

@@ -1,16 +1,17 @@
 """The two passes over all rows. Folds share them, and the work on any block they have in common."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Floats, Ints, add_each_into
 from honestfit.design.blocks import Block, Columns
 from honestfit.design.chunk import Chunk
 from honestfit.design.factors import Factors, Located, Piece
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.models.prior.columns.scan import scan_weights
 from honestfit.models.prior.columns.stage import Draft, Target, tame
@@ -35,7 +36,7 @@ def most_columns(memory: int) -> int:
     return min(_MOST_COLUMNS, max(100, int((_entries(memory) / (MAX_THREADS + 4)) ** 0.5)))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Shared:
     """The union of the folds' blocks. It holds no rows, so it can be sent to a worker."""
 
@@ -72,12 +73,6 @@ class _Shared:
             yield piece, tamed, fitted, inside * (chunk.w[piece.rows] / mean_weight)
 
 
-def _add(total: list[Floats], more: list[Floats]) -> list[Floats]:
-    for own, other in zip(total, more, strict=True):
-        own += other
-    return total
-
-
 def residual_sums(rows: Rows, catalogue: Catalogue, requests: Sequence[Request]) -> list[Floats]:
     """For each fold, the sums that `appraise` needs: shape (its columns, 2)."""
     shared = _Shared.of(catalogue, requests)
@@ -89,7 +84,7 @@ def residual_sums(rows: Rows, catalogue: Catalogue, requests: Sequence[Request])
             shared.columns.add_powers(piece, scan_weights(tamed - fitted, w, noise), sums)
         return sums
 
-    sums = rows.reduce(per_chunk, _add, "Scanning residuals")
+    sums = rows.reduce(per_chunk, add_each_into, "Scanning residuals")
     both = np.stack([shared.columns.in_order(power) for power in sums], axis=-1)
     return [both[places, k] for k, places in enumerate(shared.places)]
 
@@ -150,7 +145,7 @@ def normal_equations(
     return equations
 
 
-@dataclass(frozen=True)
+@frozen
 class _Summary:
     products: list[Floats]  # one for each pool of cells
     sums: list[Floats]  # every fold's moments, sum of squares and count of rows
@@ -178,4 +173,8 @@ class _Summary:
 
     def merge(self, later: "_Summary") -> "_Summary":
         reach = np.maximum(self.reach, later.reach)
-        return _Summary(_add(self.products, later.products), _add(self.sums, later.sums), reach)
+        return _Summary(
+            add_each_into(self.products, later.products),
+            add_each_into(self.sums, later.sums),
+            reach,
+        )

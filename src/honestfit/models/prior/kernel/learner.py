@@ -1,7 +1,7 @@
 """The interaction prior in kernel form: an additive Gaussian process, for small tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from honestfit.design.additive import Features, OwnKernel, cross_kernel, kernel_
 from honestfit.design.chunk import Chunk, Inputs
 from honestfit.design.kernel_basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
 from honestfit.design.rows import Rows
+from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior.kernel.noise import skew_shift
 from honestfit.models.prior.kernel.search import BLOCK_ROWS, Found, Search, deal_blocks
@@ -20,14 +21,13 @@ from honestfit.solvers.evidence import solve
 from honestfit.splits.keys import row_keys
 from honestfit.splits.splits import Fold
 
-MAX_ROWS = 3_000
 _MAX_MULTIPLIED = 20  # predictors inside products
 _WORTH_THREADS = 250  # rows; below this the work holds the GIL
 _PIECE_ENTRIES = 500_000
 _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelPriorModel:
     basis: KernelBasis
     weights: Floats
@@ -57,7 +57,7 @@ def bytes_needed(rows: Rows) -> int:
     return int(8 * (entries + 10 * min(rows.n, BLOCK_ROWS) ** 2))
 
 
-@dataclass(frozen=True)
+@frozen
 class KernelPrior:
     """For tables held whole. `penalty` fixes the ratio of noise variance to signal variance."""
 

@@ -1,10 +1,9 @@
 """Each row's noise variance: by its weight, by its fitted value, and wider for a stray target."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.frozen import frozen
 
 _STRAY_SDS = 3.0
 _TILT_SD, _LONGEST_TILT_STEP, _STEEPEST_TILT = 0.5, 0.7, 1.5
@@ -13,8 +12,8 @@ _TILT_SD, _LONGEST_TILT_STEP, _STEEPEST_TILT = 0.5, 0.7, 1.5
 _TILT_KEPT = 0.6
 
 
-@dataclass(frozen=True)
-class Noise:
+@frozen
+class RowNoise:
     """Variances are exp(tilt * level) * inflation / w, up to a scale shared with the kernel."""
 
     w: Floats
@@ -24,11 +23,11 @@ class Noise:
     adapts: bool
 
     @classmethod
-    def wary(cls, y: Floats, w: Floats) -> "Noise":
+    def wary(cls, y: Floats, w: Floats) -> "RowNoise":
         return cls(w, np.zeros_like(w), 0.0, _inflation((y - np.median(y)) * np.sqrt(w)), True)
 
     @classmethod
-    def trusting(cls, w: Floats) -> "Noise":
+    def trusting(cls, w: Floats) -> "RowNoise":
         return cls(w, np.zeros_like(w), 0.0, np.ones_like(w), False)
 
     def variances(self, share_of_tilt: float = 1.0) -> Floats:
@@ -38,7 +37,7 @@ class Noise:
     def for_prediction(self) -> Floats:
         return self.variances(_TILT_KEPT)
 
-    def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "Noise":
+    def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "RowNoise":
         """From a fit with these variances, whose contrast precision has this `diagonal`."""
         if not self.adapts:
             return self
@@ -53,7 +52,7 @@ class Noise:
         curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _TILT_SD**2
         step = min(max(gradient / curvature, -_LONGEST_TILT_STEP), _LONGEST_TILT_STEP)
         tilt = min(max(self.tilt + step, -_STEEPEST_TILT), _STEEPEST_TILT)
-        return Noise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)), True)
+        return RowNoise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)), True)
 
 
 def skew_shift(residuals: Floats, w: Floats) -> float:

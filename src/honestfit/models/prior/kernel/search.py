@@ -1,12 +1,11 @@
 """Find the kernel's weights, and each row's noise, by Newton steps on the marginal likelihood."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Features, OwnKernel, cross_kernel
-from honestfit.models.prior.kernel.noise import Noise
+from honestfit.frozen import frozen
+from honestfit.models.prior.kernel.noise import RowNoise
 from honestfit.models.prior.kernel.weights import Weights
 from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, stiffened
 
@@ -18,10 +17,10 @@ _SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at a
 _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     weights: Floats
-    noise: Noise
+    noise: RowNoise
     residuals: Floats  # leave-one-out, within each block
     noise_variance: float  # in the target's units, without the random effects
     scale: float  # what turns a weight into a variance of the target
@@ -58,7 +57,7 @@ class Search:
 
     def glance(self, w: Floats) -> Found:
         """A few steps: enough to rank the predictors."""
-        return self._climb(Noise.wary(self._y, w), _FEW_STEPS)
+        return self._climb(RowNoise.wary(self._y, w), _FEW_STEPS)
 
     def run(self, w: Floats) -> Found:
         """Discount stray targets, unless they turn out to be predictable.
@@ -66,17 +65,17 @@ class Search:
         A few extreme rows that are discounted from the start never get to show that they follow
         a pattern. So where they hold most of the error, a search that trusts them has a turn.
         """
-        wary = self._climb(Noise.wary(self._y, w), _STEPS)
+        wary = self._climb(RowNoise.wary(self._y, w), _STEPS)
         errors = w * wary.residuals**2
         if errors[wary.noise.inflation > 1].sum() <= errors.sum() / 2:
             return wary
         for steps, share_to_beat in (_FEW_STEPS, 1.0), (_STEPS, 0.8):
-            trusting = self._climb(Noise.trusting(w), steps)
+            trusting = self._climb(RowNoise.trusting(w), steps)
             if w @ trusting.residuals**2 > share_to_beat * errors.sum():
                 return wary
         return trusting
 
-    def _climb(self, noise: Noise, steps: int) -> Found:
+    def _climb(self, noise: RowNoise, steps: int) -> Found:
         y, precision, freedom = self._y, self._precision, self._freedom
         weights, step, earlier = np.exp(self._mean), 0 * self._mean, 0 * self._mean
         dual, diagonal = np.empty_like(y), np.empty_like(y)

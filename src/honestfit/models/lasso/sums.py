@@ -4,30 +4,30 @@ Terms are sorted positions in the design. The target is y - rows.y_mean througho
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Floats, Ints, add_each_into
 from honestfit.design.chunk import Chunk
 from honestfit.design.design import Design
 from honestfit.design.rows import Rows
 from honestfit.design.term_table import TermTable, basis, multiply
+from honestfit.frozen import frozen
 
 Cells = tuple[int, ...]
 _PIECE_VALUES = 4_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Residuals:
     terms: Ints
     multiples: Floats  # (residuals, terms + 2), of [1, terms, target]
     shares: Floats  # (residuals, cells): 1 / the training weight in training cells, else 0
 
 
-class Moments(Protocol):
+class Sums(Protocol):
     @property
     def cell_weights(self) -> Floats: ...
 
@@ -54,8 +54,8 @@ def places(terms: Ints) -> Ints:
     return np.concatenate([[0], terms + 1, [-1]])
 
 
-@dataclass(frozen=True)
-class GramMoments:
+@frozen
+class GramSums:
     by_cell: Floats
 
     @property
@@ -91,7 +91,7 @@ class GramMoments:
         return correlations, np.maximum(errors, 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Piece:
     """A few rows, ready for any term's column to be built."""
 
@@ -118,10 +118,6 @@ class _Piece:
         return np.asarray((self.chunk.cell == np.arange(cells)[:, None]) * self.chunk.w)
 
 
-def _add(left: list[Floats], right: list[Floats]) -> list[Floats]:
-    return [np.add(a, b, out=a) for a, b in zip(left, right, strict=True)]
-
-
 def _summed(
     design: Design, y_mean: float, size: int, work: Callable[[_Piece], list[Floats]]
 ) -> Callable[[Chunk], list[Floats]]:
@@ -129,14 +125,14 @@ def _summed(
         total: list[Floats] = []
         for part in chunk.pieces(size):
             sums = work(_Piece(part, basis(design, part), part.y - y_mean))
-            total = _add(total, sums) if total else sums
+            total = add_each_into(total, sums) if total else sums
         return total
 
     return per_chunk
 
 
-@dataclass(frozen=True)
-class RowMoments:
+@frozen
+class RowSums:
     """Each answer is one pass, shared by all who ask. No closure may mention `self`."""
 
     rows: Rows
@@ -148,7 +144,7 @@ class RowMoments:
         values = min(_PIECE_VALUES, self.rows.memory // 256)
         size = max(16, values // (width + 3 * design.blocks[-1].stop))
         per_chunk = _summed(design, self.rows.y_mean, size, work)
-        return self.rows.reduce(per_chunk, _add, "Fitting the lasso")
+        return self.rows.reduce(per_chunk, add_each_into, "Fitting the lasso")
 
     @cached_property
     def cell_weights(self) -> Floats:
@@ -177,7 +173,7 @@ class RowMoments:
                 len(pooled) // cell_count,
             )
             positions = [np.searchsorted(pooled, own) for own in terms]
-            return GramMoments(np.stack(by_cell)).grams(positions, cells)
+            return GramSums(np.stack(by_cell)).grams(positions, cells)
         pairs = [(self.table.terms[own], among) for own, among in zip(terms, cells, strict=True)]
         return self._sum(lambda piece: [piece.gram(*pair) for pair in pairs], max(map(len, terms)))
 
