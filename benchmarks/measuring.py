@@ -19,6 +19,7 @@ class Timing:
     seconds: float
     megabytes: float
     answer: object = None
+    added_megabytes: float = 0.0  # by the work, to the peak that setting it up had reached
 
 
 def _fastest(once, most):
@@ -41,11 +42,13 @@ def _peak_megabytes():
 
 def _in_this_process(setup, arguments):
     work = setup(*arguments)
+    before = _peak_megabytes()
 
     def once():
         start = time.perf_counter()
         answer = work()
-        return Timing(time.perf_counter() - start, _peak_megabytes(), answer)
+        seconds, peak = time.perf_counter() - start, _peak_megabytes()
+        return Timing(seconds, peak, answer, peak - before)
 
     return _fastest(once, 200)
 
