@@ -18,6 +18,7 @@ from honestfit.design.prepare import Recipe
 from honestfit.errors import InputError
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
+from honestfit.models.direct_ridge import DirectRidge
 from honestfit.models.gaussian import Gaussian
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.plan import HIGHEST_ORDER
@@ -69,6 +70,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
             ),
             folds=getattr(self, "folds", FOLDS),
+            holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
         name = type(self).__name__
         self.model_, tuning = fit_one(name, self._learner(), X, y, sample_weight, groups, recipe)
@@ -150,7 +152,8 @@ class InteractionRidge(_Linear):
         self.order, self.penalty, self.standardize = order, penalty, standardize
 
     def _learner(self) -> Learner:
-        return Gaussian(self.order, self.penalty, gaps=True)
+        ridge = Gaussian(self.order, self.penalty, gaps=True)
+        return DirectRidge(ridge) if self.penalty else ridge
 
 
 class InteractionLasso(_Linear):

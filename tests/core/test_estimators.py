@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from pytest import approx
 from sklearn.linear_model import Ridge, RidgeCV
@@ -6,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
-from slow_fits import design_matrix
+from slow_fits import design_matrix, ridge
 from tables_of import mixed
 
 import honestfit as hf
@@ -67,3 +68,23 @@ def test_named_coefficients_reproduce_predictions(estimator):
         v * np.prod([values.get(f, 0) for f in k.split(":")]) for k, v in model.named_coef_.items()
     )
     assert sum(terms) == approx(model.model_.predict([row])[0])
+
+
+@pytest.mark.parametrize("penalty", [1e-12, 0.3, 1e4])
+@pytest.mark.parametrize("order", [1, 2, 4])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_ridge_at_a_given_penalty_equals_the_decomposition(order, penalty, weighted):
+    table = mixed(50, numbers=5).with_columns(twin=2 * pl.nth(0))
+    table = pl.concat([table, table.head(5)])
+    w = np.random.default_rng(0).uniform(0.5, 3, table.height) if weighted else None
+    x, y = design_matrix(table, order, weights=w), table["y"].to_numpy()
+    model = hf.InteractionRidge(order, penalty).fit(table.drop("y"), y, sample_weight=w)
+    assert model.predict(table) == approx(ridge(x, y, penalty, w)(x), abs=1e-7)
+    assert model.penalty_ == penalty
+
+
+def test_predict_checks_its_reading_options():
+    model = hf.InteractionRidge().fit(mixed(30).drop("y"), mixed(30)["y"]).model_
+    assert len(model.predict(mixed(30), memory="100MB")) == 30
+    with pytest.raises(hf.InputError, match="Did you mean decimal"):
+        model.predict(mixed(30), decimals=",")

@@ -11,9 +11,10 @@ from tables_of import boston, mixed, rows_of
 
 import honestfit as hf
 from honestfit.design.design import Design
-from honestfit.models import column_system, gaussian
-from honestfit.models.column_system import ColumnSystem
+from honestfit.models import column_system, gaussian, linear
+from honestfit.models.column_system import ColumnSolution, ColumnSystem
 from honestfit.models.gaussian import Gaussian
+from honestfit.models.linear import KernelModel, predict_all
 from honestfit.models.plan import plan
 
 
@@ -142,12 +143,24 @@ def test_the_kernel_and_the_columns_tune_ridge_alike():
     assert by_kernel.model.predict(rows.sample) == approx(by_columns.model.predict(rows.sample))
 
 
-def test_single_precision_leverages_lose_nothing():
-    table = mixed(45_000, numbers=8, levels=())
+@pytest.mark.parametrize(("rows", "numbers"), [(90_000, 8), (6_000, 16)])
+def test_single_precision_leverages_lose_nothing(rows, numbers, monkeypatch):
+    table, kinds, row_spectrum = (
+        mixed(rows, numbers=numbers, levels=()),
+        set(),
+        ColumnSolution.row_spectrum,
+    )
+
+    def spy(self, chunk, dtype=np.float64):
+        kinds.add(dtype)
+        return row_spectrum(self, chunk, dtype)
+
+    monkeypatch.setattr(ColumnSolution, "row_spectrum", spy)
     x = np.column_stack([np.ones(table.height), design_matrix(table, 2)])
     basis, y = np.linalg.qr(x)[0], table["y"].to_numpy()
     held_out = (y - basis @ (basis.T @ y)) / (1 - np.sum(basis**2, axis=1))
     assert hf.ladder(table, "y", order=2).rung(2).loo.rss == approx(held_out @ held_out, rel=1e-9)
+    assert np.float32 in kinds
 
 
 def test_rare_flags_at_a_high_order_are_right_or_null():
@@ -238,3 +251,29 @@ def test_a_wide_design_whose_rank_squaring_blurs(design_fits, monkeypatch):
     assert rung.loo.rss == approx(
         np.sum((left @ (reach * (y @ left)) / (left**2 @ reach)) ** 2), rel=1e-6
     )
+
+
+@pytest.mark.parametrize("clamp", [False, True])
+@pytest.mark.parametrize("step_cost", [-np.inf, np.inf], ids=["columns", "kernels"])
+def test_a_ladder_of_kernel_models_predicts_as_their_coefficients_do(clamp, step_cost, monkeypatch):
+    monkeypatch.setattr(linear, "_STEP_COST", step_cost)
+    rows, rng = rows_of(mixed(30, numbers=4, levels=(3, 2), gaps=0.1)), np.random.default_rng(0)
+    known, new = rows.sample.inputs(), rows.sample.take(np.arange(7))
+    new.numbers[0] *= 10
+    models = [
+        KernelModel(
+            Design(rows.encoding, order, gaps=True, clamp=clamp), order, known, rng.normal(size=30)
+        )
+        for order in (2, 4, 3)
+    ]
+    expected = [model.by_coefficients().predict(new) for model in models]
+    assert predict_all(models, new) == approx(np.array(expected))
+
+
+def test_tabulated_levels_equal_computed_ones(monkeypatch):
+    rows = rows_of(mixed(40, levels=(4, 2)))
+    rows.sample.codes[0, :3] = -1
+    tabulated = [rows.encoding.codes(rows.sample, contrasts=each) for each in (True, False)]
+    monkeypatch.setattr("honestfit.design.encoding._MOST_TABULATED_LEVELS", 0)
+    for contrasts, codes in zip((True, False), tabulated, strict=True):
+        assert np.array_equal(codes, rows.encoding.codes(rows.sample, contrasts=contrasts))

@@ -14,7 +14,7 @@ from honestfit.design.kernel_basis import KernelBasis
 from honestfit.design.prepare import Recipe
 from honestfit.models.prior.kernel import search as prior_kernel_search
 from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
-from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, solve
+from honestfit.solvers.marginal import contrast_precision, log_evidence, newton_system, solve
 
 
 def table_of(x, y, **others):

@@ -131,3 +131,18 @@ print(first([1.5]).numbers(["a"]).item(), "polars" in sys.modules, first(["x"]).
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout.strip() == "1.5 False ['x']", run.stderr
+
+
+@pytest.mark.parametrize("text", ["str", "string", object])
+def test_short_pandas_frames_read_as_long_ones_do(text, monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(30, 10))).assign(
+        count=np.arange(30),
+        word=pd.Series(rng.choice(["a", "North", "north", None], 30), dtype=text),
+        answer=pd.Series(rng.choice(["true", "false"], 30), dtype=text),
+        amount=pd.Series(rng.choice(["1", "2.5"], 30), dtype=text),
+        last=1.5,
+    )
+    short = read(frame)
+    monkeypatch.setattr("honestfit.tables.frames._FEW_ROWS", 0)
+    assert (short.columns, values(short)) == (read(frame).columns, values(read(frame)))

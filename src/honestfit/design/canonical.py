@@ -18,15 +18,18 @@ def canonical(rows: Rows) -> Rows:
     if not rows.small or rows.splits.scheme not in ("rows", "copies"):
         return rows
     chunk = rows.sample
-    keys = whole_row_keys(chunk.numbers, chunk.codes, chunk.y)
     if rows.splits.copies is not None:
-        keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        keys = whole_row_keys(chunk.numbers, chunk.codes, chunk.y)
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w).astype(np.float64))
     if len(chunk) < 2:
         return rows
-    # Ties are broken by size first, which units and column order do not change.
-    size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
-    chunk = chunk.take(np.lexsort((keys, size, chunk.y)))
+    order = np.argsort(chunk.y)
+    if not np.diff(chunk.y[order]).all():
+        # Ties are broken by size first, which units and column order do not change.
+        size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
+        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, chunk.y), size, chunk.y))
+    chunk = chunk.take(order)
     deal = RowDeal(len(chunk), 0, min(rows.splits.by_row.cells, len(chunk)), rows.splits.seed)
     cell, original = deal.deal(0, len(chunk)), np.ones(len(chunk), dtype=bool)
     chunk = replace(chunk, cell=cell, unit=np.arange(len(chunk)), original=original)

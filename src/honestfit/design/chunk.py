@@ -46,6 +46,10 @@ class Chunk(Inputs):
     row: Ints  # position in the source
     original: Bools  # False for the second and later of copied rows
 
+    def inputs(self) -> Inputs:
+        """The predictors alone, as a model may keep them."""
+        return Inputs(self.numbers, self.codes)
+
     def in_cells(self, cells: Sequence[int]) -> Bools:
         wanted = np.zeros(max([self.cell.max(initial=0), *cells]) + 2, dtype=bool)
         wanted[list(cells)] = True

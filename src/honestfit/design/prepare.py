@@ -34,6 +34,7 @@ class Recipe:
     folds: int = FOLDS
     fewest_rows: int = 3
     memory: int = DEFAULT_MEMORY
+    holds_out: bool = True  # if no row ever is, copies of a row need not be found
 
 
 @frozen
@@ -72,7 +73,7 @@ def prepare(source: Source, roles: Roles, columns: Sequence[Column], recipe: Rec
 
     splits, survey, chosen = attempt(None, NO_PREDICTORS)
     train = training_rows(splits, survey, chosen)
-    if copies := _find_copies(train, census.pool):
+    if recipe.holds_out and (copies := _find_copies(train, census.pool)):
         splits, survey, chosen = attempt(copies, chosen.encoding.layout)
         train = training_rows(splits, survey, chosen)
     test = None

@@ -25,7 +25,7 @@ _ALWAYS_QR_FLOPS, _CHEAP_QR_FLOPS = 2e5, 2e7
 # that is reported, and for a fold's.
 _CHEAP_CONDITION, _REPORTED_CONDITION, _FOLD_CONDITION = 1e4, 1e7, 1e11
 _EXACT_LOO_FLOPS = 3e10
-_SINGLE_PRECISION_LEVERAGE = 0.02
+_SINGLE_PRECISION_LEVERAGE, _ROWS_PER_SINGLE_COLUMN, _WORTH_SINGLE_FLOPS = 0.2, 40, 1e8
 
 
 @frozen
@@ -72,7 +72,11 @@ class ColumnSolution:
 
     def _pieces(self, chunk: Chunk) -> Iterator[tuple[RowSpectrum, Floats]]:
         # A small leverage enters as 1 - h, so single precision costs it no digit that counts.
-        single = self.rows > 300 * self.rank and self.fit.precision < 1e-13 and self.rank > 30
+        single = (
+            self.rows > _ROWS_PER_SINGLE_COLUMN * self.rank
+            and self.fit.precision < 1e-13
+            and self.rows * self.rank**2 > _WORTH_SINGLE_FLOPS
+        )
         for rows in piece_slices(self.basis, len(chunk)):
             piece = chunk.take(rows)
             result = self.row_spectrum(piece, np.float32 if single else np.float64)

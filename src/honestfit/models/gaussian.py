@@ -33,7 +33,7 @@ WIDE_PENALTY = 0.001
 # a decomposition of a small design.
 _WORST_KERNEL_ERROR, _NEGLIGIBLE_ERROR = 1e-4, 1e-7
 _CHEAP_DESIGN_FLOPS, _AFFORDABLE_DESIGN_FLOPS = 2e7, 2e10
-_FEW_PER_ROW = 20  # coefficients
+
 _WORTH_LOADING_SCIPY = 900  # rows
 
 System = ColumnSystem | KernelSystem
@@ -58,7 +58,7 @@ class Gaussian:
     clamp: bool = False
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        design = self._design(rows)
+        design = self.design(rows)
         fits = self.system(rows).fit(folds, self.penalty)
         return [
             replace(fit, model=_with_design(fit, design, final=not fold.test))
@@ -66,22 +66,28 @@ class Gaussian:
         ]
 
     def system(self, rows: Rows) -> System:
-        design = self._design(rows)
+        design = self.design(rows)
         if _key(design) not in rows.cache:
             rows.cache[_key(design)] = self._new_system(rows, design)
         system: System = rows.cache[_key(design)]
         return system
 
-    def _design(self, rows: Rows) -> Design:
+    def design(self, rows: Rows) -> Design:
         order = min(self.order, len(rows.encoding.layout.names))
         return Design(rows.encoding, order, gaps=self.gaps, clamp=self.clamp)
 
-    def _new_system(self, rows: Rows, design: Design) -> System:
+    def by_columns(self, rows: Rows) -> bool:
+        """Or else by the kernel. A design that neither can fit is refused."""
+        if not self.order:
+            return True
         widths = rows.encoding.widths()
-        steps = plan(rows.n, widths, order=self.order, memory=rows.memory, held=rows.small)
-        if self.order and steps[-1].route is None:
-            raise InputError(f"Order {self.order} cannot be fitted: {steps[-1].reason}")
-        if not self.order or steps[-1].route == "columns":
+        step = plan(rows.n, widths, order=self.order, memory=rows.memory, held=rows.small)[-1]
+        if step.route is None:
+            raise InputError(f"Order {self.order} cannot be fitted: {step.reason}")
+        return step.route == "columns"
+
+    def _new_system(self, rows: Rows, design: Design) -> System:
+        if self.by_columns(rows):
             return ColumnSystem(rows, design)
         kernel = rows.cache.pop(("kernel", design.order), None)
         if kernel is None:
@@ -96,10 +102,7 @@ def _with_design(fit: Fit, design: Design, *, final: bool) -> ColumnModel | Kern
     """Clamping changes nothing on the training rows, so systems are shared whatever it is."""
     assert isinstance(fit.model, ColumnModel | KernelModel)
     model = replace(fit.model, design=design)
-    # A model that is kept predicts faster from its coefficients, and then holds no rows.
-    if final and isinstance(model, KernelModel) and design.count < _FEW_PER_ROW * len(model.rows):
-        return model.by_coefficients()
-    return model
+    return model.to_keep() if final and isinstance(model, KernelModel) else model
 
 
 def _key(design: Design) -> tuple[int, int]:

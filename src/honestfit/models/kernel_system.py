@@ -42,7 +42,7 @@ class Weighted:
         mean_kernel = kernel @ chunk.w / chunk.w.sum()
         if (root != 1).any():
             kernel *= np.outer(root, root)
-        inputs, y = Inputs(chunk.numbers, chunk.codes), root * (chunk.y - rows.y_mean)
+        inputs, y = chunk.inputs(), root * (chunk.y - rows.y_mean)
         return cls(design, inputs, root, root / np.linalg.norm(root), y, rows.y_mean, mean_kernel)
 
     def correlate(self, directions: Floats) -> Floats:

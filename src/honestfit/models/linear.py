@@ -12,6 +12,7 @@ from honestfit.frozen import frozen
 from honestfit.models.base import Model
 
 _KERNEL_ENTRIES, _MOST_COLUMNS = 2_000_000, 100_000
+_FEW_COEFFICIENTS_PER_ROW = 20
 _STEP_COST = 10_000  # of one numpy call, in entries
 
 
@@ -36,6 +37,11 @@ class KernelModel:
 
     def predict(self, inputs: Inputs) -> Floats:
         return np.asarray(_predict_ladder([self], inputs)[0])
+
+    def to_keep(self) -> "ColumnModel | KernelModel":
+        """Few coefficients predict faster than the kernel does, and hold no rows."""
+        few = self.design.count < _FEW_COEFFICIENTS_PER_ROW * len(self.rows)
+        return self.by_coefficients() if few else self
 
     def by_coefficients(self) -> ColumnModel:
         return ColumnModel(self.design, self.intercept, self.design.correlate(self.rows, self.dual))

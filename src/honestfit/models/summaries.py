@@ -24,10 +24,9 @@ def augmented(basis: Basis, chunk: Chunk, y_mean: float, size: int) -> Iterator[
 
 
 def _gram(basis: Basis, chunk: Chunk, y_mean: float) -> Floats:
-    total = np.zeros((basis.count + 2, basis.count + 2))
-    for block in augmented(basis, chunk, y_mean, max(piece_rows(basis.count), 2048)):
-        total += block @ block.T
-    return total
+    blocks = augmented(basis, chunk, y_mean, max(piece_rows(basis.count), 2048))
+    grams = (block @ block.T for block in blocks)
+    return reduce(add_into, grams) if len(chunk) else np.zeros((basis.count + 2,) * 2)
 
 
 def cell_grams(rows: Rows, design: Basis) -> Floats:
@@ -41,8 +40,8 @@ def cell_grams_fit(rows: Rows, columns: int) -> bool:
 
 
 def total_gram(rows: Rows, basis: Basis) -> Floats:
-    """Cross-products over all rows."""
-    return np.asarray(_grams(rows, basis, by_cell=False).sum(axis=0))
+    """Cross-products over all rows. Not to be written to."""
+    return np.asarray(reduce(np.add, _grams(rows, basis, by_cell=False)))
 
 
 def _grams(rows: Rows, basis: Basis, *, by_cell: bool) -> Floats:

@@ -18,7 +18,7 @@ Summary = TypeVar("Summary")
 
 # Every thread holds a batch and its summary, so the count is also a memory bound.
 MAX_THREADS = 8
-_FEW_ROWS = 1000
+_FEW_ROWS = 700
 
 _this_thread = threading.local()
 _blas_lock = threading.Lock()

@@ -7,12 +7,18 @@ Matrices are float64 in C order, so LAPACK's upper triangle is our lower one.
 
 import ctypes
 import functools
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from scipy.linalg import cython_lapack
 
 from honestfit.arrays import Bools, Floats
+from honestfit.runtime.threads import serial_blas
+
+# scipy's BLAS has threads of its own. For a tenth of a second after any call, each library's idle
+# threads spin and starve the other's, so only long calls may wake them.
+_WORTH_THREADS = 1800  # rows
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -40,7 +46,9 @@ def _call(name: str, *arguments: bytes | int | Floats) -> None:
             pointers.append(
                 value if isinstance(value, bytes) else ctypes.byref(ctypes.c_int(value))
             )
-    _routine(name, len(pointers) + 1)(*pointers, ctypes.byref(status))
+    size = next(value for value in arguments if isinstance(value, int))
+    with serial_blas() if size < _WORTH_THREADS else nullcontext():
+        _routine(name, len(pointers) + 1)(*pointers, ctypes.byref(status))
     if status.value:
         raise np.linalg.LinAlgError(f"{name} failed with status {status.value}")
 
@@ -62,6 +70,15 @@ def cholesky_solve(factor: Floats, values: Floats) -> Floats:
     solution, size = np.array(values, dtype=np.float64, order="C"), len(factor)
     _call("dpotrs", b"U", size, solution.size // size, factor, size, solution, size)
     return solution
+
+
+def reciprocal_condition(factor: Floats, norm: float) -> float:
+    """An estimate for the matrix that was factorised, given its largest absolute row sum."""
+    size, estimate = len(factor), np.zeros(1)
+    if np.isfinite(norm):
+        scratch = np.empty(3 * size), np.empty(size)
+        _call("dpocon", b"U", size, factor, size, np.array([norm]), estimate, *scratch)
+    return float(estimate[0])
 
 
 def invert_factor(factor: Floats) -> Floats:

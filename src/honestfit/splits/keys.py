@@ -10,6 +10,7 @@ from honestfit.tables.columns import Labels
 
 # Past this many distinct keys, units are dealt by their hash instead of from a list.
 MAX_LISTED_KEYS = 250_000
+_TILE_ENTRIES = 30_000  # stays in cache
 
 
 def scramble(values: Keys | Ints, seed: int = 0) -> Keys:
@@ -35,14 +36,19 @@ def label_keys(labels: Labels) -> Keys:
 
 def row_keys(numbers: Floats, labels: Keys | Ints) -> Keys:
     """One key per row, from (columns, rows) arrays. Rows that are equal get equal keys."""
-    bits = np.empty((len(numbers) + len(labels), numbers.shape[1]), dtype=np.uint64)
-    np.add(numbers, 0.0, out=bits[: len(numbers)].view(np.float64))  # -0.0 becomes 0.0
-    bits[len(numbers) :] = labels
-    # Round numbers differ only in their high bits, which a product would push out.
-    bits ^= bits >> np.uint64(29)
-    bits *= (scramble(np.arange(len(bits))) | np.uint64(1))[:, None]
-    bits ^= bits >> np.uint64(32)
-    return scramble(bits.sum(axis=0))
+    width, rows = len(numbers) + len(labels), numbers.shape[1]
+    factors = (scramble(np.arange(width)) | np.uint64(1))[:, None]
+    sums, step = np.empty(rows, dtype=np.uint64), max(64, _TILE_ENTRIES // max(width, 1))
+    for tile in (slice(start, start + step) for start in range(0, rows, step)):
+        bits = np.empty((width, len(sums[tile])), dtype=np.uint64)
+        np.add(numbers[:, tile], 0.0, out=bits[: len(numbers)].view(np.float64))  # -0.0 becomes 0.0
+        bits[len(numbers) :] = labels[:, tile]
+        # Round numbers differ only in their high bits, which a product would push out.
+        bits ^= bits >> np.uint64(29)
+        bits *= factors
+        bits ^= bits >> np.uint64(32)
+        bits.sum(axis=0, out=sums[tile])
+    return scramble(sums)
 
 
 @frozen

@@ -26,8 +26,9 @@ def fit_one(
     columns = [column for column in source.columns if column.name not in given]
     names = tuple(column.name for column in columns)
     recipe = replace(recipe, keep=names, fewest_rows=2)
-    rows = canonical(prepare(source, Roles(_TARGET, weighted, grouped), columns, recipe).train)
-    if groups is not None and len(rows.everything.train) < 2:
+    rows = prepare(source, Roles(_TARGET, weighted, grouped), columns, recipe).train
+    rows = canonical(rows) if recipe.holds_out else rows
+    if groups is not None and recipe.holds_out and len(rows.everything.train) < 2:
         raise InputError("groups has one value, so nothing can be held out. Leave it out.")
     with blas_for(rows.n):
         fit = learner.fit(rows, [rows.everything])[0]

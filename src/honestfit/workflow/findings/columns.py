@@ -142,27 +142,27 @@ def _extremes(job: Job) -> Iterator[Finding]:
     sample, target = job.rows.sample, job.roles.target
     if len(sample) < 20:
         return
-    names, values = (
-        [*job.rows.encoding.layout.number_names, target],
-        np.vstack([sample.numbers, sample.y]),
+    encoding, tally = job.rows.encoding, job.rows.target
+    names, columns = [*encoding.layout.number_names, target], [*sample.numbers, sample.y]
+    low, mean, high, sd = (
+        np.append(getattr(encoding, name), getattr(tally, name))
+        for name in ("low", "mean", "high", "sd")
     )
-    means = np.append(job.rows.encoding.mean, job.rows.y_mean)
-    spreads = np.append(job.rows.encoding.sd, job.rows.y_sd)
-    distances = np.nan_to_num(np.abs(values - means[:, None]))
     # Such a cell holds most of its column's variance.
-    for j in np.flatnonzero(distances.max(axis=1) > 0.8 * np.sqrt(job.rows.n) * spreads):
-        at = int(np.argmax(distances[j]))
-        rest = np.unique(np.delete(values[j], at))
+    for j in np.flatnonzero(np.maximum(high - mean, mean - low) > 0.8 * np.sqrt(job.rows.n) * sd):
+        values = columns[j]
+        at = int(np.argmax(np.nan_to_num(np.abs(values - mean[j]))))
+        rest = np.unique(np.delete(values, at))
         rest = rest[~np.isnan(rest)]
-        if len(rest) > 4 and np.abs(rest - values[j, at]).min() > _FAR * np.ptp(rest):
+        if len(rest) > 4 and np.abs(rest - values[at]).min() > _FAR * np.ptp(rest):
             shown = np.exp if job.roles.log and names[j] == target else float
             message = (
-                f"{names[j]} is {shown(values[j, at]):g} in "
+                f"{names[j]} is {shown(values[at]):g} in "
                 f"{job.source.locate(int(sample.row[at]))}, while all other rows lie between "
                 f"{shown(rest[0]):g} and {shown(rest[-1]):g}. That one cell can decide every "
                 "score. Correct it if it is a mistake."
             )
-            fix = options("--na", [f"{shown(values[j, at]):.12g}"])
+            fix = options("--na", [f"{shown(values[at]):.12g}"])
             yield Finding(
                 "extreme_value", message, "alarm", (names[j],), (int(sample.row[at]) + 1,), fix
             )

@@ -17,7 +17,7 @@ from honestfit.models.prior.kernel.noise import skew_shift
 from honestfit.models.prior.kernel.search import BLOCK_ROWS, Found, Search, deal_blocks
 from honestfit.models.prior.kernel.weights import LARGEST_RATIO, Weights
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
-from honestfit.solvers.evidence import solve
+from honestfit.solvers.marginal import solve
 from honestfit.splits.keys import row_keys
 from honestfit.splits.splits import Fold
 
@@ -78,7 +78,7 @@ class KernelPrior:
         train = rows.sample.only(fold.train)
         if rows.splits.copies is not None:
             train = _without_copies(train)
-        inputs = Inputs(train.numbers, train.codes)
+        inputs = train.inputs()
         basis = KernelBasis.learn(rows.encoding, inputs)
         w = np.maximum(train.w / train.w.mean(), 1e-12)
         centre = float(np.average(train.y, weights=w))

@@ -7,7 +7,7 @@ from honestfit.design.additive import Features, OwnKernel, cross_kernel
 from honestfit.frozen import frozen
 from honestfit.models.prior.kernel.noise import RowNoise
 from honestfit.models.prior.kernel.weights import Weights
-from honestfit.solvers.evidence import contrast_precision, log_evidence, newton_system, stiffened
+from honestfit.solvers.marginal import contrast_precision, log_evidence, newton_system, stiffened
 
 BLOCK_ROWS = 400
 _STEPS, _FEW_STEPS = 10, 3

@@ -31,7 +31,11 @@ def log_evidence(log_determinant: float, scale: float, freedom: int) -> float:
 
 def solve(kernel: Floats, noise: Floats, y: Floats) -> tuple[float, Floats]:
     """The mean and the dual weights. Overwrites the kernel's lower triangle."""
-    dual, sums = lapack.cholesky_solve(_factorise(kernel, noise), np.array([y, np.ones_like(y)]))
+    return solve_factored(_factorise(kernel, noise), y)
+
+
+def solve_factored(factor: Floats, y: Floats) -> tuple[float, Floats]:
+    dual, sums = lapack.cholesky_solve(factor, np.array([y, np.ones_like(y)]))
     mean = float(dual.sum() / sums.sum())
     return mean, dual - mean * sums
 
