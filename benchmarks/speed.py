@@ -2,12 +2,14 @@
 
     HONESTFIT_TEST_DATA=... python benchmarks/speed.py [--seed N] [--only WORD ...]
 
-Needs R on the PATH. The lasso against glmnet and adelie is in lasso.py, and reading in reading.py.
+It ends by running lasso.py, reading.py and growth.py. It needs R with glmnet on the PATH, and
+HONESTFIT_ADELIE_PYTHON for the lasso.
 """
 
 import argparse
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from importlib.resources import files
@@ -24,6 +26,7 @@ HERE, BOSTON = Path(__file__).parent, files("honestfit") / "data/boston.csv"
 PEER = sys.executable, HERE / "speed_peers.py"
 FORMULA = "y ~ x0 + x1 * x2 + I(x0**2)"
 FLOOD_ROWS = 1_117_957
+OTHER_SCRIPTS = {"lasso.py": {"OMP_NUM_THREADS": "1"}, "reading.py": {}, "growth.py": {}}
 
 
 def lesson(ours):
@@ -82,17 +85,26 @@ def on_table(ours, job, path, target, transform=None, seconds=None):
     return lambda: peers.audit(*peers.encoded(frame, target), seconds)
 
 
-def estimator(ours, name, step, shape):
+def estimator(ours, name, step, shape, penalty=None):
     rows, *columns = shape
     frame = tables.table(rows + min(rows, 20_000), *columns).to_pandas()
     x, y = frame.drop(columns="y"), frame["y"]
     if ours:
-        model = getattr(hf, f"Interaction{name}")()
+        model = getattr(hf, f"Interaction{name}")(penalty=penalty)
     else:
-        model = peers.flexible(rows) if name == "Prior" else getattr(peers, name.lower())(2)
+        model = (
+            peers.flexible(rows) if name == "Prior" else getattr(peers, name.lower())(2, penalty)
+        )
     held_out = model.fit(x[:rows], y[:rows]).score(x[rows:], y[rows:])
     fitting, new = (x[:rows], y[:rows]), x[rows:]
     return lambda: (model.fit(*fitting) if step == "fit" else model.predict(new), held_out)[1]
+
+
+def report(ours, path, out):
+    result = hf.audit(path, "medv", trees=False)
+    result.to_html(out)
+    panels = out.read_text(encoding="utf-8").count("<svg")
+    return lambda: result.to_html(out) if ours else peers.figures(panels, out)
 
 
 def both(setup, *arguments):
@@ -159,6 +171,8 @@ def named_jobs(folder):
         "none",
         lambda: (time_function(wide, True, 2000, 100, 5), None),
     )
+    for shape in ((1000, 20, 2), (2000, 20, 3), (20_000, 30, 2)):
+        yield "ladder, {:,} × {}, order {}".format(*shape), "scikit-learn", both(wide, *shape)
     yield "ladder, 1,117,957 × 20, order 2", "scikit-learn", both(tall, False)
     yield "audit, 1,117,957 × 20", "scikit-learn's two rungs", both(tall, True)
     wild = Path(os.environ["HONESTFIT_TEST_DATA"], "wild")
@@ -184,11 +198,7 @@ def named_jobs(folder):
         "import numpy",
         lambda: (time_command(sys.executable, "-c", "import honestfit"), time_command(*numpy)),
     )
-    yield (
-        "CLI audit --report, Boston",
-        "audit alone",
-        commands((*own[:-1], "--report", folder / "r.html"), (HONESTFIT, *own)),
-    )
+    yield "report, Boston", "matplotlib", both(report, plain, folder / "r.html")
 
 
 def drawn_jobs(folder, seed):
@@ -206,6 +216,9 @@ def drawn_jobs(folder, seed):
         for name in ("Ridge", "Lasso", "Prior"):
             for step in ("fit", "predict"):
                 yield f"{name}.{step}, {size}", "scikit-learn", both(estimator, name, step, shape)
+        for name, penalty in (("Ridge", 1.0), ("Lasso", 0.05)):
+            timing = both(estimator, name, "fit", shape, penalty)
+            yield f"{name}.fit at a given penalty, {size}", "scikit-learn", timing
         own = "ladder", path, "--target", "y", "--json", "--order"
         yield (
             f"CLI ladder, {size}",
@@ -265,6 +278,12 @@ def main():
         for name, peer, run in (*named_jobs(Path(folder)), *drawn_jobs(Path(folder), options.seed)):
             if any(word in name for word in options.only):
                 print(line(name, peer, *run()), flush=True)
+    for script, environment in OTHER_SCRIPTS.items():
+        if any(word in script for word in options.only):
+            print(f"\n{script}\n", flush=True)
+            subprocess.run(
+                [sys.executable, HERE / script], env=os.environ | environment, check=True
+            )
 
 
 if __name__ == "__main__":

@@ -91,19 +91,21 @@ def audit(x, y, seconds):
     return best
 
 
-def ridge(order):
-    from sklearn.linear_model import RidgeCV
+def ridge(order, penalty=None):
+    from sklearn.linear_model import Ridge, RidgeCV
     from sklearn.pipeline import make_pipeline
 
-    return make_pipeline(_preprocessor(), products(order), RidgeCV(PENALTIES))
+    model = Ridge(penalty) if penalty else RidgeCV(PENALTIES)
+    return make_pipeline(_preprocessor(), products(order), model)
 
 
-def lasso(order):
-    from sklearn.linear_model import LassoCV
+def lasso(order, penalty=None):
+    from sklearn.linear_model import Lasso, LassoCV
     from sklearn.pipeline import make_pipeline
 
     warnings.simplefilter("ignore")
-    return make_pipeline(_preprocessor(), products(order), LassoCV(cv=5))
+    model = Lasso(penalty) if penalty else LassoCV(cv=5)
+    return make_pipeline(_preprocessor(), products(order), model)
 
 
 def flexible(rows):
@@ -148,6 +150,18 @@ def formula(frame, text):
     for design in (fit.model.exog, encoded(frame, "y")[0]):
         cross_val_predict(LinearRegression(), design, y, cv=10)
     return 1 - np.mean(fit.get_influence().resid_press ** 2) / y.var()
+
+
+def figures(panels, path):
+    """As many labelled SVG panels as the report has, with no text or tables around them."""
+    from matplotlib.figure import Figure
+
+    x, y = np.random.default_rng(0).normal(size=(2, 100))
+    with open(path, "wb") as page:
+        for _ in range(panels):
+            figure = Figure(figsize=(4.5, 3.6), layout="constrained")
+            figure.add_subplot(title="Title", xlabel="actual", ylabel="predicted").plot(x, y, "o")
+            figure.savefig(page, format="svg")
 
 
 def simulate(runs, rows=50):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _job(command: str, data: Any, target: Any, options: dict[str, Any]) -> "Job":
-    from honestfit.workflow.job import open_job
+    from honestfit.workflow.opening import open_job
     from honestfit.workflow.settings import parse_options
 
     return open_job(command, data, target, *parse_options(options, command))
@@ -124,7 +124,7 @@ def score(
 
         predictors = whole_number("predictors", predictors, 0)
     if data is None:
-        from honestfit.workflow.score import score_arrays
+        from honestfit.workflow.score_arrays import score_arrays
 
         if reading or id is not None or pred_data is not None:
             raise InputError(f"{next(iter(reading), 'id')}= applies to tables. Give one as data=.")

@@ -11,7 +11,7 @@ from tables_of import boston, mixed, rows_of
 
 import honestfit as hf
 from honestfit.design.design import Design
-from honestfit.models import column_system, gaussian, linear
+from honestfit.models import column_system, linear, rungs, wide
 from honestfit.models.column_system import ColumnSolution, ColumnSystem
 from honestfit.models.gaussian import Gaussian
 from honestfit.models.linear import KernelModel, predict_all
@@ -22,8 +22,8 @@ from honestfit.models.plan import plan
 def route(request, monkeypatch):
     """Each of the two ways in which a wide rung, and a tall one, can be solved."""
     quick = request.param != "eigen"
-    monkeypatch.setattr(gaussian, "_cholesky_pays", lambda rows: quick)
-    monkeypatch.setattr(gaussian, "_CHEAP_DESIGN_FLOPS", 0)
+    monkeypatch.setattr(rungs, "cholesky_pays", lambda rows: quick)
+    monkeypatch.setattr(wide, "_CHEAP_DESIGN_FLOPS", 0)
     monkeypatch.setattr(column_system, "_ALWAYS_QR_FLOPS", 0 if quick else np.inf)
 
 
@@ -239,7 +239,7 @@ def test_the_unit_of_the_weights_changes_no_criterion():
 
 @pytest.mark.parametrize("design_fits", [True, False])
 def test_a_wide_design_whose_rank_squaring_blurs(design_fits, monkeypatch):
-    monkeypatch.setattr(gaussian, "_AFFORDABLE_DESIGN_FLOPS", np.inf if design_fits else 0)
+    monkeypatch.setattr(wide, "_AFFORDABLE_DESIGN_FLOPS", np.inf if design_fits else 0)
     table = boston().drop("split")
     x, y = design_matrix(table, 5, "medv"), table["medv"].to_numpy()
     contrasts = np.linalg.qr(np.ones((len(y), 1)), mode="complete")[0][:, 1:]

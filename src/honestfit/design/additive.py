@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.design.kernel import include
 from honestfit.frozen import frozen
 
 _TILE_ENTRIES = 36_000  # near a core's own cache, yet long enough that threads seldom queue
@@ -67,7 +68,7 @@ def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
     scaled = left.columns * by_column[:, None]
     kernel = _with_labels(scaled[left.main].T @ right.columns[left.main], left, right, by_label)
     for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
-        sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
+        sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
         kernel[tile] += _combine(by_order, sums[1:])
     return kernel
 
@@ -81,7 +82,7 @@ def kernel_times(left: Features, right: Features, weights: Floats, vector: Float
         totals = np.bincount(theirs + 1, vector, ours.max(initial=0) + 2)
         values += weight * totals[ours + 1] * (ours >= 0)
     for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
-        sums = _symmetric_sums(scaled, left, right, tile, len(by_order) + 1)
+        sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
         values[tile[0]] += by_order @ (sums[1:] @ vector)
     return values
 
@@ -97,7 +98,7 @@ class OwnKernel:
         root = features.columns[features.main] * np.sqrt(self._by_column[features.main, None])
         self.matrix = _with_labels(root.T @ root, features, features, self._by_label)
         for tile in _tiles(len(features), len(features), lower=True) if features.factors else ():
-            sums = _symmetric_sums(self._scaled, features, features, tile, len(self._by_order) + 1)
+            sums = _tile_sums(self._scaled, features, features, tile, len(self._by_order) + 1)
             self.matrix[tile] += _combine(self._by_order, sums[1:])
             if for_slopes:
                 self._sums.append((tile, sums))
@@ -204,7 +205,7 @@ def _factor_kernel(
         out *= _agree(left.labels[factor.label, rows], right.labels[factor.label, others])
 
 
-def _symmetric_sums(
+def _tile_sums(
     scaled: Floats, left: Features, right: Features, tile: tuple[slice, slice], order: int
 ) -> Floats:
     """e_1 ... e_order on one tile."""
@@ -212,7 +213,5 @@ def _symmetric_sums(
     step = np.empty_like(sums)
     for seen, factor in enumerate(left.factors):
         _factor_kernel(scaled, left, right, factor, tile, step[0])
-        depth = min(seen + 1, order)
-        np.multiply(sums[: depth - 1], step[0], out=step[1:depth])
-        sums[:depth] += step[:depth]
+        include(sums[: seen + 1], step[: seen + 1])
     return sums

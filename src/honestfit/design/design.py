@@ -9,17 +9,8 @@ from honestfit.arrays import Floats
 from honestfit.design.chunk import Inputs
 from honestfit.design.encoding import Encoding
 from honestfit.design.expansion import expanded, piece_slices
-from honestfit.design.kernel import product_kernels
+from honestfit.design.kernel import product_kernels, symmetric_sums
 from honestfit.frozen import frozen
-
-
-def terms_by_order(widths: list[int], order: int) -> list[int]:
-    """Columns of exactly order 0, 1, ... `order`, for predictors with blocks of these widths."""
-    counts = [1] + [0] * order
-    for width in widths:
-        for k in range(order, 0, -1):
-            counts[k] += width * counts[k - 1]
-    return counts
 
 
 @frozen
@@ -47,7 +38,7 @@ class Design:
     @cached_property
     def count(self) -> int:
         widths = self.encoding.widths(contrasts=self.contrasts)
-        return self.gap_count + sum(terms_by_order(widths, self.order)[1:])
+        return self.gap_count + sum(symmetric_sums(widths, self.order)[1:])
 
     def codes(self, inputs: Inputs) -> tuple[Floats, Floats]:
         """The main effects, and the factors that products are made of."""

@@ -6,14 +6,34 @@ exactly. Newton's identities need only k matrix products, but cancel on outlying
 serve the numbers for which the loss is provably small and the recurrence adds the rest.
 """
 
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
 import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.runtime.threads import map_list
 
+Number = TypeVar("Number", int, float)
+
 _TILE_ENTRIES = 80_000  # all orders of a tile stay in a core's own cache
 _WORTH_THREADS = 3e7
 _MOST_CANCELLATION = 50.0
+
+
+def symmetric_sums(values: Iterable[Number], order: int) -> list[Number]:
+    """e_0 ... e_order of plain numbers. Those of the predictors' widths count terms by order."""
+    sums: list[Any] = [1] + [0] * order
+    for value in values:
+        for k in range(order, 0, -1):
+            sums[k] += value * sums[k - 1]
+    return sums
+
+
+def include(sums: Floats, step: Floats) -> None:
+    """Bring one more z, given in `step[0]`, into e_1 ... e_k. The rest of `step` is scratch."""
+    np.multiply(sums[:-1], step[0], out=step[1:])
+    sums += step
 
 
 def product_kernels(
@@ -96,5 +116,4 @@ def _add_predictors(sums: Floats, left: Floats, right: Floats, blocks: list[slic
     step = np.empty_like(sums)
     for block in blocks:
         np.dot(left[block].T, right[block], out=step[0])
-        np.multiply(sums[:-1], step[0], out=step[1:])
-        sums += step
+        include(sums, step)

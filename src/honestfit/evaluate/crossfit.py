@@ -9,8 +9,8 @@ from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Rows, Stream
 from honestfit.frozen import frozen
 from honestfit.models.base import Fit, Learner
-from honestfit.models.gaussian import InaccurateError
 from honestfit.models.linear import predict_all
+from honestfit.models.wide import InaccurateError
 from honestfit.runtime.threads import map_list
 from honestfit.splits.splits import Fold
 

@@ -1,6 +1,5 @@
 """Training, leave-one-out and test scores and criteria of Gaussian fits, in one pass each."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,26 +8,19 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Rows, Stream
+from honestfit.evaluate.criteria import best_evidence, criteria_of
 from honestfit.evaluate.crossfit import cross_fit
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.frozen import frozen
 from honestfit.models.base import Learner, Model
-from honestfit.models.gaussian import Solution
 from honestfit.models.kernel_system import CholeskySolution
+from honestfit.models.rungs import Solution
 from honestfit.results.findings import EXAMPLE_ROWS
 from honestfit.results.scores import Points, Scores
 from honestfit.solvers.criteria import (
     Evidence,
-    adjusted_r2,
-    deviance,
-    log_bayes_factor,
-    maximise_evidence,
     waic_terms,
 )
-from honestfit.solvers.spectrum import EPSILON
-
-_WIDEST_SPECTRUM = 1e26
-CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 
 
 @frozen
@@ -83,7 +75,9 @@ def assess(
 ) -> tuple[list[Assessed], Evaluation]:
     """Each entry's scores, and the evaluation of the training rows that they come from."""
     scheme, scorer, count = loo_scheme(rows), Scorer.of(rows, rows.n), len(entries)
-    evidence = [_evidence(rows, entry) for entry in entries]
+    evidence = [
+        best_evidence(rows, each.solution) if each.with_criteria else None for each in entries
+    ]
     solved = [(entry.solution, entry.penalty) for entry in entries]
     seen = rows.reduce(
         lambda chunk: _visit(chunk, solved, evidence, scheme, scorer), _Pass.merge, "Scoring rungs"
@@ -113,7 +107,8 @@ def assess(
             reasons["loo"] = failed[str(j)]
         criteria = {}
         if entry.with_criteria:
-            criteria = _criteria(rows, entry.solution, evidence[j], seen, j, reasons)
+            sums = seen.sums[j, :2], seen.log_weights
+            criteria = criteria_of(rows, entry.solution, evidence[j], *sums, reasons)
         scores = {
             side: found.scores(place, rows.y_mean if side == "test" else None)
             for side, (found, place) in places[j].items()
@@ -159,64 +154,3 @@ def _visit(
         errors /= np.sqrt(chunk.w)
         log_weights = float(np.log(chunk.w).sum())
     return _Pass(scorer.evaluate(chunk, errors), sums, alone, log_weights)
-
-
-def _is_exact(rows: Rows, solution: Solution) -> bool:
-    """Whether least squares leaves nothing but rounding error."""
-    tss, level = rows.target.squares[0], rows.target.weight[0] * rows.y_mean**2
-    return bool(solution.outside <= 1e-24 * tss + (8 * EPSILON) ** 2 * level)
-
-
-def _evidence(rows: Rows, entry: Entry) -> Evidence | None:
-    solution = entry.solution
-    if not entry.with_criteria or not rows.y_sd or not solution.has_intercept:
-        return None
-    if isinstance(solution, CholeskySolution):
-        return solution.evidence
-    if solution.rank not in (None, rows.n) and _is_exact(rows, solution):
-        return None
-    smallest, largest = solution.spectrum.extent
-    if largest > _WIDEST_SPECTRUM * smallest:
-        return None
-    return maximise_evidence(solution.spectrum, rows.n - 1)
-
-
-def _criteria(
-    rows: Rows,
-    solution: Solution,
-    evidence: Evidence | None,
-    seen: _Pass,
-    j: int,
-    reasons: dict[str, str],
-) -> dict[str, Any]:
-    """The criteria that are defined. The others get an entry in `reasons`."""
-    n, rank, rss, tss = rows.n, solution.rank, solution.outside, float(rows.target.squares[0])
-    values: dict[str, Any] = {"rank": rank}
-    if not rows.y_sd:
-        why = "the target is constant"
-    elif rank is None:
-        why = reasons["rank"] = "rounding hides the rank of so wide a design"
-    elif rank >= n:
-        why = "least squares passes through every row, leaving nothing to estimate noise from"
-    elif _is_exact(rows, solution):
-        values["adj_r2"], why = 1.0, "the fit is exact, so the likelihood has no maximum"
-    else:
-        misfit = deviance(rss, n, seen.log_weights)
-        values["adj_r2"] = adjusted_r2(rss, tss, n, rank)
-        values["aic"], values["bic"] = misfit + 2 * (rank + 1), misfit + math.log(n) * (rank + 1)
-        why = "it is defined only for a model with an intercept"
-        if solution.has_intercept:
-            why = "the columns differ too much in scale to share one prior variance"
-            values["log_bf"] = log_bayes_factor(rss / tss, n, rank)
-    if evidence is not None:
-        jacobian = seen.log_weights - math.log(rows.target.weight[0] / n)
-        values["log_evidence"] = evidence.log_density + jacobian / 2
-        if evidence.noise is None:
-            reasons["waic"] = "the evidence is highest with no noise at all"
-        else:
-            values["waic"] = float(seen.sums[j, 0]) - seen.log_weights
-            values["waic_unreliable_rows"] = int(seen.sums[j, 1])
-    for name in CRITERIA:
-        if name not in values:
-            reasons.setdefault(name, why)
-    return values

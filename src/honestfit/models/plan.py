@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from honestfit.design.design import terms_by_order
+from honestfit.design.kernel import symmetric_sums
 
 DEFAULT_ORDER = 5
 HIGHEST_ORDER = 20
@@ -51,7 +51,7 @@ def plan(
     usual = max(DEFAULT_FLOPS / refits, DEFAULT_FLOPS_PER_ROW * rows)
     most = max(REQUESTED_FLOPS, REQUESTED_FLOPS_PER_ROW * rows)
     steps = []
-    for k, count in list(enumerate(accumulate(terms_by_order(widths, highest))))[1:]:
+    for k, count in list(enumerate(accumulate(symmetric_sums(widths, highest))))[1:]:
         route, flops, size = rung_cost(rows, count, len(widths), k)
         shape, reason = f"{count:,} coefficients on {rows:,} rows", ""
         if flops > most or (route == "kernel" and not held):

@@ -22,7 +22,7 @@ def reflector(vector: Floats) -> Floats:
     return axis * np.sqrt(2) / length if length else axis
 
 
-def reflect(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
+def _reflect(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
     """A symmetric matrix in coordinates whose first axis is `vector`, and the reflector."""
     axis = reflector(vector)
     pull = matrix @ axis
@@ -42,7 +42,7 @@ def decompose(
     kernel: Floats, constant: Floats, y: Floats, correlate: Callable[[Floats], Floats] | None
 ) -> KernelEigen:
     """`correlate` gives the products of directions (k, n) with the columns, if affordable."""
-    centred, axis = reflect(kernel, constant)
+    centred, axis = _reflect(kernel, constant)
     squares, inner = np.linalg.eigh(centred[1:, 1:])
     vectors = np.zeros((len(squares), len(axis)))
     vectors[:, 1:] = inner.T

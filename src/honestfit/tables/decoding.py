@@ -40,14 +40,9 @@ def _detect(blob: Blob) -> str:
     from charset_normalizer import from_bytes
 
     sample = blob.read(start, STEP)
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample = sample[:2] + b"  "  # the mark says it all, and a cut could split a character
-    else:
-        if start + len(sample) < blob.size:
-            sample = (
-                sample.rstrip(bytes(range(128, 256))) or sample
-            )  # the cut may split a character
-        sample = b"\n".join([line for line in sample.splitlines() if not line.isascii()][:200])
+    if start + len(sample) < blob.size:
+        # An even length at a line's end splits no character, in UTF-8 or in UTF-16.
+        sample = sample[: (max(map(sample.rfind, b"\r\n")) + 1) // 2 * 2] or sample
     # No threshold: short cells of symbols look like noise to the library in any encoding.
     found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not found:

@@ -8,7 +8,7 @@ import numpy as np
 from honestfit.results.audit import AuditResult
 from honestfit.tables.options import ReadOptions
 from honestfit.workflow.audit import run_audit
-from honestfit.workflow.job import open_job
+from honestfit.workflow.opening import open_job
 from honestfit.workflow.settings import Settings
 
 _ABOUT = (

@@ -1,28 +1,19 @@
-"""From the user's table and options to training rows and test rows."""
+"""A table that is ready to fit, and how a result describes it."""
 
-import os
-from dataclasses import replace
-from typing import Any
-
-from honestfit.design.prepare import Prepared, Recipe, prepare
-from honestfit.design.rows import Reader, Rows, Stream
-from honestfit.errors import InputError
+from honestfit.design.prepare import Prepared, Recipe
+from honestfit.design.rows import Rows
 from honestfit.frozen import frozen
 from honestfit.models.base import Model
 from honestfit.models.predictor import Predictor
-from honestfit.phrases import counted, listed
 from honestfit.results.ladder import ColumnReading, RowCounts, Run
-from honestfit.splits.census import take_census
-from honestfit.splits.deals import TEST
 from honestfit.splits.roles import Roles
 from honestfit.tables.columns import Column, Kind
-from honestfit.tables.opening import open_table, open_xy
-from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.options import ReadOptions
 from honestfit.tables.source import Source
 from honestfit.version import __version__
-from honestfit.workflow.settings import Settings, command_line, flag
+from honestfit.workflow.settings import Settings, command_line
 
-_ROLE_KINDS: dict[str, Kind | None] = {
+ROLE_KINDS: dict[str, Kind | None] = {
     "target": "number",
     "weights": "number",
     "group": "category",
@@ -64,7 +55,7 @@ class Job:
         role = dict.fromkeys(layout.names, "predictor")
         role |= dict.fromkeys(self.prepared.identifiers, "identifier")
         role |= dict.fromkeys(self.prepared.constants, "constant")
-        role = {getattr(self.roles, name): name for name in _ROLE_KINDS} | role
+        role = {getattr(self.roles, name): name for name in ROLE_KINDS} | role
         return tuple(
             ColumnReading(c.name, c.kind, role.get(c.name, "dropped"), levels.get(c.name), c.note)
             for c in self.source.columns
@@ -94,149 +85,3 @@ class Job:
             left_out=tuple(left_out),
             reading=self.source.notes,
         )
-
-
-def open_job(command: str, data: Any, target: Any, settings: Settings, reading: ReadOptions) -> Job:
-    if target is None:
-        raise InputError("Name the column to predict with --target, or pass X and y.")
-    given = {"target": target} | {
-        name: getattr(settings, name, None) for name in list(_ROLE_KINDS)[1:]
-    }
-    source, names = _open(
-        data, {k: v for k, v in given.items() if v is not None}, settings, reading
-    )
-    dropped = {source.find(name, "--drop").name for name in settings.drop}
-    kept = {source.find(name, "--keep").name for name in settings.keep}
-    _check_roles(source, names, dropped, kept, settings)
-    removed = dropped | (set(names.values()) - kept)
-    offered = tuple(column for column in source.columns if column.name not in removed)
-    if not offered and "time" in names and names["time"] not in dropped:
-        offered = (source.find(names["time"], "--time"),)
-    if not offered:
-        raise InputError(
-            f"{source.name} has no column left to predict {names['target']!r} from. Give a table "
-            "with predictors, or drop fewer."
-        )
-    complete = offered if settings.missing == "drop" else ()
-    roles = Roles(**names, log=settings.transform == "log", complete=complete)  # type: ignore[arg-type]
-    recipe = Recipe(
-        keep=kept,
-        standardize=settings.standardize,
-        test_share=settings.test_size or 0.0,
-        rows=settings.rows,
-        seed=settings.seed,
-        fewest_rows=5 if command == "audit" else 3,
-        memory=reading.memory,
-    )
-    prepared = prepare(source, roles, offered, recipe)
-    _check_prepared(source, roles, prepared, settings)
-    if settings.test is not None:
-        prepared = _with_test_table(prepared, roles, settings.test, reading)
-    table = os.fspath(data) if isinstance(data, str | os.PathLike) else "FILE"
-    return Job(command, table, settings, reading, source, roles, offered, recipe, prepared)
-
-
-def _open(
-    data: Any, given: dict[str, Any], settings: Settings, reading: ReadOptions
-) -> tuple[Source, dict[str, str]]:
-    """Each role is a column's name, or an array that becomes a column."""
-    names, arrays = {}, {}
-    for role, value in given.items():
-        if isinstance(value, str | int):
-            names[role] = str(value)
-        else:
-            own = getattr(value, "name", None) if role == "target" else None
-            names[role] = own if own and isinstance(own, str) else f"({role})"
-            arrays[names[role]] = value
-    if names["target"] == "(target)" and "y" not in map(str.lower, _header(data)):
-        names["target"], arrays = "y", {"y": arrays.pop("(target)"), **arrays}
-    kinds: dict[str, Kind] = dict.fromkeys(settings.categorical, "category")
-    kinds |= {name: kind for role, name in names.items() if (kind := _ROLE_KINDS[role])}
-    needs = Needs(kinds, frozenset(settings.drop))
-    source = open_xy(data, arrays, reading, needs) if arrays else open_table(data, reading, needs)
-    return source, {role: source.find(name, flag(role)).name for role, name in names.items()}
-
-
-def _header(data: Any) -> list[str]:
-    names = data if isinstance(data, dict) else getattr(data, "column_names", None)
-    return [str(name) for name in (getattr(data, "columns", ()) if names is None else names)]
-
-
-def _check_roles(
-    source: Source, names: dict[str, str], dropped: set[str], kept: set[str], settings: Settings
-) -> None:
-    target = names["target"]
-    categorical = {source.find(name, "--categorical").name for name in settings.categorical}
-    others = {flag(role): {name} for role, name in names.items() if role != "target"}
-    others |= {"--drop": dropped, "--keep": kept, "--categorical": categorical}
-    for option, columns in others.items():
-        if target in columns:
-            raise InputError(f"{target!r} is the target, so it cannot also be given to {option}.")
-    if both := sorted(dropped & kept):
-        raise InputError(f"{both[0]!r} is given to both --drop and --keep. Choose one.")
-    if "time" in names and source.find(names["time"], "--time").kind == "category":
-        raise InputError(
-            f"--time needs numbers or dates, but {names['time']!r} is read as labels. Give a "
-            "column of dates such as 2026-03-31, or of numbers."
-        )
-
-
-def _check_prepared(source: Source, roles: Roles, prepared: Prepared, settings: Settings) -> None:
-    rows = prepared.train
-    if not rows.encoding.layout.names:
-        removed = listed([*prepared.identifiers, *prepared.constants])
-        raise InputError(
-            f"{source.name} has no usable predictor: {removed} only name rows or never change. "
-            "Add columns that vary, or name one with --keep."
-        )
-    if len(rows.folds) < 2:
-        causes = {
-            "time": f"{roles.time!r} has too few different times (or groups) to test on later rows",
-            "groups": f"{roles.group!r} has too few groups to hold some out",
-        }
-        cause = causes.get(rows.splits.scheme, f"{source.name} has too few different rows")
-        raise InputError(f"{cause}. Give at least 3 among the {counted(rows.n, 'training row')}.")
-    if (roles.split or settings.test_size) and not prepared.test_rows:
-        option = f"--split {roles.split}" if roles.split else "--test-size"
-        raise InputError(f"{option} leaves no usable test row. Hold out more, or leave it out.")
-    if settings.metric == "rmsle" and not roles.log and rows.target.low[0] < 0:
-        raise InputError(f"--metric rmsle needs {roles.target!r} to be 0 or more. Choose another.")
-
-
-def _with_test_table(prepared: Prepared, roles: Roles, test: Any, reading: ReadOptions) -> Prepared:
-    layout = prepared.train.encoding.layout
-    kinds = layout.needs
-    for role in ("target", "weights", "group"):
-        if name := getattr(roles, role):
-            kinds[name] = _ROLE_KINDS[role] or "number"
-    needs = Needs(kinds, only_kinds=True)
-    if isinstance(test, tuple):
-        source = open_xy(test[0], {roles.target: test[1]}, reading, needs)
-    else:
-        source = open_table(test, reading, needs)
-
-    def spelled(name: str | None) -> str | None:
-        try:
-            return None if name is None else source.find(name, "--test").name
-        except InputError:
-            return None
-
-    layout, target = layout.as_named_in(source), spelled(roles.target)
-    complete = tuple(map(Column, layout.names, layout.kinds)) if roles.complete else ()
-    if target is not None:
-        own = Roles(
-            target, spelled(roles.weights), spelled(roles.group), log=roles.log, complete=complete
-        )
-        census = take_census(source, own)
-    if target is None or not census.pool:
-        raise InputError(
-            f"{source.name} has no {roles.target!r} to score against. To predict its rows, save a "
-            "model with `honestfit audit --save MODEL` and run `honestfit predict MODEL FILE`."
-        )
-    dropped = prepared.census.dropped + census.dropped
-    return replace(
-        prepared,
-        test=Stream(source, Reader(own, layout, None, (TEST,))),
-        test_rows=census.pool,
-        census=replace(prepared.census, dropped=dropped),
-    )

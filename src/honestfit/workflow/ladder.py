@@ -9,7 +9,8 @@ from honestfit.results.ladder import FormulaFit, LadderResult
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.findings import in_order, ladder_findings
 from honestfit.workflow.job import Job
-from honestfit.workflow.rungs import Climb, climb, picks, plan_rungs, repeat_splits
+from honestfit.workflow.repeats import repeat_splits
+from honestfit.workflow.rungs import Climb, climb, picks, plan_rungs
 
 if TYPE_CHECKING:
     from honestfit.models.formula import FormulaLearner

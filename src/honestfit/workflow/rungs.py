@@ -3,19 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from honestfit.design.prepare import Prepared, prepare
 from honestfit.design.rows import Rows
 from honestfit.errors import InputError
-from honestfit.evaluate.regressions import CRITERIA, Assessed, Entry, assess, loo_scheme
-from honestfit.evaluate.scoring import Evaluation, Scorer
+from honestfit.evaluate.criteria import CRITERIA
+from honestfit.evaluate.regressions import Assessed, Entry, assess, loo_scheme
+from honestfit.evaluate.scoring import Evaluation
 from honestfit.frozen import frozen
-from honestfit.models.base import Model, Tuning
+from honestfit.models.base import Tuning
 from honestfit.models.column_system import ColumnSolution
-from honestfit.models.gaussian import Gaussian, InaccurateError, solve_rungs, unshrunk_penalty
+from honestfit.models.gaussian import Gaussian
 from honestfit.models.plan import Step, plan
-from honestfit.results.ladder import Band, RepeatedRung, Repeats, Rung, Shrunk
+from honestfit.models.rungs import solve_rungs, unshrunk_penalty
+from honestfit.models.wide import InaccurateError
+from honestfit.results.ladder import Rung, Shrunk
 from honestfit.results.scores import Scores
 from honestfit.runtime import progress
 from honestfit.runtime.threads import map_list
@@ -165,60 +165,3 @@ def picks(rungs: tuple[Rung, ...]) -> dict[str, int | None]:
         rounded = {order: round(loss, 10) for order, loss in losses.items() if loss is not None}
         chosen[name] = min(rounded, key=rounded.__getitem__, default=None)
     return chosen
-
-
-def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
-    """The rungs' training and test scores over fresh random splits of the training pool."""
-    if not (splits := job.settings.repeats):
-        return None
-    counts = job.row_counts()
-    share = job.recipe.test_share or (counts.test / counts.used) or 0.5
-    # A split column's rows are dealt afresh; a test file's are never touched.
-    roles = replace(job.roles, split=None)
-
-    def once(index: int) -> dict[int, tuple[Scores, Scores]]:
-        recipe = replace(job.recipe, test_share=share, seed=job.settings.seed + 1 + index)
-        keep = job.rows.encoding.layout.names
-        columns = [column for column in job.offered if column.name in keep]
-        return _split_scores(
-            job, steps, prepare(job.source, roles, columns, replace(recipe, keep=keep))
-        )
-
-    outcomes = map_list(once, range(splits), "Repeating the split", parallel=job.rows.small)
-    winners = [min(found, key=lambda order: found[order][1].mse) for found in outcomes if found]
-    rungs = []
-    for step in steps:
-        if pairs := [found[step.order] for found in outcomes if step.order in found]:
-            train, test = (_bands([pair[side] for pair in pairs]) for side in (0, 1))
-            rungs.append(RepeatedRung(step.order, winners.count(step.order), train, test))
-    return Repeats(splits, share, tuple(rungs))
-
-
-def _split_scores(
-    job: Job, steps: list[Step], prepared: Prepared
-) -> dict[int, tuple[Scores, Scores]]:
-    rows = prepared.train
-    own = plan(
-        rows.n, rows.encoding.widths(), order=steps[-1].order, memory=rows.memory, held=rows.small
-    )
-    penalties = penalties_for(job, own, rows)
-    models: dict[int, Model] = {
-        order: solution.model(penalties[order])
-        for order, solution in solve_rungs(rows, penalties, share=False).items()
-        if not isinstance(solution, InaccurateError)
-    }
-    if prepared.test is None:
-        return {}
-    train, test = (
-        Scorer.of(rows, 1, 0).run_models(stream, list(models.values()), "Scoring")
-        for stream in (rows.stream, prepared.test)
-    )
-    return {order: (train.scores(j), test.scores(j)) for j, order in enumerate(models)}
-
-
-def _bands(scores: list[Scores]) -> dict[str, Band]:
-    bands = {}
-    for name in ("r2", "rmse", "mae"):
-        if values := [value for each in scores if (value := getattr(each, name)) is not None]:
-            bands[name] = Band(*np.percentile(values, [10, 50, 90]).tolist())
-    return bands

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -52,8 +54,14 @@ def assemble(drawing: Drawing) -> Figure:
 def encode(figure: Figure, format: str, dpi: int = 200) -> bytes:
     stream = io.BytesIO()
     settings = {"svg.fonttype": "none", "svg.hashsalt": "honestfit", "savefig.bbox": "standard"}
-    with rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
-        # SVG holds letters, not outlines, so the reader's fonts matter and ours do not.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with rc_context(settings), any_glyphs():  # type: ignore[arg-type]
         figure.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
     return stream.getvalue()
+
+
+@contextmanager
+def any_glyphs() -> Iterator[None]:
+    """SVG holds letters, not outlines, so the reader's fonts matter and ours do not."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield

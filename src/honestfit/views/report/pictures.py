@@ -7,8 +7,9 @@ from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from honestfit.views.plotting.canvas import encode
+from honestfit.views.plotting.canvas import any_glyphs, encode
 from honestfit.views.plotting.drawing import PANEL_WIDTH, Drawing, Panel
 from honestfit.views.text import one_line
 
@@ -33,10 +34,13 @@ def picture(name: str, drawing: Drawing) -> Picture:
 
 
 def draw(panel: Panel, height: float) -> Axes:
-    figure = Figure(figsize=(PANEL_WIDTH, height), dpi=POINTS_PER_INCH, layout="constrained")
+    figure = Figure(figsize=(PANEL_WIDTH, height), dpi=POINTS_PER_INCH)
     FigureCanvasSVG(figure)
     ax = figure.add_subplot()
     panel(ax)
+    # A figure that owns its layout engine is drawn twice whenever it is saved.
+    with any_glyphs():
+        ConstrainedLayoutEngine().execute(figure)
     return ax
 
 

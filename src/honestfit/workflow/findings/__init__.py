@@ -1,6 +1,7 @@
 """What to check before quoting a result."""
 
 from honestfit.results.findings import Finding
+from honestfit.workflow.findings.cells import cell_findings
 from honestfit.workflow.findings.columns import column_findings
 from honestfit.workflow.findings.dependence import drift_findings, named_subjects, unnamed_subjects
 from honestfit.workflow.findings.fits import fit_findings, verdict_findings
@@ -19,6 +20,7 @@ def ladder_findings(job: Job, ladder: Climb) -> list[Finding]:
         *drift_findings(job, ladder),
         *row_findings(job),
         *column_findings(job, ladder),
+        *cell_findings(job),
         *fit_findings(ladder),
     ]
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.design.additive import Features
+from honestfit.design.kernel import symmetric_sums
 from honestfit.design.kernel_basis import SHARED, Kind, Part
 from honestfit.solvers import lapack
 
@@ -66,10 +67,8 @@ class Weights:
         """The prior variance of orders 1, 2, ..., were the predictors independent."""
         variances = weights * self._sizes
         by_order = variances[self._orders]
-        sums = [1.0] + [0.0] * (len(by_order) + 1)
-        for factor in np.add.reduceat(variances[self._factor], self._factor_starts).tolist():
-            for k in range(len(sums) - 1, 0, -1):
-                sums[k] += factor * sums[k - 1]
+        factors = np.add.reduceat(variances[self._factor], self._factor_starts)
+        sums = symmetric_sums(factors.tolist(), len(by_order) + 1)
         return np.append(variances[self._main].sum(), by_order * sums[2:])
 
     def nuisance_variance(self, weights: Floats) -> float:

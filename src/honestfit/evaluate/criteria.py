@@ -1,0 +1,83 @@
+"""Which criteria a fit has, their values, and why the others are undefined."""
+
+import math
+from typing import Any
+
+from honestfit.arrays import Floats
+from honestfit.design.rows import Rows
+from honestfit.models.kernel_system import CholeskySolution
+from honestfit.models.rungs import Solution
+from honestfit.solvers.criteria import (
+    Evidence,
+    adjusted_r2,
+    deviance,
+    log_bayes_factor,
+    maximise_evidence,
+)
+from honestfit.solvers.spectrum import EPSILON
+
+_WIDEST_SPECTRUM = 1e26
+CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
+
+
+def _is_exact(rows: Rows, solution: Solution) -> bool:
+    """Whether least squares leaves nothing but rounding error."""
+    tss, level = rows.target.squares[0], rows.target.weight[0] * rows.y_mean**2
+    return bool(solution.outside <= 1e-24 * tss + (8 * EPSILON) ** 2 * level)
+
+
+def best_evidence(rows: Rows, solution: Solution) -> Evidence | None:
+    if not rows.y_sd or not solution.has_intercept:
+        return None
+    if isinstance(solution, CholeskySolution):
+        return solution.evidence
+    if solution.rank not in (None, rows.n) and _is_exact(rows, solution):
+        return None
+    smallest, largest = solution.spectrum.extent
+    if largest > _WIDEST_SPECTRUM * smallest:
+        return None
+    return maximise_evidence(solution.spectrum, rows.n - 1)
+
+
+def criteria_of(
+    rows: Rows,
+    solution: Solution,
+    evidence: Evidence | None,
+    waic: Floats,
+    log_weights: float,
+    reasons: dict[str, str],
+) -> dict[str, Any]:
+    """The criteria that are defined. The others get an entry in `reasons`.
+
+    `waic` holds the sums of `waic_terms` over the rows.
+    """
+    n, rank, rss, tss = rows.n, solution.rank, solution.outside, float(rows.target.squares[0])
+    values: dict[str, Any] = {"rank": rank}
+    if not rows.y_sd:
+        why = "the target is constant"
+    elif rank is None:
+        why = reasons["rank"] = "rounding hides the rank of so wide a design"
+    elif rank >= n:
+        why = "least squares passes through every row, leaving nothing to estimate noise from"
+    elif _is_exact(rows, solution):
+        values["adj_r2"], why = 1.0, "the fit is exact, so the likelihood has no maximum"
+    else:
+        misfit = deviance(rss, n, log_weights)
+        values["adj_r2"] = adjusted_r2(rss, tss, n, rank)
+        values["aic"], values["bic"] = misfit + 2 * (rank + 1), misfit + math.log(n) * (rank + 1)
+        why = "it is defined only for a model with an intercept"
+        if solution.has_intercept:
+            why = "the columns differ too much in scale to share one prior variance"
+            values["log_bf"] = log_bayes_factor(rss / tss, n, rank)
+    if evidence is not None:
+        jacobian = log_weights - math.log(rows.target.weight[0] / n)
+        values["log_evidence"] = evidence.log_density + jacobian / 2
+        if evidence.noise is None:
+            reasons["waic"] = "the evidence is highest with no noise at all"
+        else:
+            values["waic"] = float(waic[0]) - log_weights
+            values["waic_unreliable_rows"] = int(waic[1])
+    for name in CRITERIA:
+        if name not in values:
+            reasons.setdefault(name, why)
+    return values
