@@ -138,6 +138,16 @@ def test_help_and_import_load_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
+def test_a_ladder_on_a_small_plain_file_loads_only_numpy(tmp_path):
+    mixed(60).write_csv(tmp_path / "t.csv")
+    code = (
+        "import sys, honestfit.cli; honestfit.cli.main(['ladder', 't.csv', '--target', 'y']); "
+        "print(sorted({'polars', 'scipy', 'pandas', 'sklearn', 'numpy'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=tmp_path)
+    assert b"y ~ .^2" in done.stdout and done.stdout.splitlines()[-1] == b"['numpy']"
+
+
 def test_a_house_prices_submission_takes_two_commands(run, test_data):
     folder = test_data / "wild/house_prices"
     command = f"audit {folder}/train.csv --target SalePrice --transform log --rows 200 --order 1"

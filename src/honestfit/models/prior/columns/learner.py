@@ -1,4 +1,4 @@
-"""The column form of the interaction prior, for tables from a few thousand rows up.
+"""The column form of the interaction prior, for tables too long for the kernel form.
 
 Each fold searches the sample for blocks of columns, giving each a variance by marginal
 likelihood. If the sample is not the whole table, shared passes then scan and refit on every row.
