@@ -71,6 +71,11 @@ SIMULATED = {
         1,
     ),
 }
+# Run only when named in --cases. Neighbouring rows share noise, and the audit is told the time.
+TIMED = {
+    "time order": SIMULATED["grouped rows"],
+    "time order, lognormal": (lognormal, interactions, SIMULATED["grouped rows"][2], 1),
+}
 REAL = {
     "california": ("california_housing.csv", "median_house_value"),
     "abalone": ("abalone.data", None),  # no header; the target is last
@@ -95,10 +100,11 @@ def one_run(job):
         result, new = hf.audit(table[:rows], target, trees=False), table[rows : rows + NEW_ROWS]
         truth = hf.score(truth=new[target], pred=result.model.predict(new)).r2
     else:
-        draw, mean, noise, size = SIMULATED[name]
+        draw, mean, noise, size = (SIMULATED | TIMED)[name]
         x, new = draw(rng, rows), draw(rng, NEW_ROWS * (8 if draw is lognormal else 1))
         group = np.arange(rows) // GROUP_SIZE if name == "grouped rows" else None
-        result = hf.audit(x, mean(x) + size * noise(rng, x), group=group, trees=False)
+        time = np.arange(rows) if name in TIMED else None
+        result = hf.audit(x, mean(x) + size * noise(rng, x), group=group, time=time, trees=False)
         # The noise's variance is known, so only the predictors are sampled.
         missed = np.mean((mean(new) - result.model.predict(new)) ** 2)
         truth = 1 - (missed + size**2) / (mean(new).var() + size**2)
@@ -135,7 +141,10 @@ def report(runs):
         f"{cells['usual'].mean():.1f}%)."
     )
     print(f"Lowest cell {cells['ours'].min():.0f}% (usual interval {cells['usual'].min():.0f}%).")
-    print(f"Pure noise: lower bound above 0 in {(noise['low'] > 0).sum()} of {noise.height} runs.")
+    if noise.height:
+        print(
+            f"Pure noise: lower bound above 0 in {(noise['low'] > 0).sum()} of {noise.height} runs."
+        )
 
 
 def main():

@@ -1,5 +1,6 @@
 """Slow, obvious versions of the fast paths."""
 
+from fractions import Fraction
 from itertools import combinations, product
 
 import numpy as np
@@ -32,6 +33,21 @@ def ridge(x, y, penalty, w=None):
     gains = values[kept] / (values[kept] ** 2 + penalty)
     slopes = right[kept].T @ (gains * (left[:, kept].T @ ((y - mean) * np.sqrt(w))))
     return lambda new: mean + (new - centre) @ slopes
+
+
+def exact_ridge(x, y, order, penalty):
+    """In rational numbers, on raw products: fitted to the first len(y) rows, predicting all."""
+    subsets = [list(s) for k in range(1, order + 1) for s in combinations(range(x.shape[1]), k)]
+    x, y, n = np.vectorize(Fraction)(x), np.vectorize(Fraction)(y), len(y)
+    terms = np.array([x[:, subset].prod(axis=1) for subset in subsets]).T
+    terms -= terms[:n].sum(axis=0) / n
+    kernel, mean = terms @ terms[:n].T, y.sum() / n
+    system = np.column_stack([kernel[:n] + penalty * np.eye(n, dtype=object), y - mean])
+    for i in range(n):
+        pivot = system[i] / system[i, i]
+        system -= np.outer(system[:, i], pivot)
+        system[i] = pivot
+    return (kernel @ system[:, -1] + mean).astype(float)
 
 
 def refits(x, y, penalty, units, w=None):

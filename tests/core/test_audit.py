@@ -1,4 +1,6 @@
+import copy
 import json
+import pickle
 
 import numpy as np
 import polars as pl
@@ -252,3 +254,19 @@ def test_every_null_has_a_reason(rows):
             check(child)
 
     check(audit(mixed(rows), "y", formula="y ~ .^3").to_dict())
+
+
+def test_the_trees_do_not_depend_on_the_units_of_the_target():
+    table = mixed(60, levels=())
+    scores = [
+        hf.audit(table.with_columns(y=pl.col("y") * unit), "y", order=1).candidate("trees").cv.r2
+        for unit in (1, 2.0**140)
+    ]
+    assert scores[0] == approx(scores[1]) and scores[0] > 0
+
+
+def test_a_result_from_a_file_can_be_sent_to_another_process(tmp_path):
+    mixed(40).write_csv(tmp_path / "t.csv")
+    result = hf.ladder(tmp_path / "t.csv", "y")
+    assert pickle.dumps(result)
+    assert copy.deepcopy(result).rung(2).coef == result.rung(2).coef

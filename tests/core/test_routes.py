@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 from scipy.optimize import minimize
-from slow_fits import design_matrix, flatten, refits, ridge
+from slow_fits import design_matrix, exact_ridge, flatten, refits, ridge
 from tables_of import boston, mixed, rows_of
 
 import honestfit as hf
@@ -277,3 +277,16 @@ def test_tabulated_levels_equal_computed_ones(monkeypatch):
     monkeypatch.setattr("honestfit.design.encoding._MOST_TABULATED_LEVELS", 0)
     for contrasts, codes in zip((True, False), tabulated, strict=True):
         assert np.array_equal(codes, rows.encoding.codes(rows.sample, contrasts=contrasts))
+
+
+@pytest.mark.parametrize("decades", [1, 2.5, 4])
+@pytest.mark.parametrize("twin", [False, True])
+def test_wide_ridge_on_raw_columns_of_unlike_scales_is_exact(decades, twin):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(16, 5)) * 10 ** np.linspace(-decades, decades, 5), rng.normal(size=16)
+    x[:, 3] = 2 * x[:, 4] if twin else x[:, 3]
+    expected = exact_ridge(x, y[:12], order=3, penalty=1)
+    options = {"order": 3, "penalty": 1.0, "standardize": False}
+    rung, model = hf.ladder(x[:12], y[:12], **options).rung(3), hf.InteractionRidge(**options)
+    assert rung.predict(x) == approx(expected, rel=1e-6)
+    assert model.fit(x[:12], y[:12]).predict(x) == approx(expected, rel=1e-6)

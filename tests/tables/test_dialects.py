@@ -77,7 +77,7 @@ CELLS = {
     "yes": ["yes", "no", "Yes"],
     "truth": ["TRUE", "FALSE"],
 }
-ODD_CELLS = ["", "", "NA", "?", "None", "inf", " 1", "a ", '"b"', '"1"', "2.5", "x", '5"', "é"]
+ODD_CELLS = ["", "NaN", "NA", "?", "None", "inf", " 1", "a ", '"b"', '"1"', "2.5", "x", '5"', "é"]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -9,6 +9,7 @@ from honestfit.arrays import Floats
 from honestfit.evaluate.record import Record
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference
+from honestfit.splits.splits import Scheme
 
 # These are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
 _VARIANCE_INFLATION, _GAP_WEIGHT, _TAIL_WEIGHT = 1.21, 4.0, 0.1
@@ -51,7 +52,7 @@ def tail_weight(codes: Floats) -> float:
 
 
 def headline(
-    record: Record, j: int, training_mse: float, tails: float, shift: float = 0.0, *, by_row: bool
+    record: Record, j: int, training_mse: float, tails: float, shift: float, scheme: Scheme
 ) -> Estimate:
     """For the model fitted to all rows, from the out-of-fold errors of the way it was fitted.
 
@@ -63,7 +64,9 @@ def headline(
     if not moments.tss or record.units < 2:
         return Estimate(None, None, None)
     gap = max(0.0, 1 - training_mse * moments.weight / rss) if rss else 0.0
-    extra = (_GAP_WEIGHT * gap + _TAIL_WEIGHT * tails) / (moments.n if by_row else record.units)
+    # A group may share its predictors, but a run of time brings as many fresh ones as rows.
+    extra = _GAP_WEIGHT * gap / (moments.n if scheme == "rows" else record.units)
+    extra += _TAIL_WEIGHT * tails / (moments.n if scheme in ("rows", "time") else record.units)
     return _around(record, j, rss / record.population_tss * math.exp(shift), extra)
 
 

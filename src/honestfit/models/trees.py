@@ -40,10 +40,13 @@ def _matrix(inputs: Inputs) -> Floats:
 class TreesModel:
     trees: Any
     usable: Any  # columns with a value in the training rows
+    centre: float
+    spread: float  # the trees work in single precision, so their target is standardised
 
     def predict(self, inputs: Inputs) -> Floats:
         with _openmp().limit(limits=1):
-            return np.asarray(self.trees.predict(_matrix(inputs) * self.usable))
+            standard = self.trees.predict(_matrix(inputs) * self.usable)
+        return np.asarray(self.centre + self.spread * standard)
 
 
 @frozen
@@ -74,10 +77,12 @@ class Trees:
                 early_stopping=False,
                 random_state=0,
             )
-            problem = matrix, train.y, train.w / train.w.mean() if (train.w != 1).any() else None
+            centre, spread = float(train.y.mean()), float(train.y.std()) or 1.0
+            weights = train.w / train.w.mean() if (train.w != 1).any() else None
+            problem = matrix, (train.y - centre) / spread, weights
             with _openmp().limit(limits=1):
                 if trees.fit(*problem).score(*problem) > _LOW_NOISE_R2:
                     trees.set_params(max_iter=2 * _ROUNDS).fit(*problem)
-            return Fit(TreesModel(trees, usable))
+            return Fit(TreesModel(trees, usable, centre, spread))
 
         return map_list(fit_fold, folds, "Growing trees", parallel=rows.n > 3000)

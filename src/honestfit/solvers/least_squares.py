@@ -8,6 +8,7 @@ from honestfit.solvers.spectrum import EPSILON, Spectrum
 
 # Eigenvalues of a cross-product matrix below this share of the largest are rounding error.
 ROUNDING = 3e-15
+_SIMILAR_LENGTHS = 1e4
 
 
 @frozen
@@ -118,11 +119,27 @@ def _of_minimum_norm(
     allowed = max(1e-9, 100 * EPSILON / values.min(initial=1.0))
     for widest in (np.inf, 1e6, 1e3):
         capped = np.minimum(lengths, widest * lengths.min())
-        span, units = np.linalg.qr((right * capped).T)[0], (capped / lengths)[:, None]
-        projected: Floats = span @ (span.T @ (whitener / units)) * units
+        solved = _pseudo_inverse(right, capped)
+        projected: Floats = solved * (capped / lengths)[:, None] / values
         if np.abs(design @ (projected - whitener)).max(initial=0) <= allowed:
             return projected
     return whitener
+
+
+def _pseudo_inverse(right: Floats, lengths: Floats) -> Floats:
+    """Of the orthonormal rows `right`, once their columns are multiplied by `lengths`."""
+    wide, shares = right * lengths, np.linalg.norm(right, axis=0)
+    used = lengths[shares > 1e-8]
+    if used.max(initial=0) <= _SIMILAR_LENGTHS * used.min(initial=np.inf):
+        span, triangle = np.linalg.qr(wide.T)
+        return np.asarray(np.linalg.solve(triangle, span.T).T)
+    from scipy.linalg import qr, solve_triangular
+
+    # Sorted and pivoted, QR keeps the digits of the short columns too (Cox and Higham, 1998).
+    longest_first = np.argsort(-lengths * shares)
+    span, triangle, pivots = qr(wide.T[longest_first], mode="economic", pivoting=True)
+    inverse = solve_triangular(triangle, span.T).T
+    return np.asarray(inverse[np.argsort(longest_first)][:, np.argsort(pivots)])
 
 
 def _tall(design: Floats) -> bool:

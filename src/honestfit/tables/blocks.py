@@ -18,7 +18,7 @@ from honestfit.tables.words import MARKERS, PADDING
 
 Types = Mapping[str, type[pl.DataType]]
 
-_DTYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, str: pl.String}
+DTYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, str: pl.String}
 # polars takes bytes that start like this for a compressed file or a byte-order mark.
 _MAGIC = (b"x", b"\x1f", b"(", b"\xef")
 
@@ -35,14 +35,6 @@ class Block(Part):
     types: Types  # a guess from the file's top, corrected by the first load
     pad_rows: bool
     regular: bool | None = None  # unknown until the first load
-
-    @classmethod
-    def of(
-        cls, blob: Blob, start: int, stop: int, separator: str, guess: Mapping[str, type], pad: bool
-    ) -> "Block":
-        return cls(
-            blob, start, stop, separator, {name: _DTYPES[guess[name]] for name in guess}, pad
-        )
 
     def load(self, names: Sequence[str]) -> Loaded:
         block = self._bytes()

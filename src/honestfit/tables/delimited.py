@@ -47,11 +47,7 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
     stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
     types = guess_types(top.names, rows[top.first_row :], options)
 
-    def block(first: int, last: int) -> Part:
-        from honestfit.tables.blocks import Block
-
-        return Block.of(blob, first, last, separator, types, options.pad_rows)
-
+    block = partial(_block, blob, separator, types, options.pad_rows)
     parts: list[Part]
     if worth_trying(stop - start, types, rows[top.first_row :], options) and (
         cells := plain_cells(blob.read(start, stop - start), separator, top.names, options)
@@ -70,6 +66,15 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
         _CONVENTIONS.get(separator, "unknown"),
         bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
     )
+
+
+def _block(
+    blob: Blob, separator: str, types: dict[str, type], pad_rows: bool, start: int, stop: int
+) -> Part:
+    from honestfit.tables.blocks import DTYPES, Block
+
+    dtypes = {name: DTYPES[kind] for name, kind in types.items()}
+    return Block(blob, start, stop, separator, dtypes, pad_rows)
 
 
 def _start(blob: Blob, options: ReadOptions) -> tuple[int, str | None]:

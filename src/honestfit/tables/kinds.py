@@ -61,8 +61,10 @@ class Decision:
         kind = wanted or ("category" if "declared" in signs else self._natural_kind())
         form = {"number": self._number, "date": self._date, "category": self._category}[kind]()
         merges = self._merges() if form == "text" else {}
-        if form != "text" and self.seen.markers:
-            self.notes.append(f"{some_of(sorted(self.seen.markers))} read as missing")
+        # NaN needs no note, and some parsers never show it as text.
+        markers = sorted(word for word in self.seen.markers if word.lower().strip("-") != "nan")
+        if form != "text" and markers:
+            self.notes.append(f"{some_of(markers)} read as missing")
         column = Column(
             self.name, kind, is_unnamed(self.name), "; ".join(self.notes), self.seen.order
         )

@@ -61,14 +61,12 @@ class Comparison:
         return self.held_out.scores(j), self.training.scores(j), test
 
     def estimate(self, name: str, shift: float = 0.0, *, original: bool = False) -> Estimate:
-        j, by_row = self.names.index(name), self.rows.splits.independent
+        j, scheme = self.names.index(name), self.rows.splits.scheme
         held_out, training = (
             (side.original if original and side.original else side.record)
             for side in (self.held_out, self.training)
         )
-        return headline(
-            held_out, j, training.moments.scores(j).mse, self.tails, shift, by_row=by_row
-        )
+        return headline(held_out, j, training.moments.scores(j).mse, self.tails, shift, scheme)
 
     def difference(self, name: str, against: str) -> Difference | None:
         place = self.names.index

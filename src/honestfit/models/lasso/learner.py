@@ -90,7 +90,10 @@ class Lasso:
         if shortfall := search.shortfall:
             if self.penalty is not None or not search.length:
                 scale = "" if table.design.encoding.standardize else ", standardise"
-                raise InputError(f"{shortfall} Raise the penalty{scale} or lower --order.")
+                asked = (
+                    "" if self.penalty is None else f"A penalty of {self.penalty:g} is too low. "
+                )
+                raise InputError(f"{asked}{shortfall} Raise the penalty{scale} or lower the order.")
             progress.announce(f"{shortfall} It chooses among larger penalties.")
         path, curve, length = search.own, search.curve, search.length
         best, cautious = curve.choices() if curve else (length - 1, length - 1)

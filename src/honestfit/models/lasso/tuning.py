@@ -128,4 +128,4 @@ class Search:
         if self.length == len(self.own.penalties):
             return None
         obstacle = next(path.obstacle for path in (self.own, *self.inner) if path.obstacle)
-        return f"The lasso cannot reach penalty {self.own.penalties[self.length]:.3g}: {obstacle}."
+        return f"The lasso stops at penalty {self.own.penalties[self.length]:.3g}: {obstacle}."
