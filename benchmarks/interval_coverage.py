@@ -94,14 +94,16 @@ def population(name):
 def one_run(job):
     name, rows, seed = job
     rng = np.random.default_rng([seed, rows, *name.encode()])
+    # The truth is itself estimated, and must be much surer than the interval is wide.
+    new_rows = NEW_ROWS * (1 if rows <= max(SIZES) else 10)
     if name in REAL:
         table, target = population(name)
         table = table[rng.permutation(table.height)]
-        result, new = hf.audit(table[:rows], target, trees=False), table[rows : rows + NEW_ROWS]
+        result, new = hf.audit(table[:rows], target, trees=False), table[rows : rows + new_rows]
         truth = hf.score(truth=new[target], pred=result.model.predict(new)).r2
     else:
         draw, mean, noise, size = (SIMULATED | TIMED)[name]
-        x, new = draw(rng, rows), draw(rng, NEW_ROWS * (8 if draw is lognormal else 1))
+        x, new = draw(rng, rows), draw(rng, new_rows * (8 if draw is lognormal else 1))
         group = np.arange(rows) // GROUP_SIZE if name == "grouped rows" else None
         time = np.arange(rows) if name in TIMED else None
         result = hf.audit(x, mean(x) + size * noise(rng, x), group=group, time=time, trees=False)
