@@ -16,6 +16,7 @@ from honestfit.models.column_system import ColumnSolution, ColumnSystem
 from honestfit.models.gaussian import Gaussian
 from honestfit.models.linear import KernelModel, predict_all
 from honestfit.models.plan import plan
+from honestfit.solvers import lapack
 
 
 @pytest.fixture(params=["eigen", "cholesky and gram"])
@@ -290,3 +291,25 @@ def test_wide_ridge_on_raw_columns_of_unlike_scales_is_exact(decades, twin):
     rung, model = hf.ladder(x[:12], y[:12], **options).rung(3), hf.InteractionRidge(**options)
     assert rung.predict(x) == approx(expected, rel=1e-6)
     assert model.fit(x[:12], y[:12]).predict(x) == approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("noise", "unit"), [(0.01, 1), (2, 1), (2, 1e60), (20, 1e-60)])
+def test_single_precision_moves_only_the_last_digits_of_two_criteria(
+    noise, unit, weighted, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    x, w = rng.normal(size=(200, 30)), rng.uniform(0.5, 2, 200) if weighted else None
+    y = unit * (x[:, 0] + x[:, 1] * x[:, 2] + noise * rng.normal(size=200))
+    monkeypatch.setattr(rungs, "cholesky_pays", lambda rows: True)
+    double = hf.ladder(x, y, order=2, weights=w).rung(2)
+    monkeypatch.setattr(wide, "_WORTH_SINGLE_PRECISION", 0)
+    seen, tridiagonalise = [], lapack.tridiagonalise
+    monkeypatch.setattr(
+        lapack, "tridiagonalise", lambda m: seen.append(m.dtype) or tridiagonalise(m)
+    )
+    single = hf.ladder(x, y, order=2, weights=w).rung(2)
+    assert (single.train, single.loo, single.rank) == (double.train, double.loo, double.rank)
+    assert seen == [np.float32]
+    assert single.log_evidence == approx(double.log_evidence, rel=1e-6)
+    assert (single.waic or 0) == approx(double.waic or 0, rel=1e-6)

@@ -24,7 +24,7 @@ from honestfit.solvers.spectrum import EPSILON
 _WORST_KERNEL_ERROR, _NEGLIGIBLE_ERROR = 1e-4, 1e-7
 _CHEAP_DESIGN_FLOPS, _AFFORDABLE_DESIGN_FLOPS = 2e7, 2e10
 
-_WORTH_LOADING_SCIPY = 900  # rows
+_WORTH_LOADING_SCIPY, _WORTH_SINGLE_PRECISION = 900, 1000  # rows
 
 System = ColumnSystem | KernelSystem
 
@@ -41,19 +41,30 @@ def cholesky_pays(rows: Rows) -> bool:
 def by_cholesky(
     rows: Rows, design: Design, kernel: Floats, penalty: float
 ) -> CholeskySolution | None:
-    from honestfit.solvers.kernel_cholesky import Tridiagonal, dual_and_slack
+    from honestfit.solvers.kernel_cholesky import (
+        Tridiagonal,
+        dual_and_slack,
+        suits_single_precision,
+    )
 
     rounding = EPSILON * kernel.diagonal().max() * rows.sample.w.max()
-    if not rounding < 10 * _NEGLIGIBLE_ERROR * penalty:
+    if not rows.y_sd or not rounding < 10 * _NEGLIGIBLE_ERROR * penalty:
         return None
     kernel = kernel.copy() if (rows.sample.w != 1).any() else kernel
     weighted = Weighted.of(rows, design, kernel)
     problem, scratch = (kernel, weighted.constant, weighted.y), np.empty_like(kernel)
-    if not rows.y_sd or not (form := Tridiagonal.of(*problem, scratch)):
+    solved: dict[float, tuple[Floats, Floats]] = {}
+    dtype: type = np.float64
+    if rows.n >= _WORTH_SINGLE_PRECISION:
+        # The rung's own fit is always in double precision; its evidence and WAIC need not be.
+        solved[penalty] = dual_and_slack(*problem, penalty, scratch, dtype)
+        dtype = np.float32 if suits_single_precision(kernel, solved[penalty][1], penalty) else dtype
+    if not (form := Tridiagonal.of(*problem, scratch, dtype)):
         return None
     evidence = maximise_evidence(form, rows.n - 1)
     needed = {penalty} if evidence.noise is None else {penalty, evidence.penalty}
-    solved = {each: dual_and_slack(*problem, each, scratch) for each in needed}
+    for each in needed - solved.keys():
+        solved[each] = dual_and_slack(*problem, each, scratch, dtype)
     return CholeskySolution(weighted, evidence, solved)
 
 

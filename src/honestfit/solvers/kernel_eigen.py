@@ -71,9 +71,14 @@ def decompose(
     return KernelEigen(rows, null, bool(clear))
 
 
+def typical_entry(kernel: Floats) -> float:
+    """The middle one of the diagonal."""
+    return float(np.sort(kernel.diagonal())[len(kernel) // 2])
+
+
 def has_full_rank(kernel: Floats, constant: Floats) -> bool:
     """Whether the columns and the intercept can fit any y. Outlying rows do not blur this test."""
-    spanned = kernel + np.median(kernel.diagonal()) * len(kernel) * np.outer(constant, constant)
+    spanned = kernel + typical_entry(kernel) * len(kernel) * np.outer(constant, constant)
     spanned[np.diag_indices_from(spanned)] *= 1 - 1e-12
     try:
         np.linalg.cholesky(spanned)

@@ -2,7 +2,7 @@
 
 scipy's Python wrappers hold the GIL, which would make folds queue. Its Cython interface points
 at the same routines, and ctypes releases the GIL. Importing this module costs 0.25 s.
-Matrices are float64 in C order, so LAPACK's upper triangle is our lower one.
+Matrices are float64 or float32, in C order, so LAPACK's upper triangle is our lower one.
 """
 
 import ctypes
@@ -36,11 +36,13 @@ def _routine(name: str, arguments: int) -> Any:
 
 
 def _call(name: str, *arguments: bytes | int | Floats) -> None:
-    status = ctypes.c_int()
+    """`name` lacks LAPACK's first letter, which the arrays' precision gives."""
+    dtype = next(value.dtype for value in arguments if isinstance(value, np.ndarray))
+    name, status = {"float64": "d", "float32": "s"}[dtype.name] + name, ctypes.c_int()
     pointers: list[Any] = []
     for value in arguments:
         if isinstance(value, np.ndarray):
-            assert value.dtype == np.float64 and value.flags.c_contiguous
+            assert value.dtype == dtype and value.flags.c_contiguous
             pointers.append(value.ctypes.data)
         else:
             pointers.append(
@@ -61,14 +63,14 @@ def _above_diagonal(size: int) -> Bools:
 
 def cholesky(matrix: Floats) -> Floats:
     """Overwrite the lower triangle with L, where L Lᵀ = matrix. The upper is left as it was."""
-    _call("dpotrf", b"U", len(matrix), matrix, len(matrix))
+    _call("potrf", b"U", len(matrix), matrix, len(matrix))
     return matrix
 
 
 def cholesky_solve(factor: Floats, values: Floats) -> Floats:
     """matrix⁻¹ applied to a vector, or to each row of a (k, n) array."""
     solution, size = np.array(values, dtype=np.float64, order="C"), len(factor)
-    _call("dpotrs", b"U", size, solution.size // size, factor, size, solution, size)
+    _call("potrs", b"U", size, solution.size // size, factor, size, solution, size)
     return solution
 
 
@@ -77,20 +79,20 @@ def reciprocal_condition(factor: Floats, norm: float) -> float:
     size, estimate = len(factor), np.zeros(1)
     if np.isfinite(norm):
         scratch = np.empty(3 * size), np.empty(size)
-        _call("dpocon", b"U", size, factor, size, np.array([norm]), estimate, *scratch)
+        _call("pocon", b"U", size, factor, size, np.array([norm]), estimate, *scratch)
     return float(estimate[0])
 
 
 def invert_factor(factor: Floats) -> Floats:
     """Overwrite L with L⁻¹, and the upper triangle with zeros."""
-    _call("dtrtri", b"U", b"N", len(factor), factor, len(factor))
+    _call("trtri", b"U", b"N", len(factor), factor, len(factor))
     np.copyto(factor, 0.0, where=_above_diagonal(len(factor)))
     return factor
 
 
 def cholesky_inverse(factor: Floats) -> Floats:
     """Overwrite L with the whole of matrix⁻¹."""
-    _call("dpotri", b"U", len(factor), factor, len(factor))
+    _call("potri", b"U", len(factor), factor, len(factor))
     np.copyto(factor, factor.T.copy(), where=_above_diagonal(len(factor)))
     return factor
 
@@ -98,6 +100,7 @@ def cholesky_inverse(factor: Floats) -> Floats:
 def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats]:
     """The diagonal and off-diagonal of QᵀAQ, where Q keeps the first axis. Destroys `matrix`."""
     size = len(matrix)
-    diagonal, beside, scratch = np.empty(size), np.empty(size - 1), np.empty(32 * size)
-    _call("dsytrd", b"L", size, matrix, size, diagonal, beside, np.empty(size), scratch, 32 * size)
-    return diagonal, beside
+    diagonal, beside, factors = np.empty((3, size), matrix.dtype)
+    scratch = np.empty(32 * size, matrix.dtype)
+    _call("sytrd", b"L", size, matrix, size, diagonal, beside, factors, scratch, len(scratch))
+    return diagonal.astype(np.float64), beside[:-1].astype(np.float64)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from honestfit.arrays import equal_pairs
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Stream
 from honestfit.models.novelty import Novelty
@@ -61,10 +62,11 @@ def _copies(job: Job) -> Iterator[Finding]:
 
 def _test_rows(job: Job, test: Stream) -> Iterator[Finding]:
     encoding, sample = job.rows.encoding, job.rows.sample
-    trained = whole_row_keys(sample.numbers, sample.codes, sample.y)
+    trained = np.sort(whole_row_keys(sample.numbers, sample.codes, sample.y))
 
     def look(chunk: Chunk) -> tuple[Novelty, int]:
-        twins = np.isin(whole_row_keys(chunk.numbers, chunk.codes, chunk.y), trained)
+        keys = whole_row_keys(chunk.numbers, chunk.codes, chunk.y)
+        twins = trained.take(np.searchsorted(trained, keys), mode="clip") == keys
         return Novelty.of(encoding, chunk, chunk.row), int(twins.sum())
 
     novelty, twins = test.reduce(
@@ -72,7 +74,7 @@ def _test_rows(job: Job, test: Stream) -> Iterator[Finding]:
     )
     yield from novelty.findings(encoding, "test row")
     # Rows of a table with few distinct values coincide by chance, in training as much as in test.
-    coincide = len(np.unique(trained)) < len(trained) and job.rows.splits.copies is None
+    coincide = equal_pairs(trained) > 0 and job.rows.splits.copies is None
     if twins and not coincide and job.rows.splits.scheme in ("rows", "copies"):
         yield _shared(f"{counted(twins, 'test row')} also appear among the training rows")
     if shared := _shared_groups(job, test):
