@@ -27,25 +27,28 @@ class Moments:
     covariation: Floats  # their sum of products with the truth
 
     @classmethod
-    def of(cls, y: Floats, w: Floats | None, errors: Floats) -> "Moments":
-        """`errors` has shape (predictions, rows)."""
+    def of(
+        cls, y: Floats, w: Floats | None, errors: Floats, scratch: Floats | None = None
+    ) -> "Moments":
+        """`errors` has shape (predictions, rows). `scratch` has one more row than that."""
+        scratch = np.empty((len(errors) + 1, len(y))) if scratch is None else scratch
         weight = float(len(y) if w is None else w.sum())
         mean = float(y.sum() if w is None else y @ w) / weight
-        centred = y - mean
-        weighted, weighted_errors = (centred, errors) if w is None else (centred * w, errors * w)
-        tss = float(weighted @ centred)
+        centred = np.subtract(y, mean, out=scratch[0])
+        tss = float((centred if w is None else np.multiply(centred, w, out=scratch[1])) @ centred)
         constant = None
         if tss <= 1e-20 * weight * mean * mean and y.min() == y.max():
             constant, mean, tss = float(y[0]), float(y[0]), 0.0
-        mean_error, rss = weighted_errors.sum(axis=1) / weight, np.vecdot(weighted_errors, errors)
-        covariation = tss - errors @ weighted
+        weighted = errors if w is None else np.multiply(errors, w, out=scratch[1:])
+        mean_error, rss = weighted.sum(axis=1) / weight, np.vecdot(weighted, errors)
+        covariation = tss - weighted @ centred
         spread = 2 * covariation - tss + rss - weight * mean_error**2
         for j in np.flatnonzero(spread < 1e-3 * (tss + rss)):  # the shortcut cancelled
             predicted = centred - (errors[j] - mean_error[j])
             predicted -= np.average(predicted, weights=w)
-            spread[j] = predicted @ (predicted if w is None else predicted * w)
-            covariation[j] = predicted @ weighted
-        absolute = np.abs(weighted_errors).sum(axis=1)
+            loaded = predicted if w is None else predicted * w
+            spread[j], covariation[j] = loaded @ predicted, loaded @ centred
+        absolute = np.abs(weighted, out=scratch[:-1] if w is None else weighted).sum(axis=1)
         return cls(
             len(y), weight, mean, tss, constant, mean_error, rss, absolute, spread, covariation
         )

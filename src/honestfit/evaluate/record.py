@@ -1,6 +1,7 @@
 """Held-out errors, summed so that they merge and still give intervals."""
 
-from functools import cached_property
+import math
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -29,23 +30,19 @@ class Record:
         unit: Ints | None,
         buckets: int,
         centre: float,
+        scratch: Floats | None = None,
     ) -> "Record":
         """`unit` None means independent rows. `centre` is any value near the mean of y."""
-        moments = Moments.of(y, w, errors)
+        moments = Moments.of(y, w, errors, scratch)
         sums = np.empty((3 + len(errors), buckets))
         if not buckets:
             return cls(moments, centre, sums)
-        if unit is None and w is None and len(y) % buckets == 0:
-            layers = (y - centre).reshape(-1, buckets)
-            sums[0], sums[1] = len(layers), layers.sum(axis=0)
-            np.einsum("ib,ib->b", layers, layers, out=sums[2])
-            stacks = errors.reshape(len(errors), -1, buckets)
-            np.einsum("jib,jib->jb", stacks, stacks, out=sums[3:])
-            return cls(moments, centre, sums)
-        bucket = (np.arange(len(y)) if unit is None else unit) % buckets
-        sums[0], offsets = np.bincount(bucket, w, buckets), y - centre
-        for out, values in zip(sums[1:], (offsets, offsets**2, *errors**2), strict=True):
-            out[:] = np.bincount(bucket, values if w is None else w * values, buckets)
+        bucket = None if unit is None else unit % buckets
+        offsets = np.subtract(y, centre, out=None if scratch is None else scratch[0])
+        weights = () if w is None else (w,)
+        products = [(), (offsets,), (offsets, offsets), *((each, each) for each in errors)]
+        for out, factors in zip(sums, products, strict=True):
+            _sum_by_bucket(out, (*weights, *factors), bucket, len(y))
         return cls(moments, centre, sums)
 
     def merge(self, later: "Record") -> "Record":
@@ -78,3 +75,20 @@ class Record:
         offsets = first - (self.moments.mean - self.centre) * weight
         correction = offsets @ offsets / self.moments.weight * self.units / (self.units - 1)
         return self.moments.tss + float(correction)
+
+
+def _sum_by_bucket(
+    out: Floats, factors: tuple[Floats, ...], bucket: Ints | None, rows: int
+) -> None:
+    """Of the factors' product. Without `bucket`, the rows are dealt to the buckets in turn."""
+    if bucket is not None:
+        out[:] = np.bincount(bucket, reduce(np.multiply, factors) if factors else None, len(out))
+        return
+    rounds, extra = divmod(rows, len(out))
+    if factors:
+        layers = (factor[: rows - extra].reshape(rounds, len(out)) for factor in factors)
+        np.einsum(",".join(["ib"] * len(factors)) + "->b", *layers, out=out)
+    else:
+        out[:] = rounds
+    if extra:
+        out[:extra] += math.prod(factor[-extra:] for factor in factors)

@@ -32,13 +32,15 @@ def record_of(
     centre: float,
 ) -> Record | None:
     """None if no row can be scored. Cells are inspected only when the sums show a need."""
-    y, errors = y.astype(np.float64, copy=False), np.empty((len(predictions), len(y)))
+    # One allocation: several would go back to the system after every block, and fault in again.
+    errors, scratch = np.split(np.empty((2 * len(predictions) + 1, len(y))), [len(predictions)])
+    y = y.astype(np.float64, copy=False)
     with np.errstate(all="ignore"):
         for out, values in zip(errors, predictions, strict=True):
             np.subtract(y, values, out=out)
         w = None if w is None else w.astype(np.float64, copy=False)
         if len(y) and (w is None or (w.min() > 0 and w.max() < LARGEST)):
-            record = Record.of(y, w, errors, unit, buckets, centre)
+            record = Record.of(y, w, errors, unit, buckets, centre, scratch)
             if math.isfinite(record.moments.tss + sum(record.moments.rss.tolist())):
                 return record
     scored = ~np.isnan(y)

@@ -13,7 +13,7 @@ from honestfit.results.scores import FIGURE_ROWS, ScoreResult
 from honestfit.runtime.threads import ordered_map
 from honestfit.workflow.score import LARGEST, BadValue, merge_records, record_of, score_result
 
-_BLOCK_ROWS = 8 * MAX_BUCKETS
+_BLOCK_ROWS = 16 * MAX_BUCKETS
 
 
 def score_arrays(truth: Any, pred: Any, weights: Any, predictors: int | None) -> ScoreResult:
