@@ -35,6 +35,19 @@ def test_latex_keeps_names_as_text():
     assert latex(Text(r"\input{x} a--b")) == r"\textbackslash{}input\{x\} a-{}-b"
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Δt ≥ ω", r"$\Delta$t $\geq$ $\omega$"),
+        ("CO₂ m⁻¹", r"CO\textsubscript{2} m\textsuperscript{$-$}\textsuperscript{1}"),
+        ('5"', r"5\UseTextSymbol{T1}{\textquotedbl}"),
+        ("βάρος_λ", r"βάρος\_$\lambda$"),
+    ],
+)
+def test_latex_spells_out_symbols_that_its_default_fonts_lack(text, expected):
+    assert latex(Text(text)) == expected
+
+
 def test_csv_is_unrounded_and_runs_no_formula():
     rows = list(csv.reader(io.StringIO(as_csv(TABLE))))
     assert rows == [["term", "test: R²"], ["'=a|b_c", "-0.123456"], ["[x]\\ny", ""]]

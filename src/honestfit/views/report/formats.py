@@ -6,27 +6,11 @@ import re
 
 from honestfit.tables.writing import safe_cell
 from honestfit.views.blocks import Block, Cell, Column, Table
+from honestfit.views.report.latex_text import as_latex
 from honestfit.views.text import one_line
 
 # Marks that start emphasis, links, HTML, maths or citations, and what would autolink.
 _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|$~^&#@]|:(?=//)|(?<=www)\.")
-_LATEX = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_{}"}
-    # Bare, these would be read as arguments of the line break before them.
-    | {sign: "{" + sign + "}" for sign in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\textquotedbl{}",
-        "²": r"\textsuperscript{2}",
-        "λ": r"$\lambda$",
-    }
-)
 
 
 def markdown(block: Block) -> str:
@@ -43,24 +27,25 @@ def markdown(block: Block) -> str:
 
 def latex(block: Block) -> str:
     if not isinstance(block, Table):
-        text = _latex(block.text)
+        text = as_latex(block.text)
         return rf"\subsection*{{{text}}}" if block.tone == "heading" else text
-    groups = [rf"\multicolumn{{{n}}}{{c}}{{{_latex(group)}}}" for group, n in block.spans()]
+    groups = [rf"\multicolumn{{{n}}}{{c}}{{{as_latex(group)}}}" for group, n in block.spans()]
     head = [groups] * any(column.group for column in block.columns)
-    head.append([_latex(column.title) for column in block.columns])
+    head.append([as_latex(column.title) for column in block.columns])
     alignment = "".join("r" if column.numeric else "l" for column in block.columns)
     return "\n".join(
         [
             r"\begin{table}",
-            r"\centering\small",
-            *([rf"\caption{{{_latex(block.caption)}}}"] if block.caption else []),
+            r"\small\setlength{\tabcolsep}{4pt}",
+            *([rf"\caption{{{as_latex(block.caption)}}}"] if block.caption else []),
+            r"\makebox[\linewidth]{%",  # a wide table takes from both margins
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\hline",
             *(" & ".join(line) + r" \\" for line in head),
             r"\hline",
-            *(" & ".join(_latex(cell.text) for cell in row) + r" \\" for row in block.rows),
+            *(" & ".join(as_latex(cell.text) for cell in row) + r" \\" for row in block.rows),
             r"\hline",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     )
@@ -85,9 +70,3 @@ def _title(column: Column) -> str:
 
 def _markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def _latex(text: str) -> str:
-    escaped = one_line(text).translate(_LATEX)
-    # A hyphen before a number is a minus sign, and two hyphens are not a dash.
-    return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<![^ (])-(?=\d)", "$-$", escaped))
