@@ -7,6 +7,7 @@ from sklearn.metrics import mean_absolute_error, r2_score
 from slow_fits import flatten
 
 import honestfit as hf
+from honestfit.evaluate.record import Record
 
 
 def predictions(rows, seed=0):
@@ -39,6 +40,18 @@ def test_the_interval_follows_the_influence_function(rows, tolerance):
     reach = stats.t.ppf(0.975, degrees) * np.sqrt(1.21 * influence.var(ddof=1) / rows)
     found = hf.score(truth=y, pred=pred)["pred"]
     assert np.log((1 - found.r2_low) / (1 - found.r2)) == approx(reach, rel=tolerance)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("rows", [3, 8, 9, 24, 31])
+def test_rows_dealt_to_buckets_in_turn_sum_as_named_units_do(rows, weighted):
+    rng = np.random.default_rng(rows)
+    y, errors = rng.normal(size=rows), rng.normal(size=(2, rows))
+    w = rng.uniform(1, 2, rows) if weighted else None
+    terms = np.vstack([np.ones(rows), y - 0.5, (y - 0.5) ** 2, errors**2]) * (w if weighted else 1)
+    expected = np.transpose([terms[:, bucket::8].sum(axis=1) for bucket in range(8)])
+    for unit in (None, np.arange(rows)):
+        assert Record.of(y, w, errors, unit, 8, 0.5).sums == approx(expected)
 
 
 def test_intervals_cover_the_true_r2_and_the_true_difference():
