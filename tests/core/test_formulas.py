@@ -146,3 +146,15 @@ def test_nesting_factor_order_and_baselines_follow_r(table):
 def test_a_cluster_with_its_own_term_has_no_clustered_error(table):
     found = fit(table, "y ~ c0", group="c0", keep="c0")
     assert [row.p_value for row in found.coefficients] == [None] * 3
+
+
+@pytest.mark.parametrize("form", ["polars", "pandas", "file"])
+@pytest.mark.parametrize("terms", ["{} / x0", "{}:x0", "{}:c0", "0 + {}", "{} * x0"])
+def test_true_and_false_are_coded_as_r_codes_a_factor(table, terms, form, tmp_path):
+    table = table.with_columns(big=pl.col("x1") > 0)
+    table.write_csv(path := tmp_path / "table.csv")
+    given = {"polars": table, "pandas": table.to_pandas(), "file": path}[form]
+    logical = fit(given, "y ~ " + terms.format("big"))
+    factor = fit(table, "y ~ " + terms.format("as.factor(big)"))
+    assert list(logical.coef.values()) == approx(list(factor.coef.values()))
+    assert ("bigFALSE" in "".join(logical.coef)) == ("*" not in terms)

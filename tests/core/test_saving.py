@@ -95,3 +95,23 @@ def test_bad_files_are_refused(tmp_path, content, message):
     (tmp_path / "m").write_bytes(content)
     with pytest.raises(hf.InputError, match=message):
         hf.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+def test_a_gap_and_the_word_that_pandas_reads_as_one_are_the_same_level(word):
+    words = mixed(60).with_columns(pl.col("c0").replace("level1", word))
+    gaps = words.with_columns(pl.col("c0").replace(word, None))
+    for table in (words, gaps):
+        model = hf.ladder(table, "y", order=1).rung(1)
+        assert model.predict(gaps) == approx(model.predict(words))
+
+
+def test_a_gap_is_not_north_america():
+    table = pl.DataFrame({"region": ["EU", "NA", "AS"] * 2, "y": [1, 10, 4, 3, 12, 6]})
+    result = hf.ladder(table, "y")
+    assert result.rung(1).predict({"region": ["NA", None]}) == approx([11, 6])
+    assert not result.run.reading
+    assert (
+        "--na NA"
+        in hf.ladder(table.with_columns(region=pl.Series(["m", "NA", "f"] * 2)), "y").run.reading[0]
+    )

@@ -11,7 +11,7 @@ from honestfit.design.chunk import Inputs
 from honestfit.frozen import frozen
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind, Labels
-from honestfit.tables.levels import match_levels
+from honestfit.tables.levels import gap_position, match_levels
 from honestfit.tables.source import Source
 
 # Standard deviations that clamping always allows: a small table's range is often passed by
@@ -69,8 +69,7 @@ class Layout:
     def code(self, numbers: Floats, labels: list[Labels]) -> Inputs:
         codes = np.empty((len(labels), numbers.shape[1]), dtype=np.int64)
         for row, seen, levels in zip(codes, labels, self.levels, strict=True):
-            gap = len(levels) - 1 if levels[-1] == GAP_LEVEL else -1
-            row[:] = np.append(match_levels(levels, seen.names), gap)[seen.codes]
+            row[:] = np.append(match_levels(levels, seen.names), gap_position(levels))[seen.codes]
         return Inputs(numbers, codes)
 
 

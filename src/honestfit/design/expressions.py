@@ -31,6 +31,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.UAdd: np.positive,
 }
 _HIGHEST_DEGREE = 20
+ALLOWED = (
+    f"Terms may use column names, numbers, + - * / ^, C(x), poly(x, 2) and {', '.join(FUNCTIONS)}."
+)
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,7 @@ def parse_variable(text: str, resolve: Callable[[str], str]) -> Variable:
         return key
 
     def refuse() -> InputError:
-        return InputError(
-            f"The formula term {text!r} is not allowed. Terms may use column names, numbers, "
-            f"+ - * / ^, C(x), poly(x, 2) and {', '.join(FUNCTIONS)}."
-        )
+        return InputError(f"The formula term {text!r} is not allowed. {ALLOWED}")
 
     def name_of(node: ast.expr) -> str:
         if isinstance(node, ast.Attribute):  # R's names hold dots
@@ -104,7 +104,8 @@ def parse_variable(text: str, resolve: Callable[[str], str]) -> Variable:
         raise refuse() from None
     label = re.sub(r" ?\*\* ?", "^", text).replace("`", "")
     match tree:
-        case ast.Call(ast.Name("C" | "factor"), [argument], []):
+        case ast.Call(ast.Name("C" | "factor" | "as_factor"), [argument], []):
+            label = re.sub("^as_factor", "as.factor", label)  # Python's parser reserves "as"
             return Variable(label, resolve(name_of(argument)), "levels")
         case ast.Call(ast.Name("poly"), [argument, *rest], keywords):
             given = dict(zip(("degree", "raw"), map(ast.unparse, rest), strict=False))

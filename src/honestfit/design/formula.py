@@ -1,6 +1,6 @@
 """A formula's columns, coded as R's model.matrix codes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property, reduce
 from itertools import product
 from math import prod
@@ -28,6 +28,12 @@ class _Coded:
     suffixes: tuple[str, ...]  # one per column; for a categorical, one per level
     frequencies: Floats | None = None  # of a categorical's levels
     values: Floats | None = None  # the levels of C(number), or poly's recurrence
+    logical: bool = False
+
+    def names(self, first: int) -> list[str]:
+        """As one column, true and false keep the name that they have in the rungs."""
+        suffixes = ("",) if self.logical and first else self.suffixes[first:]
+        return [self.variable.label + suffix for suffix in suffixes]
 
     def columns(self, encoding: Encoding, inputs: Inputs) -> Floats:
         variable, layout = self.variable, encoding.layout
@@ -64,9 +70,7 @@ class FormulaBasis:
     def names(self) -> list[str]:
         names = []
         for term in self.terms:
-            own = [
-                [coded.variable.label + s for s in coded.suffixes[first:]] for coded, first in term
-            ]
+            own = [coded.names(first) for coded, first in term]
             names += [":".join(parts[::-1]) for parts in product(*own[::-1])]
         return distinct_names(names)
 
@@ -87,10 +91,10 @@ class FormulaBasis:
         return np.concatenate([np.empty(0), *parts])
 
 
-def formula_basis(parsed: Parsed, rows: Rows) -> FormulaBasis:
-    coded = {
-        v.label: _learn(v, rows) for v in dict.fromkeys(v for term in parsed.terms for v in term)
-    }
+def formula_basis(parsed: Parsed, rows: Rows, logical: Collection[str]) -> FormulaBasis:
+    """The `logical` numbers hold true and false, which R codes as a factor."""
+    variables = dict.fromkeys(variable for term in parsed.terms for variable in term)
+    coded = {variable.label: _learn(variable, rows, logical) for variable in variables}
     earlier: list[set[str]] = [set()] * parsed.intercept
     terms = []
     for term in parsed.terms:
@@ -131,7 +135,7 @@ def _numbers(variable: Variable, encoding: Encoding, inputs: Inputs) -> Floats:
     return values
 
 
-def _learn(variable: Variable, rows: Rows) -> _Coded:
+def _learn(variable: Variable, rows: Rows, logical: Collection[str]) -> _Coded:
     encoding, layout = rows.encoding, rows.encoding.layout
     if variable.expression in layout.category_names and variable.form in ("plain", "levels"):
         category = layout.category_names.index(str(variable.expression))
@@ -144,6 +148,10 @@ def _learn(variable: Variable, rows: Rows) -> _Coded:
             )
     if variable.form == "levels":
         return _number_as_levels(variable, rows)
+    if variable.form == "plain" and variable.expression in logical:
+        share = encoding.mean[layout.number_names.index(str(variable.expression))]
+        shares = np.array([1 - share, share])
+        return _Coded(variable, ("FALSE", "TRUE"), shares, np.arange(2.0), logical=True)
     if variable.form == "plain":
         return _Coded(variable, ("",))
     suffixes = tuple(str(k + 1) for k in range(variable.degree))

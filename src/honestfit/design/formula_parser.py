@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from honestfit.design.expressions import Variable, parse_variable
+from honestfit.design.expressions import ALLOWED, Variable, parse_variable
 from honestfit.errors import InputError
 from honestfit.frozen import frozen
 
 MOST_TERMS, _MOST_CHARACTERS, _DEEPEST = 5000, 20_000, 20
-_AS_IN_R = {"^": "**", "%in%": ":"}
+_AS_IN_R = {"^": "**", "%in%": ":", "as.factor(": "as_factor("}
 
 
 @frozen
@@ -25,7 +25,8 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
     _check_size(text, len(predictors))
     # Inside I() the parser would read ^ as Python does, and drop brackets that R needs.
     # It also reads a %in% b as b/a, where R reads a:b.
-    code = re.sub(r"`[^`]*`|\^|%in%", lambda found: _AS_IN_R.get(found[0], found[0]), text)
+    marks = r"`[^`]*`|\^|%in%|(?<![\w.])as\.factor\("
+    code = re.sub(marks, lambda found: _AS_IN_R.get(found[0], found[0]), text)
     if re.search(r"%in%\s*\(", _without_names(text)):
         raise InputError(f"In the formula {text!r}, write the term after %in% with : instead.")
     response, tilde, right = (part.strip() for part in _split_at_tilde(code))
@@ -36,9 +37,11 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
         context = {"__formulaic_variables_available__": list(predictors)}
         terms = list(parser.get_terms(f"`\0` ~ {right}", context=context).rhs)
     except Exception as error:  # the parser raises many kinds on malformed text
-        cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).partition("\n")[0]
+        cause = error.msg if isinstance(error, SyntaxError) else str(error)
+        cause = re.sub(r"\x1b\[[0-9;]*m", "", cause).partition("\n")[0].rstrip(". ")
         raise InputError(
-            f"Cannot read the formula {text!r}: {cause} Put names with spaces in `backticks`."
+            f"Cannot read the formula {text!r}: {cause}. {ALLOWED} Put names with spaces in "
+            "`backticks`."
         ) from None
     variables: dict[str, Variable] = {}
     places: dict[str, tuple[int, int]] = {}

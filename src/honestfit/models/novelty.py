@@ -50,7 +50,7 @@ class Novelty:
         if self.unseen.count:
             columns = self.unseen.names(encoding.layout.category_names)
             message = (
-                f"A level of {listed(columns)} that training never saw is in "
+                f"A level or gap in {listed(columns)} that training never saw is in "
                 f"{counted(self.unseen.count, noun)}, and is predicted as the average level. Check "
                 "its spelling, or train on rows that have it."
             )

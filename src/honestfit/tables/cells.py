@@ -55,6 +55,10 @@ def holds_numbers(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) or cells.dtype.is_numeric()
 
 
+def holds_truths(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind == "b"
+
+
 def as_series(cells: Cells) -> pl.Series:
     import polars as pl
 

@@ -16,6 +16,7 @@ class Column:
     unnamed: bool = False  # its header cell was blank, as for R's row names
     note: str = ""  # how it was read, where that is worth saying
     order: tuple[str, ...] = ()  # of its levels, where its type declares one
+    logical: bool = False  # true and false, read as 1 and 0
 
 
 @frozen

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from honestfit.tables.cells import Cells, Words, as_series
+from honestfit.tables.cells import Cells, Words, as_series, holds_truths
 from honestfit.tables.levels import BOOLEANS, YES_OR_NO, number_label
 from honestfit.tables.reading import Missing
 from honestfit.tables.words import DATE_ORDERS
@@ -59,7 +59,7 @@ class Evidence:
 
 def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evidence:
     if isinstance(cells, np.ndarray) and not expect_dates:
-        return of_numbers(cells, part, missing)
+        return of_numbers(cells, part, missing, holds_truths(cells))
     if isinstance(cells, Words) and cells.lack(missing.texts):
         counts = np.bincount(cells.codes + 1, minlength=len(cells.names) + 1)[1:].tolist()
         if not any(counts):
@@ -89,7 +89,7 @@ def of_words(spellings: Counter[str], first: Cell) -> Evidence:
     return found
 
 
-def of_numbers(values: NDArray[Any], part: int, missing: Missing) -> Evidence:
+def of_numbers(values: NDArray[Any], part: int, missing: Missing, logical: bool) -> Evidence:
     row, known = 0, values
     if (gaps := np.isnan(values) | missing.among(values)).any():
         row, known = int(np.argmin(gaps)), values[~gaps]
@@ -104,4 +104,4 @@ def of_numbers(values: NDArray[Any], part: int, missing: Missing) -> Evidence:
     low, high = float(known.min()), float(known.max())
     signs = ["plain"] * bool(low or high) + ["measured"] * (low < 0 or high > _LARGEST_CODE)
     forms = [".", ",", "either"] + ["truth"] * (low >= 0 and high <= 1)
-    return of_one_kind(len(known), forms, first, signs)
+    return of_one_kind(len(known), forms, first, signs + ["boolean"] * logical)

@@ -10,7 +10,7 @@ import numpy as np
 
 from honestfit.errors import InputError
 from honestfit.tables import limits
-from honestfit.tables.cells import Cells, Words, holds_numbers
+from honestfit.tables.cells import Cells, Words, holds_numbers, holds_truths
 from honestfit.tables.names import usable_names
 from honestfit.tables.options import ReadOptions
 from honestfit.tables.parts import HeldPart, RawTable
@@ -36,7 +36,9 @@ def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str
                 "Give one value for each row."
             )
     numeric = frozenset(key for key, column in cells.items() if holds_numbers(column))
-    return RawTable(name, list(cells), HeldPart(size, cells).split(), notes, numeric=numeric)
+    logical = frozenset(key for key in numeric if holds_truths(cells[key]))
+    parts = HeldPart(size, cells).split()
+    return RawTable(name, list(cells), parts, notes, numeric=numeric, logical=logical)
 
 
 def columns_of(data: Any, options: ReadOptions) -> dict[str, Cells]:

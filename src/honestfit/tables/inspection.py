@@ -7,10 +7,11 @@ from itertools import accumulate
 
 from honestfit.errors import InputError
 from honestfit.frozen import frozen
-from honestfit.phrases import counted
+from honestfit.phrases import counted, listed
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.evidence import Evidence, gather
 from honestfit.tables.kinds import Context, Decision, proven
+from honestfit.tables.levels import gap_words
 from honestfit.tables.names import is_unnamed, resolve, some_of
 from honestfit.tables.options import Needs, ReadOptions
 from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, where
@@ -92,7 +93,8 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
     plain = Reading(missing=missing)
     for name in table.names:
         if name not in seen.evidence:
-            decided[name] = Column(name, wanted.get(name, "number"), is_unnamed(name)), plain
+            kind, logical = wanted.get(name, "number"), name in table.logical
+            decided[name] = Column(name, kind, is_unnamed(name), logical=logical), plain
         if name in decided:
             column, result.readings[name] = decided[name]
             result.columns.append(column)
@@ -133,6 +135,10 @@ def _decide(
             decided[name] = Column(name, "category", is_unnamed(name)), Reading("text")
     if any(reading.form == "," for _, reading in decided.values()):
         result.notes.append("Read commas in numbers as decimal marks (--decimal).")
+    texts = (name for name, (_, reading) in decided.items() if reading.form == "text")
+    kept = [name for name in texts if "NA" in gap_words(evidence[name].spellings or ())]
+    if kept := [name for name in kept if name not in ignored]:
+        result.notes.append(f"Kept NA as a label in {listed(kept)} (--na NA reads it as missing).")
     if dropped := len(evidence) - len(decided):
         result.notes.append(f"Skipped {counted(dropped, 'empty column')}.")
     return decided

@@ -65,16 +65,19 @@ class Decision:
         markers = sorted(word for word in self.seen.markers if word.lower().strip("-") != "nan")
         if form != "text" and markers:
             self.notes.append(f"{some_of(markers)} read as missing")
-        column = Column(
-            self.name, kind, is_unnamed(self.name), "; ".join(self.notes), self.seen.order
-        )
+        note, logical = "; ".join(self.notes), self._is_logical
+        column = Column(self.name, kind, is_unnamed(self.name), note, self.seen.order, logical)
         return column, Reading(form, Missing.of(self.options.na), merges)
+
+    @property
+    def _is_logical(self) -> bool:
+        return self.seen.all_fit("truth") and "boolean" in self.seen.signs
 
     def _natural_kind(self) -> Kind:
         seen = self.seen
         if not seen.filled:
             return "category" if len(seen.markers) > 1 else "number"
-        if seen.all_fit("either") or (seen.all_fit("truth") and "boolean" in seen.signs):
+        if seen.all_fit("either") or self._is_logical:
             return "number"
         form = max(("either", *DATE_ORDERS, "clock"), key=lambda form: seen.fits[form])
         strays = seen.filled - seen.fits[form]

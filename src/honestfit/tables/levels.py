@@ -1,7 +1,7 @@
 """When two spellings are one level."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -13,6 +13,9 @@ from honestfit.tables.words import MARKERS
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _ALLELES = re.compile(r"(?:([a-z])\1+)+")
 _RARE_SHARE = 0.05
+_PANDAS_GAPS = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"]
+)
 
 BOOLEANS = {
     **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0),
@@ -51,7 +54,7 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
 
     An exact match comes first. Otherwise a label matches the only known one that differs from it
     in spaces, in case, in how a number is spelled (01, 1.0, 1) or in how yes and no are spelled.
-    A known "" stands for a gap.
+    A known "" stands for a gap, and takes the words that pandas reads as one.
     """
     exact = {label: position for position, label in enumerate(known)}
     found = np.array([exact.get(label, -1) for label in seen], dtype=np.int64)
@@ -63,6 +66,8 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
     if "" in exact and all(_by_value(label) is not None for label in known if label):
         # Among numbers NA was read as a gap, though a file that holds only NA cannot tell.
         keys.append(lambda label: "" if label.lower() in MARKERS else label)
+    elif "" in exact:
+        keys.append(lambda label: "" if label in _PANDAS_GAPS else label)
     for key in keys:
         positions: dict[object, int] = {}
         for position, label in enumerate(known):
@@ -71,6 +76,22 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
         for index in np.flatnonzero(found < 0).tolist():
             found[index] = positions.get(key(seen[index]), -1)
     return found
+
+
+def gap_words(labels: Collection[str]) -> list[str]:
+    """The labels that pandas reads as gaps. Among codes such as EU and AS, NA is one more."""
+    words = sorted(_PANDAS_GAPS.intersection(labels))
+    if "NA" in words:
+        codes = sum(len(label) == 2 and label.isalpha() and label.isupper() for label in labels)
+        if 2 * (codes - 1) > len(labels) - 1:
+            words.remove("NA")
+    return words
+
+
+def gap_position(known: Sequence[str]) -> int:
+    """The level that a gap takes: its own, or else the only word for one. Otherwise -1."""
+    words = [""] if known[-1] == "" else gap_words(known)
+    return known.index(words[0]) if len(words) == 1 else -1
 
 
 def stray_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:

@@ -89,6 +89,7 @@ class RawTable:
     convention: Convention = "point"
     numeric: frozenset[str] = frozenset()  # stored as numbers in every part: nothing to find out
     bytes_to_hold: float = 0  # memory that keeping every loaded part would add
+    logical: frozenset[str] = frozenset()  # those of `numeric` that are stored as true and false
 
 
 def where(part: Part, start: int, row: int, table: str) -> str:

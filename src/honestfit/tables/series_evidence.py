@@ -33,7 +33,8 @@ def of_series(series: pl.Series, part: int, missing: Missing, expect_dates: bool
     dtype = series.dtype
     if dtype.is_numeric() or dtype == pl.Boolean:
         native = dtype == pl.Int64 or dtype.is_float()
-        return of_numbers((series if native else series.cast(pl.Float64)).to_numpy(), part, missing)
+        values = (series if native else series.cast(pl.Float64)).to_numpy()
+        return of_numbers(values, part, missing, dtype == pl.Boolean)
     if not dtype.is_temporal():
         return Evidence(signs={"unreadable": Cell(part, 0, str(dtype))})
     if not (filled := len(series) - series.null_count()):

@@ -63,7 +63,7 @@ def formula_learners(job: Job) -> dict[str, FormulaLearner]:
     for text in job.settings.formula:
         parsed = parse_formula(text, predictors, resolve)
         _check_response(job, text, parsed.response)
-        basis = formula_basis(parsed, rows)
+        basis = formula_basis(parsed, rows, {c.name for c in job.offered if c.logical})
         # Costed as a rung with as many columns, on at least as many rows.
         size = max(rows.n, basis.count + 2)
         if not (
