@@ -88,3 +88,10 @@ def test_predict_checks_its_reading_options():
     assert len(model.predict(mixed(30), memory="100MB")) == 30
     with pytest.raises(hf.InputError, match="Did you mean decimal"):
         model.predict(mixed(30), decimals=",")
+
+
+def test_one_stray_row_does_not_turn_the_whole_target_into_noise():
+    x = np.arange(11.0)[:, None]
+    y = x[:, 0] / 3 + 4 * (x[:, 0] == 9)
+    prior = hf.InteractionPrior().fit(x, y)
+    assert prior.noise_variance_ == approx(1 - prior.score(x, y), abs=0.1)

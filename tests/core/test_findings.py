@@ -185,3 +185,43 @@ def test_test_rows_that_contradict_the_headline():
     shifted = mixed(60, seed=1).with_columns(Y + 3)
     found = hf.audit(mixed(100), "y", test=shifted, trees=False)
     assert found.findings[0].code == "test_disagrees"
+
+
+def test_the_log_of_a_column_is_not_mistaken_for_a_longer_sum():
+    table = (
+        mixed(60, levels=())
+        .with_columns(X0 / 2 + 40)
+        .with_columns(x1=(X0 - 40) ** 2, x2=(X0 - 40) ** 3)
+    )
+    found = findings(table.with_columns(y=X0.log().cast(pl.Float32)))["exact_identity"]
+    assert found.message.startswith("y = log(x0), exactly")
+
+
+def test_a_category_that_fixes_the_target_is_one_term():
+    table = mixed(100, levels=(12,)).with_columns(y=pl.col("c0").rank("dense") ** 2)
+    assert findings(table)["exact_identity"].message.startswith("y = [an amount for each c0] + 1,")
+
+
+def test_a_number_whose_few_values_fix_the_target_is_a_leak():
+    code = np.arange(140) * 3 % 7
+    table = mixed(140).with_columns(w=code, y=X0 / 50 + pl.Series([0, 9, 2, 7, 1, 5, 3])[code])
+    assert findings(table)["dominant_column"].fix == "--drop w"
+
+
+def test_time_that_restarts_in_each_group_is_only_a_note():
+    table = mixed(120).with_columns(time=np.arange(120) % 12, chick=np.arange(120) // 12)
+    found = findings(table, group="chick")["time_order"]
+    assert (found.severity, found.fix) == ("note", None)
+    assert findings(table)["time_order"].fix == "--time time"
+
+
+def test_time_is_the_predictor_when_the_other_columns_are_removed():
+    table = mixed(40).select("y", t=np.arange(40) / 4, id=np.arange(40), same=1)
+    assert hf.ladder(table, "y", time="t").predictors == ("t",)
+    with pytest.raises(hf.InputError, match="--keep t"):
+        hf.ladder(table, "y", weights="t")
+
+
+def test_too_few_rows_to_repeat_the_split_names_the_option():
+    with pytest.raises(hf.InputError, match="--repeats holds out 50%"):
+        hf.ladder(mixed(4), "y", repeats=3)

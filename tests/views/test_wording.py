@@ -103,3 +103,14 @@ def test_a_comparison_is_told_from_the_winner_s_side():
     result = made_up.scored(line=0.2, forest=0.8)
     assert scores.comparison(result) == "forest beats line by 0.60 (0.57 to 0.63)"
     assert scores.against_best(result)[0].low == pytest.approx(-0.63)
+
+
+def test_a_clear_win_over_the_mean_is_not_denied_by_a_wide_interval():
+    result = made_up.audit()
+    wide = replace(result, recommended=replace(result.recommended, r2_low=-0.3))
+    assert "It beat the mean on these rows" in audit.advice(wide)
+    assert explanation.reliance(wide).heading.startswith("Predictions rest")
+
+
+def test_a_held_out_r2_near_zero_supports_no_rung():
+    assert "clearly better" in ladder.flexibility(made_up.ladder((-0.2, 0.01))).heading

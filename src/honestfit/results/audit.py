@@ -138,3 +138,9 @@ class AuditResult(LadderResult):
         if name not in by_name:
             raise InputError(f"There is no candidate {name!r}. Choose from {', '.join(by_name)}.")
         return by_name[name]
+
+
+def beat_the_mean(best: Recommended, candidates: tuple[Candidate, ...]) -> bool:
+    """On the same held-out rows. That can be clear while the size of R² on new rows is not."""
+    versus = next((each.versus_recommended for each in candidates if each.kind == "mean"), None)
+    return versus is not None and versus.high < 0 and not versus.tie and (best.r2 or 0.0) > 0

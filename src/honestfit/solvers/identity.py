@@ -41,6 +41,8 @@ def find_identity(values: Floats) -> Identity | None:
     slopes *= lengths[-1] / lengths[columns]
     intercept = float(means[-1] - slopes @ means[columns])
     noise = max(np.abs(residual).max() * lengths[-1], 1e-9 * np.abs(values[-1]).max())
+    # The slopes' own error moves it too, the further the columns are from 0.
+    noise += 3 * np.sqrt(residual @ residual / rows) * np.abs(slopes) @ np.abs(means[columns])
     intercept *= abs(intercept) > noise
     return Identity(columns, slopes, intercept, residual * lengths[-1], float(residual @ residual))
 

@@ -7,7 +7,7 @@ from typing import Any
 from honestfit.design.prepare import Prepared, Recipe, prepare
 from honestfit.design.rows import Reader, Stream
 from honestfit.errors import InputError
-from honestfit.phrases import counted, listed
+from honestfit.phrases import counted, listed, options
 from honestfit.splits.census import take_census
 from honestfit.splits.deals import TEST
 from honestfit.splits.roles import Roles
@@ -33,9 +33,10 @@ def open_job(command: str, data: Any, target: Any, settings: Settings, reading: 
     _check_roles(source, names, dropped, kept, settings)
     removed = dropped | (set(names.values()) - kept)
     offered = tuple(column for column in source.columns if column.name not in removed)
-    if not offered and "time" in names and names["time"] not in dropped:
-        offered = (source.find(names["time"], "--time"),)
-    if not offered:
+    # Time is a predictor only where nothing else is.
+    time_alone = tuple(c for c in source.columns if c.name == names.get("time"))
+    time_alone = () if names.get("time") in dropped else time_alone
+    if not (offered := offered or time_alone):
         raise InputError(
             f"{source.name} has no column left to predict {names['target']!r} from. Give a table "
             "with predictors, or drop fewer."
@@ -52,6 +53,9 @@ def open_job(command: str, data: Any, target: Any, settings: Settings, reading: 
         memory=reading.memory,
     )
     prepared = prepare(source, roles, offered, recipe)
+    if not prepared.train.encoding.layout.names and time_alone:
+        offered = tuple(c for c in source.columns if c in offered or c in time_alone)
+        prepared = prepare(source, roles, offered, recipe)
     _check_prepared(source, roles, prepared, settings)
     if settings.test is not None:
         prepared = _with_test_table(prepared, roles, settings.test, reading)
@@ -108,9 +112,11 @@ def _check_prepared(source: Source, roles: Roles, prepared: Prepared, settings: 
     rows = prepared.train
     if not rows.encoding.layout.names:
         removed = listed([*prepared.identifiers, *prepared.constants])
+        taken = [name for name in (roles.group, roles.weights) if name]
+        keep = f"{options('--keep', taken[:1])} to predict from that too" if taken else "--keep COL"
         raise InputError(
-            f"{source.name} has no usable predictor: {removed} only name rows or never change. "
-            "Add columns that vary, or name one with --keep."
+            f"{source.name} has no usable predictor once columns that only name rows or never "
+            f"change are removed ({removed}). Add columns that vary, or {keep}."
         )
     if len(rows.folds) < 2:
         causes = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from honestfit.design.prepare import Prepared, prepare
+from honestfit.errors import InputError
 from honestfit.evaluate.scoring import Scorer
 from honestfit.models.base import Model
 from honestfit.models.plan import Step, plan
@@ -18,7 +19,6 @@ from honestfit.workflow.rungs import penalties_for
 
 
 def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
-
     if not (splits := job.settings.repeats):
         return None
     counts = job.row_counts()
@@ -30,9 +30,14 @@ def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
         recipe = replace(job.recipe, test_share=share, seed=job.settings.seed + 1 + index)
         keep = job.rows.encoding.layout.names
         columns = [column for column in job.offered if column.name in keep]
-        return _split_scores(
-            job, steps, prepare(job.source, roles, columns, replace(recipe, keep=keep))
-        )
+        try:
+            prepared = prepare(job.source, roles, columns, replace(recipe, keep=keep))
+        except InputError as error:
+            raise InputError(
+                f"--repeats holds out {share:.0%} of the rows. {error} Or leave out --repeats, or "
+                "hold out fewer with --test-size."
+            ) from None
+        return _split_scores(job, steps, prepared)
 
     outcomes = map_list(once, range(splits), "Repeating the split", parallel=job.rows.small)
     winners = [min(found, key=lambda order: found[order][1].mse) for found in outcomes if found]

@@ -1,6 +1,6 @@
 """Verdicts on the recommended model."""
 
-from honestfit.results.audit import AuditResult, Candidate
+from honestfit.results.audit import AuditResult, Candidate, beat_the_mean
 from honestfit.results.ladder import LadderResult
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
@@ -16,9 +16,9 @@ def find(result: AuditResult, name: str | None) -> Candidate | None:
 
 
 def shows_skill(result: AuditResult) -> bool:
-    """Whether the headline's interval lies wholly above guessing the mean."""
+    """Whether the headline's interval, or else the paired test, puts it above the mean."""
     low = result.recommended.r2_low
-    return low is not None and low > 0
+    return low is not None and (low > 0 or beat_the_mean(result.recommended, result.candidates))
 
 
 def headline(result: AuditResult) -> str:
@@ -73,6 +73,8 @@ def advice(result: AuditResult) -> str:
         return f"These rows do not show that {best.label}, the model returned, beats the mean."
     else:
         said = [f"Use {best.label}."]
+    if shows_skill(result) and (best.r2_low or 0.0) <= 0:
+        said.append("It beat the mean on these rows, but how well it does on others is uncertain.")
     plain = find(result, "rung 1")
     if plain is not None and (versus := plain.versus_recommended) is not None:
         if versus.tie:
@@ -86,6 +88,9 @@ def advice(result: AuditResult) -> str:
         if lead.name != "rung 1":
             rival = names.capital(result.candidate(lead.name).label)
             said.append(f"{rival} did better, by {ladder.margin(lead)}{scale}.")
+        if model.kind != "estimator" and result.candidate(lead.name).kind != "trees":
+            metric = "" if result.metric in ("r2", "rmse") else f" in {result.metric.upper()}"
+            said.append(f"That lead is not steady enough{metric} to return it instead.")
     elif simpler is not None and simpler is not plain and model.kind != "estimator":
         said.append(f"A simpler model ties with it: {simpler.label}.")
     return " ".join(said)

@@ -90,7 +90,8 @@ def more_rows(result: AuditResult) -> Verdict | None:
     if more is None:
         return None
     step, scale, said = more.last_doubling, names.on_scale(result.run), []
-    if step is not None and step.high < _LITTLE:
+    error_left = 1 - (result.recommended.r2 or 0.0) > _SLIGHT
+    if not error_left or (step is not None and step.high < _LITTLE):
         heading = "More rows would add little"
     elif step is None or step.tie:
         heading = "It is unclear whether more rows would help"
@@ -103,7 +104,6 @@ def more_rows(result: AuditResult) -> Verdict | None:
             f"({numbers.gap(step.low)} to {numbers.gap(step.high)})."
         )
     # Without skill, or without any error left, a forecast of when a rung would win is noise.
-    error_left = 1 - (result.recommended.r2 or 0.0) > _SLIGHT
     if more.next_order is not None and shows_skill(result) and error_left:
         richer = f"An unshrunk fit with {names.terms(more.next_order)}"
         if more.rows_needed is None:

@@ -1,5 +1,7 @@
 """Verdicts on the unshrunk ladder."""
 
+import math
+
 from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repeats, Rung
 from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
@@ -10,6 +12,7 @@ from honestfit.views.wording import names
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
 NEGLIGIBLE = 0.005
 _RECOVERY = 0.05
+_BY_CHANCE = 5.0  # twice the gain in log-likelihood that the best of a few rungs reaches on noise
 _NOTICEABLE = 1.005  # as a ratio of two errors
 
 
@@ -51,13 +54,15 @@ def flexibility(result: LadderResult) -> Verdict:
         said += _decline(result, held, best)
     if (tested := result.picks.get("test")) and tested != best:
         said.append(f"The test rows favour {names.terms(tested)} instead, on this one split.")
-    return Verdict(_shape(held, best, names.shrinkage(result)), " ".join(said))
+    return Verdict(_shape(held, best, names.shrinkage(result), result.rows.train), " ".join(said))
 
 
-def _shape(held: dict[int, float], best: int, kind: str) -> str:
+def _shape(held: dict[int, float], best: int, kind: str, rows: int) -> str:
     beyond = [value for order, value in held.items() if order > best]
     if held[best] <= 0:
         return f"No {kind} fit predicts better than the mean"
+    if -rows * math.log(max(1 - held[best], 1e-300)) < _BY_CHANCE:
+        return f"No {kind} fit is clearly better than the mean"
     if len(held) == 1:
         return f"Only one rung was scored: {names.terms(best)}"
     if not beyond:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from honestfit.phrases import listed, options
-from honestfit.results.findings import Finding, Severity
+from honestfit.results.findings import Finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 
@@ -46,7 +46,7 @@ def _sorted_columns(job: Job) -> Iterator[Finding]:
     for j in np.flatnonzero(ordered):
         name, is_date = layout.number_names[j], layout.kinds[layout.numeric[j]] == "date"
         if is_date or _NAMED_LIKE_TIME.search(name):
-            times.append((not is_date, name))
+            times.append((not is_date, name, bool(rises[j] and falls[j])))
         elif (
             len(sample) >= 20 and len(layout.names) > 1 and (steps[j] == np.diff(sample.row)).all()
         ):
@@ -59,13 +59,23 @@ def _sorted_columns(job: Job) -> Iterator[Finding]:
                     "id_column", message, "warning", (name,), fix=options("--drop", [name])
                 )
     if times and job.roles.time is None:
-        doubtful, name = min(times)
+        yield _undeclared_time(job, *min(times))
+
+
+def _undeclared_time(job: Job, doubtful: bool, name: str, restarts: bool) -> Finding:
+    fix = options("--time", [name])
+    if job.roles.group and restarts:
         message = (
-            f"The rows are in order of {name}, but they are held out at random, so every "
-            "prediction has seen the future. To predict later rows, test on later rows."
+            f"Each {job.roles.group} runs in order of {name}, and is held out whole, so R² is for "
+            "new ones at times already seen. It says nothing of later times."
         )
-        severity: Severity = "warning" if doubtful else "alarm"
-        yield Finding("time_order", message, severity, (name,), fix=options("--time", [name]))
+        return Finding("time_order", message, "note", (name,))
+    message = (
+        f"The rows are in order of {name}, but {'groups' if job.roles.group else 'they'} are held "
+        "out at random, so every prediction has seen the future. To predict later rows, test on "
+        "later rows."
+    )
+    return Finding("time_order", message, "warning" if doubtful else "alarm", (name,), fix=fix)
 
 
 def _many_levels(job: Job) -> Iterator[Finding]:

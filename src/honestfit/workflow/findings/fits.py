@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.design.chunk import Chunk
 from honestfit.phrases import counted, listed
-from honestfit.results.audit import Candidate, Recommended
+from honestfit.results.audit import Candidate, Recommended, beat_the_mean
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
 from honestfit.results.scores import Scores
 from honestfit.workflow.rungs import Climb
@@ -54,6 +54,11 @@ def verdict_findings(
             "R² may be 0 or less, so these rows do not show that the predictors do "
             "better than always guessing the mean. More rows, or other predictors, may."
         )
+        if beat_the_mean(best, candidates):
+            message = (
+                "The model beat the mean on these rows, but they are too few or too uneven to rule "
+                "out an R² of 0 or less on new ones. Quote the interval, and collect more rows."
+            )
         found.append(Finding("no_better_than_mean", message, "warning"))
     if best.test and _far_below(best.test, best.r2_low):
         message = (

@@ -14,6 +14,7 @@ from honestfit.results.findings import Finding
 from honestfit.solvers.identity import Identity, find_identity
 
 _EXACT = 1e-10  # of the variance
+_MOST_LEVELS_SHOWN = 4
 _WIDEST, _WIDEST_FOR_PRODUCTS = 1500, 20
 
 
@@ -29,14 +30,30 @@ def identity_finding(
 ) -> Finding | None:
     """`y` is in the user's units."""
     for terms, in_logs in _attempts(layout, rows, y, try_products):
-        complete = ~np.isnan(terms.values).any(axis=0)
-        if complete.sum() < 5:
-            continue
-        values = np.vstack([terms.values, y]).compress(complete, axis=1)
-        found = find_identity(np.log(values) if in_logs else values)
-        if found and (found.unexplained < _EXACT or _within_rounding(found, values, in_logs)):
-            return _finding(layout, target, terms, found, in_logs, values.shape[1])
+        if found := _search(terms, y, in_logs):
+            # Over a short range, a few columns can mimic the log of one to many digits.
+            logs = _logs(layout, rows)
+            if (logged := _search(logs, y, False)) and len(logged.columns) < len(found.columns):
+                return _finding(layout, target, logs, logged, False)
+            return _finding(layout, target, terms, found, in_logs)
     return None
+
+
+def _search(terms: _Terms, y: Floats, in_logs: bool) -> Identity | None:
+    complete = ~np.isnan(terms.values).any(axis=0)
+    if complete.sum() < 5:
+        return None
+    values = np.vstack([terms.values, y]).compress(complete, axis=1)
+    found = find_identity(np.log(values) if in_logs else values)
+    holds = found and (found.unexplained < _EXACT or _within_rounding(found, values, in_logs))
+    return found if holds else None
+
+
+def _logs(layout: Layout, rows: Chunk) -> _Terms:
+    positive = np.flatnonzero((rows.numbers > 0).all(axis=1))
+    names = [layout.number_names[j] for j in positive]
+    labels = [f"log({name})" for name in names]
+    return _Terms(labels, [(name,) for name in names], np.log(rows.numbers[positive]))
 
 
 def _within_rounding(found: Identity, values: Floats, in_logs: bool) -> bool:
@@ -86,9 +103,7 @@ def _with_levels(terms: _Terms, layout: Layout, rows: Chunk) -> _Terms:
     return _Terms(labels, sources, np.vstack(values))
 
 
-def _finding(
-    layout: Layout, target: str, terms: _Terms, found: Identity, in_logs: bool, checked: int
-) -> Finding:
+def _finding(layout: Layout, target: str, terms: _Terms, found: Identity, in_logs: bool) -> Finding:
     labels = [terms.labels[j] for j in found.columns]
     exact = found.unexplained < _EXACT
     digits = 6 if found.unexplained < 1e-16 else 4 if exact else 3
@@ -98,17 +113,33 @@ def _finding(
             labels, slopes, float(f"{np.exp(min(found.intercept, 700)):.{digits}g}")
         )
     else:
-        equation = _sum(labels, slopes, float(f"{found.intercept:.{digits}g}"))
+        sources = [terms.sources[j] for j in found.columns]
+        parts = _with_levels_folded(layout, labels, slopes, sources)
+        equation = _sum(list(parts), list(parts.values()), float(f"{found.intercept:.{digits}g}"))
+    checked = len(found.residual)
+    which = " (those without gaps)" * (checked < terms.values.shape[1])
     columns = tuple(dict.fromkeys(name for j in found.columns for name in terms.sources[j]))
     message = (
         f"{target} = {equation}, {'exactly' if exact else 'to within rounding'}, in all "
-        f"{checked:,} rows checked. R² then measures arithmetic, not prediction. "
+        f"{checked:,} rows checked{which}. R² then measures arithmetic, not prediction. "
     )
     if len(columns) == len(layout.names):
         message += "The target is made of every predictor, so there is nothing to drop or to learn."
         return Finding("exact_identity", message, "alarm", columns)
-    message += f"Leave out {listed(columns)} unless you will have them before {target} is known."
+    them = "it" if len(columns) == 1 else "them"
+    message += f"Leave out {listed(columns)} unless you will have {them} before {target} is known."
     return Finding("exact_identity", message, "alarm", columns, fix=options("--drop", columns))
+
+
+def _with_levels_folded(
+    layout: Layout, labels: list[str], slopes: list[float], sources: list[tuple[str, ...]]
+) -> dict[str, float]:
+    """The slopes by label, with a category's many levels as one term."""
+    parts: dict[str, float] = {}
+    for label, slope, source in zip(labels, slopes, sources, strict=True):
+        many = source[0] in layout.category_names and sources.count(source) > _MOST_LEVELS_SHOWN
+        parts |= {f"[an amount for each {source[0]}]": 1.0} if many else {label: slope}
+    return parts
 
 
 def _sum(labels: list[str], slopes: list[float], intercept: float) -> str:

@@ -56,13 +56,20 @@ def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
         known.mean(axis=1) >= 0.5
     )
     # A monotone curve rises or falls at nearly every wide step up the target.
-    steps = np.diff(rows.numbers[:, np.argsort(y)[:: max(1, len(y) // 12)]], axis=1)
+    by_target = rows.numbers.take(np.argsort(y), axis=1)
+    steps = np.diff(by_target[:, :: max(1, len(y) // 12)], axis=1)
     for row in np.flatnonzero(np.minimum((steps > 0).sum(axis=1), (steps < 0).sum(axis=1)) < 2):
         j, seen = layout.numeric[row], known[row]
         if shares[j] > 0.05:
             ranks = _ranks(rows.numbers[row, seen])[None]
             ranked = _squared_correlations(ranks, _ranks(y[seen]), seen[None, seen])[0]
             shares[j] = ranked if ranked > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
+    # Where a number's few values fix the target, rows with like targets often share a value.
+    for row in np.flatnonzero((by_target[:, 1:] == by_target[:, :-1]).mean(axis=1) > 0.4):
+        j, level = layout.numeric[row], np.unique(rows.numbers[row], return_inverse=True)[1]
+        if not names_subjects(layout.names[j]) and 2 * level.max() < len(y):
+            by_levels = between_share(level, y)
+            shares[j] = by_levels if by_levels > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
     for j, codes in zip(layout.categorical, rows.codes, strict=True):
         # Subjects that explain the target call for --group, which another finding says.
         if 2 * len(np.unique(codes)) < len(y) and not names_subjects(layout.names[j]):

@@ -197,7 +197,10 @@ def _tuning(names: Sequence[str], meaning: Weights, weights: Floats, found: Foun
     orders = meaning.order_variances(weights)
     predictors = meaning.predictor_variances(weights, len(names))
     signal = float(orders.sum())
-    noise = found.noise_variance + found.scale * meaning.nuisance_variance(weights)
+    # A stray row's error counts in full against the few degrees of freedom that a close fit to
+    # the others leaves. Noise cannot be more than what the rows' predictions miss.
+    noise = min(found.noise_variance, float(np.average(found.residuals**2, weights=found.noise.w)))
+    noise += found.scale * meaning.nuisance_variance(weights)
     noise = min(noise, 1.0) if signal else 1.0
     shares = zip(names, (predictors / (predictors.sum() or 1.0)).tolist(), strict=True)
     return Tuning(
