@@ -91,6 +91,12 @@ class Encoding:
     def standardised(self) -> "Encoding":
         return self if self.standardize else replace(self, standardize=True)
 
+    @property
+    def reach(self) -> float:
+        """The most standard deviations that any number lies from 0."""
+        varies = self.sd > 0
+        return float((np.maximum(-self.low, self.high)[varies] / self.sd[varies]).max(initial=0))
+
     @cached_property
     def shift(self) -> Floats:
         return self.mean if self.standardize else np.zeros_like(self.mean)

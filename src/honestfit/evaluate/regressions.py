@@ -1,6 +1,7 @@
 """Training, leave-one-out and test scores and criteria of Gaussian fits, in one pass each."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,13 @@ from honestfit.evaluate.crossfit import cross_fit
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.frozen import frozen
 from honestfit.models.base import Learner, Model
+from honestfit.models.column_system import ColumnSolution
 from honestfit.models.kernel_system import CholeskySolution
+from honestfit.models.near_one import doubtful_slack, measure_slacks
 from honestfit.models.rungs import Solution
 from honestfit.results.findings import EXAMPLE_ROWS
 from honestfit.results.scores import Points, Scores
-from honestfit.solvers.criteria import (
-    Evidence,
-    waic_terms,
-)
+from honestfit.solvers.criteria import Evidence, waic_terms
 
 
 @frozen
@@ -50,6 +50,7 @@ class _Pass:
     sums: Floats  # per entry: WAIC, rows that make it unreliable, rows of leverage one
     alone: list[list[int]]
     log_weights: float
+    doubtful: list[tuple[int, Chunk]]  # entries, and their rows of leverage one or nearly
 
     def merge(self, later: "_Pass") -> "_Pass":
         return _Pass(
@@ -57,6 +58,7 @@ class _Pass:
             self.sums + later.sums,
             [(a + b)[:EXAMPLE_ROWS] for a, b in zip(self.alone, later.alone, strict=True)],
             self.log_weights + later.log_weights,
+            self.doubtful + later.doubtful,
         )
 
 
@@ -79,9 +81,10 @@ def assess(
         best_evidence(rows, each.solution) if each.with_criteria else None for each in entries
     ]
     solved = [(entry.solution, entry.penalty) for entry in entries]
-    seen = rows.reduce(
-        lambda chunk: _visit(chunk, solved, evidence, scheme, scorer), _Pass.merge, "Scoring rungs"
-    )
+    visit = partial(_visit, solved=solved, evidence=evidence, scheme=scheme, scorer=scorer)
+    seen = rows.reduce(visit, _Pass.merge, "Scoring rungs")
+    if _measured_closely(rows, entries, seen.doubtful):
+        seen = rows.reduce(visit, _Pass.merge, "Scoring rungs")
     models: list[Model] = [entry.solution.model(entry.penalty) for entry in entries]
     places: list[dict[str, tuple[Evaluation, int]]] = [
         {"train": (seen.evaluation, j)} for j in range(count)
@@ -119,6 +122,17 @@ def assess(
     return assessed, seen.evaluation
 
 
+def _measured_closely(
+    rows: Rows, entries: Sequence[Entry], doubtful: list[tuple[int, Chunk]]
+) -> bool:
+    changed = False
+    for j, entry in enumerate(entries):
+        if parts := [chunk for owner, chunk in doubtful if owner == j]:
+            assert isinstance(entry.solution, ColumnSolution)
+            changed |= measure_slacks(rows, entry.solution, Chunk.join(parts))
+    return changed
+
+
 def _visit(
     chunk: Chunk,
     solved: list[tuple[Solution, float]],
@@ -126,7 +140,7 @@ def _visit(
     scheme: str,
     scorer: Scorer,
 ) -> _Pass:
-    count, sums, alone = len(solved), np.zeros((len(solved), 3)), []
+    count, sums, alone, doubtful = len(solved), np.zeros((len(solved), 3)), [], []
     errors = np.empty((count * (1 if scheme.endswith(("folds", "forward")) else 2), len(chunk)))
     # A rung and its ridge share a solution, whose leverages are the dear part.
     wanted: dict[int, list[float]] = {}
@@ -146,11 +160,14 @@ def _visit(
         if optimum and optimum.noise:
             at = place(optimum.penalty)
             sums[j, :2] = waic_terms(rows.residual[at], rows.slack[at], optimum.noise)
-        leverage_one = chunk.row[rows.slack[place(penalty)] == 0]
+        slack = rows.slack[place(penalty)]
+        if isinstance(solution, ColumnSolution) and slack.min() < doubtful_slack(solution):
+            doubtful.append((j, chunk.take(slack < doubtful_slack(solution))))
+        leverage_one = chunk.row[slack == 0]
         sums[j, 2] = len(leverage_one)
         alone.append((leverage_one[:EXAMPLE_ROWS] + 1).tolist())
     log_weights = 0.0
     if (chunk.w != 1).any():
         errors /= np.sqrt(chunk.w)
         log_weights = float(np.log(chunk.w).sum())
-    return _Pass(scorer.evaluate(chunk, errors), sums, alone, log_weights)
+    return _Pass(scorer.evaluate(chunk, errors), sums, alone, log_weights, doubtful)

@@ -1,7 +1,7 @@
 """The Gaussian fit's column back end: summaries of the rows, then a spectrum per training set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -36,6 +36,13 @@ class ColumnSolution:
     fit: LeastSquares
     y_mean: float  # what the summary took off y
     rows: int
+    # Slack and residual by row, where `near_one` has measured what a subtraction cannot resolve.
+    measured: dict[int, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def zero(self) -> float:
+        """A slack this small may be the subtraction's rounding error."""
+        return min(1e-4, max(1e-11, 10 * self.fit.precision))
 
     @property
     def rank(self) -> int:
@@ -68,7 +75,15 @@ class ColumnSolution:
         return sum((np.einsum("ij,ij->i", part, part) for part in parts), np.zeros(len(penalties)))
 
     def without_units(self, chunk: Chunk, penalty: float) -> Floats:
-        return self.row_spectrum(chunk)[0].without_units(penalty, chunk.unit)
+        rows = self.row_spectrum(chunk)[0]
+        held_out = rows.without_units(penalty, chunk.unit)
+        for unit in set(chunk.unit[self._measured_in(chunk)]):
+            held_out[chunk.unit == unit] = rows.refitted_without(penalty, chunk.unit == unit)
+        return held_out
+
+    def _measured_in(self, chunk: Chunk) -> list[int]:
+        known = list(self.measured)
+        return np.flatnonzero(np.isin(chunk.row, known)).tolist() if known else []
 
     def _pieces(self, chunk: Chunk) -> Iterator[tuple[RowSpectrum, Floats]]:
         # A small leverage enters as 1 - h, so single precision costs it no digit that counts.
@@ -96,11 +111,12 @@ class ColumnSolution:
         vectors: Floats = fit.whitener.T.astype(dtype, copy=False) @ columns
         squared = np.square(vectors, out=columns[: len(vectors)])
         slack = 1 - fit.mean_leverage * chunk.w - np.ones(len(squared), dtype) @ squared
-        zero = min(1e-4, max(1e-11, 10 * fit.precision))
-        shared = (slack > zero) & (self.rank < self.rows)
+        shared = (slack > self.zero) & (self.rank < self.rows)
+        for at in self._measured_in(chunk):
+            (slack[at], residual[at]), shared[at] = self.measured[chunk.row[at]], True
         constant = root * np.sqrt(fit.mean_leverage)
         rows = RowSpectrum(
-            self.spectrum, vectors, constant, residual * shared, slack * shared, zero
+            self.spectrum, vectors, constant, residual * shared, slack * shared, self.zero
         )
         return rows, squared
 
@@ -201,9 +217,7 @@ class ColumnSystem:
         if not self.intercept:
             factor[:, -1] += self.rows.y_mean * factor[:, 0]
         # Centring a column far from zero leaves rounding error that must not count as a direction.
-        varies = encoding.sd > 0
-        reach = np.maximum(-encoding.low, encoding.high)[varies] / encoding.sd[varies]
-        tolerance = min(1e-4, max(1e-12, 10 * EPSILON * reach.max(initial=0)))
+        tolerance = min(1e-4, max(1e-12, 10 * EPSILON * encoding.reach))
         standard = isinstance(basis, Design) and encoding.standardize
         shortest = 1e-3 * abs(factor[0, 0]) * standard
         fit = from_factor(factor, tolerance, shortest, intercept=self.intercept)

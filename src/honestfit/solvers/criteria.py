@@ -1,6 +1,7 @@
 """Model criteria, from sums of squares and spectra. They follow R's conventions."""
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -63,23 +64,33 @@ def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
     within = np.arange(largest + 2, smallest - 3, -1.5)
     grid = np.concatenate([largest + _BEYOND[5:0:-1], within, within[-1] - _BEYOND])
     heights = profile(grid)
-    best, flat = int(np.argmax(heights)), 1e-9 * contrasts
-    at, height = float(grid[best]), float(heights[best])
-    noiseless = heights[-1] > height - flat > heights[0]
-    if max(heights[0], heights[-1]) < height - flat:
-        low, high = grid[best + 1], grid[best - 1]
-        for _ in range(30):  # Newton's method, kept inside the bracket
-            before, height, after = profile(at + _STENCIL)
-            low, high = (at, high) if after > before else (low, at)
-            curvature = max(2 * height - before - after, 1e-300)
-            step = _STENCIL[2] * (after - before) / (2 * curvature)
-            at = float(at + step if low <= at + step <= high else (low + high) / 2)
-            if abs(step) < 1e-5:
-                break
-    elif not noiseless:
-        at, height = float(grid[0]), float(heights[0])
+    flat, inner = 1e-9 * contrasts, heights[1:-1]
+    # The grid is coarse, so a peak that looks a little lower may be the highest.
+    rises = (inner >= heights[:-2]) & (inner > heights[2:]) & (inner > heights.max() - 0.5)
+    rises &= inner > np.minimum(heights[:-2], heights[2:]) + flat / 10
+    peaks = [_peak(profile, *grid[k : k + 3]) for k in np.flatnonzero(rises)]
+    height, at = max(peaks, default=(-np.inf, 0.0))
+    noiseless = heights[-1] > max(height, heights[-1]) - flat > heights[0]
+    if max(heights[0], heights[-1]) >= height - flat:
+        end = -1 if noiseless else 0
+        height, at = heights[end], grid[end]
     noise = float(spectrum.evidence_terms(np.exp([at]))[1][0]) / contrasts
     return Evidence(float(height), math.exp(at), None if noiseless else noise)
+
+
+def _peak(
+    profile: Callable[[Floats], Floats], high: float, at: float, low: float
+) -> tuple[float, float]:
+    """Its height and its place, by Newton's method kept inside the bracket."""
+    for _ in range(30):
+        before, height, after = profile(at + _STENCIL)
+        low, high = (at, high) if after > before else (low, at)
+        curvature = max(2 * height - before - after, 1e-300)
+        step = _STENCIL[2] * (after - before) / (2 * curvature)
+        at = float(at + step if low <= at + step <= high else (low + high) / 2)
+        if abs(step) < 1e-5:
+            break
+    return float(height), at
 
 
 def waic_terms(residual: Floats, slack: Floats, noise: float) -> tuple[float, int]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints
 from honestfit.frozen import frozen
 from honestfit.solvers.spectrum import Spectrum
 
@@ -63,6 +63,15 @@ class RowSpectrum:
         span, basis = np.linalg.qr(basis)
         inside = span.mT @ residual
         return np.asarray(residual + span @ (self._solve(penalty, basis, inside) - inside))[..., 0]
+
+    def refitted_without(self, penalty: float, block: Bools) -> Floats:
+        """A block's held-out residuals by a real refit, for one that the others barely inform."""
+        basis = np.vstack([self.constant, self.vectors]).T
+        y = self.residual + self.spectrum.projections @ self.vectors
+        prior = np.diag(np.append(0, np.sqrt(penalty / self.spectrum.squares)))
+        targets = np.append(y[~block], np.zeros(len(prior)))
+        solution = np.linalg.lstsq(np.vstack([basis[~block], prior]), targets, rcond=1e-13)[0]
+        return np.asarray(y[block] - basis[block] @ solution)
 
     def _solve(self, penalty: float, basis: Floats, residual: Floats) -> Floats:
         slack, axes = np.linalg.eigh(np.eye(basis.shape[1]) - basis @ basis.mT)
