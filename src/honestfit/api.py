@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 
 def _job(command: str, data: Any, target: Any, options: dict[str, Any]) -> "Job":
+    from honestfit.runtime.files import check_outputs
     from honestfit.workflow.opening import open_job
     from honestfit.workflow.settings import parse_options
 
-    return open_job(command, data, target, *parse_options(options, command))
+    settings, reading = parse_options(options, command)
+    check_outputs({**options, "data": data})
+    return open_job(command, data, target, settings, reading)
 
 
 def audit(data: Any, target: Any = None, **options: Any) -> "AuditResult":

@@ -25,3 +25,8 @@ def add_each_into(totals: list[Floats], more: list[Floats]) -> list[Floats]:
 def equal_pairs(values: NDArray[Any]) -> float:
     counts = np.unique(values, return_counts=True)[1]
     return float(counts @ (counts - 1)) / 2
+
+
+def differ(low: Any, high: Any) -> Any:
+    """Whether a range is more than rounding error, as that from 0.3 to 0.1 + 0.2 is not."""
+    return high - low > 4e-16 * abs(high)

@@ -25,7 +25,7 @@ from honestfit.models.plan import HIGHEST_ORDER
 from honestfit.models.prior.learner import Prior
 from honestfit.splits.splits import FOLDS
 from honestfit.workflow.fitting import fit_one
-from honestfit.workflow.settings import check_penalty, whole_number
+from honestfit.workflow.settings import check_penalty, true_or_false, whole_number
 
 
 class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -65,15 +65,15 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             sample_weight = _check_sample_weight(sample_weight, y)
         seed = getattr(self, "random_state", None) or 0
         recipe = Recipe(
-            standardize=getattr(self, "standardize", True),
+            standardize=true_or_false("standardize", getattr(self, "standardize", True)),
             seed=int(
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
             ),
             folds=getattr(self, "folds", FOLDS),
             holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
-        name = type(self).__name__
-        self.model_, tuning = fit_one(name, self._learner(), X, y, sample_weight, groups, recipe)
+        what = type(self).__name__, self._learner(), self.order
+        self.model_, tuning = fit_one(*what, X, y, sample_weight, groups, recipe)
         self._describe(tuning)
         return self
 

@@ -270,3 +270,27 @@ def test_a_result_from_a_file_can_be_sent_to_another_process(tmp_path):
     result = hf.ladder(tmp_path / "t.csv", "y")
     assert pickle.dumps(result)
     assert copy.deepcopy(result).rung(2).coef == result.rung(2).coef
+
+
+@pytest.mark.parametrize("option", ["save", "oof"])
+def test_an_output_never_replaces_the_table(option, tmp_path):
+    mixed(30).write_csv(path := tmp_path / "table.csv")
+    with pytest.raises(hf.InputError, match="would overwrite"):
+        hf.audit(path, "y", **{option: str(path)})
+    assert pl.read_csv(path).height == 30
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"standardize": "False"}, "True or False"),
+        ({"trees": "no"}, "True or False"),
+        ({"oof": True}, "path of a file"),
+        ({"test": (mixed(9),)}, "a pair"),
+        ({"group": "x0", "time": "x0"}, "both --group and --time"),
+        ({"test": mixed(9).with_columns(x0=None), "missing": "drop"}, "9 with a missing predictor"),
+    ],
+)
+def test_mistaken_keywords_are_named(options, message):
+    with pytest.raises(hf.InputError, match=message):
+        hf.audit(mixed(30), "y", **options)

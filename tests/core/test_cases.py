@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from pytest import approx
 
@@ -156,3 +157,26 @@ def test_many_columns():
     rng = np.random.default_rng(0)
     rung = hf.ladder(rng.normal(size=(3, 1200)), [1.0, 2.0, 4.0], order=2).rung(2)
     assert (rung.n_coefficients, rung.route) == (720_601, "kernel")
+
+
+def test_a_column_that_is_constant_to_rounding_is_constant():
+    nearly = [0.3, 0.1 + 0.2, 0.3, 0.3, 0.1 + 0.2]
+    table = {"x": [1, 2, 3, 4, 5], "k": nearly, "y": [2, 3, 7, 6, 10]}
+    assert hf.ladder(table, "y").predictors == ("x",)
+    assert hf.ladder(table, "k").rung(1).train.r2 is None
+    assert hf.score(truth=nearly, pred=table["x"]).r2 is None
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(tmp_path):
+    table = {"g": ["1.1", "1.1", "1.10", "1.10", "1.2", "1.2"], "y": [1, 3, 10, 12, 20, 22]}
+    pl.DataFrame(table).write_csv(path := tmp_path / "codes.csv")
+    (new := tmp_path / "new.csv").write_text("g,z\n1.10,0\n1.20,0\n")
+    for given in (table, path):
+        rung = hf.ladder(given, "y", categorical="g").rung(1)
+        assert rung.train.r2 == approx(542 / 551)
+        assert rung.predict(new) == approx([11, 21])
+
+
+def test_a_box_that_is_ticked_or_blank_is_a_category():
+    table = {"box": [1.0, None] * 6, "y": [10, 1, 12, 3] * 3}
+    assert hf.ladder(table, "y").rung(1).predict({"box": [None, 1]}) == approx([2, 11])

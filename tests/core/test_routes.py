@@ -17,6 +17,8 @@ from honestfit.models.gaussian import Gaussian
 from honestfit.models.linear import KernelModel, predict_all
 from honestfit.models.plan import plan
 from honestfit.solvers import lapack
+from honestfit.solvers.criteria import maximise_evidence
+from honestfit.solvers.spectrum import Spectrum
 
 
 @pytest.fixture(params=["eigen", "cholesky and gram"])
@@ -313,3 +315,54 @@ def test_single_precision_moves_only_the_last_digits_of_two_criteria(
     assert seen == [np.float32]
     assert single.log_evidence == approx(double.log_evidence, rel=1e-6)
     assert (single.waic or 0) == approx(double.waic or 0, rel=1e-6)
+
+
+@pytest.mark.parametrize("far", [1e4, 1e7, 1e10])
+@pytest.mark.parametrize("penalty", [0.0, 1e-14])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_row_that_the_others_barely_inform_is_not_one_of_leverage_one(far, penalty, grouped):
+    rng = np.random.default_rng(0)
+    x, w = rng.normal(size=(50, 3)), rng.uniform(0.5, 2, 50)
+    y, units = x[:, 0] + rng.normal(size=50), np.arange(50) // (1 + grouped)
+    x[0, 0], x[:, 2] = far, np.arange(50) == 7
+    options = {"weights": w, "group": units if grouped else None, "penalty": penalty}
+    result = hf.ladder(x, y, order=1, **options)
+    others = units != 0
+    codes = (x[:, :2] - x[1:, :2].mean(axis=0)).T
+    spread = np.sqrt(np.cov(x[:, 0], aweights=w, ddof=0) * w.sum() / (w.sum() - 1))
+    design = np.vstack([np.ones(50), codes, x[:, 2]]).T
+    normal = design[others].T * w[others] @ design[others]
+    normal[1, 1] += penalty * spread**2
+    slopes = np.linalg.solve(normal, design[others].T @ (w * y)[others])
+    assert result.rung(1).loo.rss == approx(w[0] * (y[0] - design[0] @ slopes) ** 2, rel=1e-3)
+    alone = [f.rows for f in result.findings if f.code == "leverage_one"]
+    assert alone == ([] if penalty else [(8,)])
+
+
+def test_leverages_near_one_are_measured_alike_in_a_streamed_table():
+    x = np.random.default_rng(0).normal(size=(40_000, 2))
+    y, x[30_000, 0] = x.sum(axis=1), 1e10
+    assert hf.ladder(x, y, order=1).rung(1).loo.rss == approx(1e20, rel=1e-6)
+
+
+def test_the_higher_of_two_peaks_of_the_evidence_is_found():
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        spectrum = Spectrum(np.exp(4 * rng.normal(size=8)), rng.normal(size=8) ** 3, seed % 2 / 10)
+        count = 8 + seed % 2
+        log_det, quadratic = spectrum.evidence_terms(np.exp(np.linspace(-30, 30, 3000)))
+        finely = -(log_det + count * (np.log(2 * np.pi * quadratic / count) + 1)) / 2
+        assert maximise_evidence(spectrum, count).log_density == approx(finely.max(), abs=1e-3)
+
+
+def test_products_too_large_to_square_are_refused():
+    x = np.random.default_rng(0).normal(size=(40, 3)) * 1e60
+    with pytest.raises(hf.InputError, match="Products of x0, x1 and x2"):
+        hf.ladder(x, x[:, 0], standardize=False)
+    with pytest.raises(hf.InputError, match="too large to square"):
+        hf.InteractionLasso(3, standardize=False).fit(x, x[:, 0])
+
+
+def test_rungs_that_tie_to_rounding_leave_the_win_to_the_lowest():
+    table = mixed(40).with_columns(y=2 * pl.col("x0"))
+    assert hf.ladder(table, "y", order=2, repeats=20).repeats.rungs[0].wins == 20

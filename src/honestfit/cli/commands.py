@@ -1,24 +1,20 @@
 """Running a parsed command."""
 
 import json
-import os
 import sys
 from typing import Any
 
 from honestfit import api
 from honestfit.cli.progress_bar import shown_progress
-from honestfit.errors import InputError
 from honestfit.results.audit import AuditResult
 from honestfit.results.display import Result
-from honestfit.runtime.files import check_writable
+from honestfit.runtime.files import check_outputs
 from honestfit.views.text import plain_text
-
-_INPUTS, _OUTPUTS = ("data", "pred_data", "test", "model"), ("save", "oof", "report", "output")
 
 
 def run(options: dict[str, Any]) -> None:
     command = options.pop("command")
-    _check_paths(options)
+    check_outputs(options)
     if command == "predict":
         _predict(options)
         return
@@ -67,16 +63,6 @@ def _predict(options: dict[str, Any]) -> None:
     for finding in findings:
         examples = ", ".join(map(str, finding.rows[:5]))
         _say(f"{finding.code}: {finding.message} First rows: {examples}; --flags marks them all.")
-
-
-def _check_paths(options: dict[str, Any]) -> None:
-    """An output must be writable, and must not replace an input or another output."""
-    taken = {os.path.realpath(options[name]) for name in _INPUTS if name in options}
-    for name in filter(options.__contains__, _OUTPUTS):
-        check_writable(options[name])
-        if (path := os.path.realpath(options[name])) in taken and path != os.devnull:
-            raise InputError(f"--{name} {options[name]} would overwrite a file in use. Rename it.")
-        taken.add(path)
 
 
 def _say(message: str) -> None:

@@ -12,6 +12,15 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
+class _Once(argparse.Action):
+    """For a column's role, where a second one would silently replace the first."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest, value) != value:
+            parser.error(f"{flag} takes one column, but was given two")
+        setattr(namespace, self.dest, value)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="honestfit",
@@ -43,7 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = predict.add_argument
     add("model", metavar="MODEL", help="a file written by audit --save")
     add("data", metavar="FILE", help="the rows to predict")
-    add("--id", metavar="COL", help="copy this column to the output")
+    add("--id", action=_Once, metavar="COL", help="copy this column to the output")
     add("--interval", type=float, metavar="LEVEL", help="add bounds at this level, such as 0.9")
     add(
         "--flags", action="store_true", help="add columns that mark unseen levels and extrapolation"
@@ -54,10 +63,10 @@ def build_parser() -> argparse.ArgumentParser:
     add = score.add_argument
     add("data", metavar="FILE", help="holds the truth")
     add("pred_data", metavar="FILE2", nargs="?", help="holds the predictions, if FILE does not")
-    add("--truth", metavar="COL", required=True, help="the true values")
+    add("--truth", action=_Once, metavar="COL", required=True, help="the true values")
     add("--pred", metavar="COL", required=True, action="append", help="predictions (repeatable)")
-    add("--id", metavar="COL", help="matches the rows of two files")
-    add("--weights", metavar="COL", help="multiplies each row's squared error")
+    add("--id", action=_Once, metavar="COL", help="matches the rows of two files")
+    add("--weights", action=_Once, metavar="COL", help="multiplies each row's squared error")
     add("--predictors", type=int, metavar="K", help="the model's count of them, for adjusted R2")
 
     demo = command("demo", "the Boston lesson and its cure; needs no file")
@@ -80,7 +89,9 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", metavar="FILE", help="a file, folder or glob, or - for standard input"
     )
-    parser.add_argument("--target", metavar="Y", required=True, help="the column to predict")
+    parser.add_argument(
+        "--target", action=_Once, metavar="Y", required=True, help="the column to predict"
+    )
     add = parser.add_argument_group("models").add_argument
     add("--order", type=int, metavar="K", help="the highest rung (default: up to 5, within budget)")
     add("--formula", action="append", metavar="F", help="your own model, as in R (repeatable)")
@@ -90,13 +101,20 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="for splits and folds (default 0)")
     add = parser.add_argument_group("rows").add_argument
     add("--test", metavar="FILE", help="test rows in a second file")
-    add("--split", metavar="COL", help="test rows marked by the values train and test")
+    add(
+        "--split", action=_Once, metavar="COL", help="test rows marked by the values train and test"
+    )
     add("--test-size", type=float, metavar="F", help="hold out this share of the rows")
     add("--repeats", type=int, metavar="N", help="also score the rungs on N random splits")
     add("--rows", type=int, metavar="N", help="use only N rows, drawn at random")
-    add("--group", metavar="COL", help="rows of one person or site are held out together")
-    add("--time", metavar="COL", help="always test on later rows")
-    add("--weights", metavar="COL", help="multiplies each row's squared error")
+    add(
+        "--group",
+        action=_Once,
+        metavar="COL",
+        help="rows of one person or site are held out together",
+    )
+    add("--time", action=_Once, metavar="COL", help="always test on later rows")
+    add("--weights", action=_Once, metavar="COL", help="multiplies each row's squared error")
     add("--missing", metavar="drop", help="drop rows with gaps instead of filling them")
     add = parser.add_argument_group("columns (all repeatable)").add_argument
     add("--drop", action="append", metavar="COL", help="leave a column out")

@@ -24,11 +24,14 @@ def canonical(rows: Rows) -> Rows:
         chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w).astype(np.float64))
     if len(chunk) < 2:
         return rows
-    order = np.argsort(chunk.y)
-    if not np.diff(chunk.y[order]).all():
+    # Towards the longer tail, so that the target's sign does not matter either.
+    centred = (chunk.y - rows.y_mean) / (rows.y_sd or 1.0)
+    y = -chunk.y if centred**2 @ (centred * chunk.w) < -1e-9 * chunk.w.sum() else chunk.y
+    order = np.argsort(y)
+    if not np.diff(y[order]).all():
         # Ties are broken by size first, which units and column order do not change.
         size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
-        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, chunk.y), size, chunk.y))
+        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, y + 0.0), size, y))
     chunk = chunk.take(order)
     deal = RowDeal(len(chunk), 0, min(rows.splits.by_row.cells, len(chunk)), rows.splits.seed)
     cell, original = deal.deal(0, len(chunk)), np.ones(len(chunk), dtype=bool)

@@ -12,12 +12,14 @@ from honestfit.design.survey import MAX_LEVELS, Survey
 from honestfit.design.tally import Tally, learn_encoding
 from honestfit.errors import InputError
 from honestfit.frozen import frozen
+from honestfit.phrases import listed
 from honestfit.tables.columns import Column
 
 _NAMED_LIKE_AN_ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](Id|ID)$"
     r"|(?i:^(index|idx|key|no\.?|#|obs|row[\W_]?(id|no|num|number|names?)?|unnamed: \d+)$)"
 )
+_FEWEST_TICKS, _MOST_DIGITS = 5, 140
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
 
 
@@ -27,6 +29,7 @@ class Predictors:
     sample: Chunk
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
+    ticks: frozenset[str]  # the constants that are filled in some rows and blank in others
 
 
 def named_like_an_id(name: str) -> bool:
@@ -39,10 +42,13 @@ def choose_predictors(
     numeric = [column for column in columns if column.kind != "category"]
     categorical = [column for column in columns if column.kind == "category"]
     check_magnitudes(survey.numbers, [column.name for column in numeric])
-    constants, identifiers = set(), set()
+    constants, identifiers, ticks = set(), set(), set()
+    rows, varies = int(survey.cell_sizes.sum()), survey.numbers.varies
     for j, column in enumerate(numeric):
-        if not survey.numbers.low[j] < survey.numbers.high[j]:
+        if not varies[j]:
             constants.add(column.name)
+            if _FEWEST_TICKS <= survey.numbers.count[j] <= rows - _FEWEST_TICKS:
+                ticks.add(column.name)
         elif column.kind == "number" and (column.unnamed or named_like_an_id(column.name)):
             values = survey.sampled_numbers(j)
             values = values[~np.isnan(values)]
@@ -60,6 +66,7 @@ def choose_predictors(
         sample,
         tuple(column.name for column in columns if column.name in identifiers & removed),
         tuple(column.name for column in columns if column.name in constants & removed),
+        frozenset(ticks & removed),
     )
 
 
@@ -94,7 +101,7 @@ def encode(
 
 def check_magnitudes(tally: Tally, names: Sequence[str]) -> None:
     """Refuse numbers whose squares float64 cannot hold."""
-    varies = tally.low < tally.high
+    varies = tally.varies
     huge = varies & (np.maximum(-tally.low, tally.high) > _LARGEST)
     tiny = varies & (tally.high < tally.low + _SMALLEST_SPREAD)
     if (huge | tiny).any():
@@ -103,6 +110,20 @@ def check_magnitudes(tally: Tally, names: Sequence[str]) -> None:
             f"Column {names[j]!r} runs from {tally.low[j]:.3g} to {tally.high[j]:.3g}, which is "
             f"too {'large' if huge[j] else 'small'} to square. Change its units, or correct the "
             "cell."
+        )
+
+
+def check_products(encoding: Encoding, order: int) -> None:
+    """Likewise for the products of numbers that are not standardised."""
+    if encoding.standardize:
+        return
+    sizes = np.log10(np.maximum(-encoding.low, encoding.high).clip(min=1))
+    largest = np.argsort(-sizes)[:order]
+    if (digits := sizes[largest].sum()) > _MOST_DIGITS:
+        names = listed([encoding.layout.number_names[j] for j in sorted(largest)])
+        raise InputError(
+            f"Products of {names} can reach 1e{digits:.0f}, which is too large to square. "
+            "Standardise the columns, change their units, or lower --order."
         )
 
 

@@ -45,6 +45,7 @@ class Prepared:
     census: Census
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
+    ticks: frozenset[str]
 
 
 def prepare(source: Source, roles: Roles, columns: Sequence[Column], recipe: Recipe) -> Prepared:
@@ -79,7 +80,8 @@ def prepare(source: Source, roles: Roles, columns: Sequence[Column], recipe: Rec
     test = None
     if survey.test_rows:
         test = Stream(source, replace(train.stream.reader, cells=(TEST,)))
-    return Prepared(train, test, survey.test_rows, census, chosen.identifiers, chosen.constants)
+    removed = chosen.identifiers, chosen.constants, chosen.ticks
+    return Prepared(train, test, survey.test_rows, census, *removed)
 
 
 def _find_copies(train: Rows, pool: int) -> Copies | None:

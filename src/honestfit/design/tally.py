@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints, differ
 from honestfit.design.encoding import Encoding, Layout
 from honestfit.frozen import frozen
 
@@ -54,10 +54,15 @@ class Tally:
         return Tally(*(values[columns] for values in vars(self).values()))
 
     @property
+    def varies(self) -> Bools:
+        with np.errstate(over="ignore"):
+            return np.asarray(differ(self.low, self.high))
+
+    @property
     def sd(self) -> Floats:
         variance = self.squares / np.where(self.count > 0, self.weight, 1)
         variance *= _bessel(self.weight, self.count)
-        return np.where(self.low < self.high, np.sqrt(variance), 0.0)
+        return np.where(self.varies, np.sqrt(variance), 0.0)
 
 
 def _bessel(weight: Floats | float, count: Ints | int) -> Floats:

@@ -1,10 +1,11 @@
 """Mergeable sums from which every score of a set of predictions follows."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, differ
 from honestfit.frozen import frozen
 from honestfit.results.scores import Scores
 
@@ -37,7 +38,7 @@ class Moments:
         centred = np.subtract(y, mean, out=scratch[0])
         tss = float((centred if w is None else np.multiply(centred, w, out=scratch[1])) @ centred)
         constant = None
-        if tss <= 1e-20 * weight * mean * mean and y.min() == y.max():
+        if tss <= 1e-20 * weight * mean * mean and not differ(y.min(), y.max()):
             constant, mean, tss = float(y[0]), float(y[0]), 0.0
         weighted = errors if w is None else np.multiply(errors, w, out=scratch[1:])
         mean_error, rss = weighted.sum(axis=1) / weight, np.vecdot(weighted, errors)
@@ -58,12 +59,13 @@ class Moments:
         share = later.weight / weight
         step, error_step = later.mean - self.mean, later.mean_error - self.mean_error
         predicted_step, between = step - error_step, self.weight * share
+        ends: list[Any] = [self.constant, later.constant]
         return Moments(
             self.n + later.n,
             weight,
             self.mean + share * step,
             self.tss + later.tss + between * step**2,
-            self.constant if self.constant == later.constant else None,
+            None if None in ends or differ(*sorted(ends)) else self.constant,
             self.mean_error + share * error_step,
             self.rss + later.rss,
             self.absolute + later.absolute,

@@ -1,6 +1,7 @@
 """Prediction intervals: a model of the noise's size, calibrated on out-of-fold residuals."""
 
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -42,8 +43,8 @@ class Noise:
 
     def quantiles(self, level: float) -> Floats:
         """Conformal bounds, in typical errors."""
-        if not 0 < level < 1:
-            raise InputError(f"--interval must be between 0 and 1, such as 0.9, not {level:g}.")
+        if not isinstance(level, Real) or not 0 < float(level) < 1:
+            raise InputError(f"--interval must be between 0 and 1, such as 0.9, not {level}.")
         count = len(self.errors)
         if not (beyond := math.floor((count + 1) * (1 - level) + 1e-9)):
             most = math.floor(1000 * count / (count + 1)) / 1000

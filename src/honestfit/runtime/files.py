@@ -2,12 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from honestfit.errors import InputError
+
+_INPUTS, _OUTPUTS = ("data", "pred_data", "test", "model"), ("save", "oof", "report", "output")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -19,6 +21,19 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+def check_outputs(options: Mapping[str, object]) -> None:
+    """An output must be writable, and must not replace an input or another output."""
+    paths = {name: path for name, path in options.items() if isinstance(path, str | os.PathLike)}
+    if not (outputs := [name for name in _OUTPUTS if name in paths]):
+        return
+    taken = {os.path.realpath(os.path.expanduser(paths[k])) for k in _INPUTS if k in paths}
+    for name in outputs:
+        check_writable(paths[name])
+        if (path := os.path.realpath(paths[name])) in taken and path != os.devnull:
+            raise InputError(f"--{name} {paths[name]} would overwrite a file in use. Rename it.")
+        taken.add(path)
 
 
 @contextmanager

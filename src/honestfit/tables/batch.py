@@ -78,15 +78,15 @@ class Batch:
         if name in self._labels:
             return self._labels[name]
         reading, cells = self._cutter.readings[name], self._cells(name)
-        if isinstance(cells, np.ndarray):
+        if isinstance(cells, np.ndarray) and reading.form != "text":
             return number_labels(cells, reading.missing)
-        if isinstance(cells, Words):
-            if reading.form == "text" and not reading.merges and cells.lack(reading.missing.texts):
-                return cells
-            cells = as_series(cells)
+        as_written = reading.form == "text" and not reading.merges
+        if as_written and isinstance(cells, Words) and cells.lack(reading.missing.texts):
+            return cells
         from honestfit.tables.convert import to_labels
 
-        labels = to_labels(self.original(name) if reading.form == "text" else cells, reading)
+        cells = self.original(name) if reading.form == "text" else as_series(cells)
+        labels = to_labels(cells, reading)
         if len(labels.names) <= _KEPT_LABELS:
             labels.codes.flags.writeable = False
             self._labels[name] = labels

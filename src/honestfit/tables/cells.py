@@ -55,6 +55,13 @@ def holds_numbers(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) or cells.dtype.is_numeric()
 
 
+def holds_fractions(cells: Cells) -> bool:
+    if isinstance(cells, Words):
+        return False
+    floats = cells.dtype.kind == "f" if isinstance(cells, np.ndarray) else cells.dtype.is_float()
+    return floats and bool((np.asarray(cells) > np.floor(np.asarray(cells))).any())
+
+
 def holds_truths(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) and cells.dtype.kind == "b"
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from honestfit.tables.cells import Cells, Words, as_series, holds_truths
+from honestfit.tables.columns import Kind
 from honestfit.tables.levels import BOOLEANS, YES_OR_NO, number_label
 from honestfit.tables.reading import Missing
 from honestfit.tables.words import DATE_ORDERS
@@ -57,8 +58,8 @@ class Evidence:
         return self.fits[form] == self.filled
 
 
-def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evidence:
-    if isinstance(cells, np.ndarray) and not expect_dates:
+def gather(cells: Cells, part: int, missing: Missing, wanted: Kind | None) -> Evidence:
+    if isinstance(cells, np.ndarray) and wanted != "date":
         return of_numbers(cells, part, missing, holds_truths(cells))
     if isinstance(cells, Words) and cells.lack(missing.texts):
         counts = np.bincount(cells.codes + 1, minlength=len(cells.names) + 1)[1:].tolist()
@@ -69,7 +70,7 @@ def gather(cells: Cells, part: int, missing: Missing, expect_dates: bool) -> Evi
         return of_words(+Counter(dict(zip(cells.names, counts, strict=True))), first)
     from honestfit.tables.series_evidence import of_series
 
-    return of_series(as_series(cells), part, missing, expect_dates)
+    return of_series(as_series(cells), part, missing, wanted)
 
 
 def of_one_kind(

@@ -84,7 +84,7 @@ def cells_of(values: Any, name: str) -> Cells:
     if is_from(values, "pandas", "DataFrame") and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if is_from(values, "pandas", "Series", "Index", "Categorical") or hasattr(values, "isna"):
-        if not isinstance(values.dtype, np.dtype) and np.ndim(values) == 1:
+        if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
             few = values.dtype.name in ("str", "string") and len(values) <= _FEW_ROWS
             if few and (words := Words.of(values.to_numpy(object, na_value=None).tolist())):
                 return words

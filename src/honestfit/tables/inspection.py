@@ -8,6 +8,7 @@ from itertools import accumulate
 from honestfit.errors import InputError
 from honestfit.frozen import frozen
 from honestfit.phrases import counted, listed
+from honestfit.tables.cells import holds_fractions
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.evidence import Evidence, gather
 from honestfit.tables.kinds import Context, Decision, proven
@@ -51,8 +52,11 @@ class _Looker:
         loaded = part.load(self.load)
         evidence = {}
         for name in self.unknown:
-            dated = self.wanted.get(name) == "date"
-            evidence[name] = gather(loaded.cells[name], index, self.missing, dated)
+            cells, wanted = loaded.cells[name], self.wanted.get(name)
+            if wanted == "category" and holds_fractions(cells):
+                written = loaded.part.written(name)  # 1.10 may be another label than 1.1
+                cells = cells if written is None else written
+            evidence[name] = gather(cells, index, self.missing, wanted)
             evidence[name].markers.update(loaded.markers.get(name, ()))
         learned = None if isinstance(loaded.part, HeldPart) else loaded.part
         held = [loaded] if self.hold else []

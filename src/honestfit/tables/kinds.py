@@ -1,5 +1,6 @@
 """Deciding from the evidence whether a column holds numbers, dates or categories."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from honestfit.errors import InputError
@@ -15,6 +16,7 @@ from honestfit.tables.reading import Missing, Reading
 from honestfit.tables.words import DATE_ORDERS, GROUPING
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_PADDED_FRACTION = re.compile(r"[0-9]+\.[0-9]*[1-9]0+")
 _MARK_WORDS = {".": "point", ",": "comma"}
 _NOUNS = {"either": "numbers", "clock": "times of day", **dict.fromkeys(DATE_ORDERS, "dates")}
 
@@ -184,8 +186,14 @@ class Decision:
         return order
 
     def _category(self) -> str:
-        """Plain numbers are labelled by value, so that 1 and 1.0 are one level."""
-        seen = self.seen
+        """Plain numbers are labelled by value, so that 1 and 1.0 are one level.
+
+        Not so where 1.1 and 1.10 both occur, or did perhaps in training: those are codes.
+        """
+        seen, spellings = self.seen, self.seen.spellings or ()
+        padded = [text.rstrip("0") for text in spellings if _PADDED_FRACTION.fullmatch(text)]
+        if any(self.context.replaying or text in spellings for text in padded):
+            return "text"
         dressed = ("percent", "brackets", "currency", "grouped .")
         plain = not any(trait.startswith(dressed) for trait in seen.signs)
         return "." if seen.filled and seen.all_fit(".") and plain else "text"

@@ -8,6 +8,7 @@ import polars as pl
 
 from honestfit.arrays import Bools
 from honestfit.tables import dates, limits, numerals
+from honestfit.tables.columns import Kind
 from honestfit.tables.convert import is_text, tidy
 from honestfit.tables.evidence import (
     FORMS,
@@ -24,11 +25,14 @@ from honestfit.tables.words import DATE_ORDERS, FEW_WORDS, GROUPING, MARKERS, is
 _DECIMAL = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)0*[1-9][0-9]*")
 
 
-def of_series(series: pl.Series, part: int, missing: Missing, expect_dates: bool) -> Evidence:
+def of_series(series: pl.Series, part: int, missing: Missing, wanted: Kind | None) -> Evidence:
+    expect_dates = wanted == "date"
     if expect_dates and series.dtype.is_numeric():
         series = series.cast(pl.Float64).fill_nan(None).cast(pl.String)
     if is_text(series):
-        quick = _plain_words(series, part, missing) or _plain_decimals(series, part, missing)
+        quick = _plain_words(series, part, missing)
+        if not quick and wanted != "category":
+            quick = _plain_decimals(series, part, missing)
         return quick or _Text(series, part, missing).evidence(expect_dates)
     dtype = series.dtype
     if dtype.is_numeric() or dtype == pl.Boolean:

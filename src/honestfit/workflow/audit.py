@@ -22,7 +22,6 @@ from honestfit.results.audit import (
     Recommended,
 )
 from honestfit.results.ladder import FormulaFit
-from honestfit.runtime.files import check_writable
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.candidates import Entrant, entrants
 from honestfit.workflow.comparison import Comparison, compare
@@ -51,8 +50,6 @@ def _audit(job: Job, guest: Guest | None) -> AuditResult:
             f"{job.roles.target!r} has the same value in every training row, so there is nothing "
             "to predict. Choose another --target."
         )
-    for path in filter(None, (settings.save, settings.oof)):
-        check_writable(path)
     formulas = parse_formulas(job)
     ladder = climb(job, *plan_rungs(job), shrink=True)
     field, plan, left_out = entrants(job, ladder)

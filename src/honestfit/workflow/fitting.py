@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from honestfit.design.canonical import canonical
+from honestfit.design.predictors import check_products
 from honestfit.design.prepare import Recipe, prepare
 from honestfit.errors import InputError
 from honestfit.models.base import Learner, Tuning
@@ -17,7 +18,14 @@ _TARGET, _WEIGHTS, _GROUPS = "(y)", "(sample_weight)", "(groups)"
 
 
 def fit_one(
-    name: str, learner: Learner, X: Any, y: Any, weights: Any, groups: Any, recipe: Recipe
+    name: str,
+    learner: Learner,
+    order: int,
+    X: Any,
+    y: Any,
+    weights: Any,
+    groups: Any,
+    recipe: Recipe,
 ) -> tuple[Predictor, Tuning]:
     given = {_TARGET: y, _WEIGHTS: weights, _GROUPS: groups}
     given = {role: values for role, values in given.items() if values is not None}
@@ -27,6 +35,7 @@ def fit_one(
     names = tuple(column.name for column in columns)
     recipe = replace(recipe, keep=names, fewest_rows=2)
     rows = prepare(source, Roles(_TARGET, weighted, grouped), columns, recipe).train
+    check_products(rows.encoding, order)
     rows = canonical(rows) if recipe.holds_out else rows
     if groups is not None and recipe.holds_out and len(rows.everything.train) < 2:
         raise InputError("groups has one value, so nothing can be held out. Leave it out.")

@@ -56,9 +56,10 @@ class Job:
         role |= dict.fromkeys(self.prepared.identifiers, "identifier")
         role |= dict.fromkeys(self.prepared.constants, "constant")
         role = {getattr(self.roles, name): name for name in ROLE_KINDS} | role
+        columns = {c.name: c for c in (*self.source.columns, *self.offered)}
         return tuple(
             ColumnReading(c.name, c.kind, role.get(c.name, "dropped"), levels.get(c.name), c.note)
-            for c in self.source.columns
+            for c in columns.values()
         )
 
     def run(self, plan: list[str], left_out: list[str]) -> Run:

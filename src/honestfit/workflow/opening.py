@@ -4,9 +4,11 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from honestfit.design.predictors import check_products
 from honestfit.design.prepare import Prepared, Recipe, prepare
 from honestfit.design.rows import Reader, Stream
 from honestfit.errors import InputError
+from honestfit.models.plan import DEFAULT_ORDER
 from honestfit.phrases import counted, listed, options
 from honestfit.splits.census import take_census
 from honestfit.splits.deals import TEST
@@ -53,6 +55,12 @@ def open_job(command: str, data: Any, target: Any, settings: Settings, reading: 
         memory=reading.memory,
     )
     prepared = prepare(source, roles, offered, recipe)
+    if ticks := prepared.ticks:
+        note = "one value or a blank, so read as categories"
+        offered = tuple(
+            replace(c, kind="category", note=note) if c.name in ticks else c for c in offered
+        )
+        prepared = prepare(source, roles, offered, recipe)
     if not prepared.train.encoding.layout.names and time_alone:
         offered = tuple(c for c in source.columns if c in offered or c in time_alone)
         prepared = prepare(source, roles, offered, recipe)
@@ -101,6 +109,11 @@ def _check_roles(
             raise InputError(f"{target!r} is the target, so it cannot also be given to {option}.")
     if both := sorted(dropped & kept):
         raise InputError(f"{both[0]!r} is given to both --drop and --keep. Choose one.")
+    if "time" in names and names["time"] == names.get("group"):
+        raise InputError(
+            f"{names['time']!r} is given to both --group and --time. Leave out --group: rows of "
+            "one time already stay together."
+        )
     if "time" in names and source.find(names["time"], "--time").kind == "category":
         raise InputError(
             f"--time needs numbers or dates, but {names['time']!r} is read as labels. Give a "
@@ -118,6 +131,7 @@ def _check_prepared(source: Source, roles: Roles, prepared: Prepared, settings: 
             f"{source.name} has no usable predictor once columns that only name rows or never "
             f"change are removed ({removed}). Add columns that vary, or {keep}."
         )
+    check_products(rows.encoding, settings.order or DEFAULT_ORDER)
     if len(rows.folds) < 2:
         causes = {
             "time": f"{roles.time!r} has too few different times (or groups) to test on later rows",
@@ -157,6 +171,9 @@ def _with_test_table(prepared: Prepared, roles: Roles, test: Any, reading: ReadO
             target, spelled(roles.weights), spelled(roles.group), log=roles.log, complete=complete
         )
         census = take_census(source, own)
+        if not census.pool and set(census.dropped) - {"no target"}:
+            causes = listed([f"{n:,} with {why}" for why, n in census.dropped.items()])
+            raise InputError(f"{source.name} has no row left to test on: {causes}. Fill them in.")
     if target is None or not census.pool:
         raise InputError(
             f"{source.name} has no {roles.target!r} to score against. To predict its rows, save a "

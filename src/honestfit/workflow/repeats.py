@@ -40,13 +40,19 @@ def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
         return _split_scores(job, steps, prepared)
 
     outcomes = map_list(once, range(splits), "Repeating the split", parallel=job.rows.small)
-    winners = [min(found, key=lambda order: found[order][1].mse) for found in outcomes if found]
+    winners = [_winner(found, job.rows.y_sd) for found in outcomes if found]
     rungs = []
     for step in steps:
         if pairs := [found[step.order] for found in outcomes if step.order in found]:
             train, test = (_bands([pair[side] for pair in pairs]) for side in (0, 1))
             rungs.append(RepeatedRung(step.order, winners.count(step.order), train, test))
     return Repeats(splits, share, tuple(rungs))
+
+
+def _winner(found: dict[int, tuple[Scores, Scores]], y_sd: float) -> int:
+    """The lowest order among those that tie to rounding."""
+    least = min(test.rmse for _, test in found.values())
+    return min(k for k, (_, test) in found.items() if test.rmse <= least + 1e-9 * (least + y_sd))
 
 
 def _split_scores(

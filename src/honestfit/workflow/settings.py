@@ -8,6 +8,8 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from honestfit.errors import InputError
 from honestfit.models.plan import HIGHEST_ORDER
 from honestfit.tables.options import ReadOptions, reading_options
@@ -52,7 +54,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name in ("formula", "drop", "keep", "categorical"):
             value = getattr(self, name)
-            value = [value] if isinstance(value, str | int) else value
+            value = [value] if isinstance(value, str | Real) else value
             object.__setattr__(self, name, tuple(str(item) for item in value))
         for name, low, high in (
             ("order", 1, HIGHEST_ORDER),
@@ -63,6 +65,13 @@ class Settings:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, whole_number(name, value, low, high))
         check_penalty(self.penalty)
+        for name in ("standardize", "trees"):
+            object.__setattr__(self, name, true_or_false(name, getattr(self, name)))
+        for name in ("save", "oof"):
+            if not isinstance(value := getattr(self, name), str | os.PathLike | None):
+                raise InputError(f"{name}= must be the path of a file to write, not {value!r}.")
+        if isinstance(self.test, tuple) and len(self.test) != 2:
+            raise InputError("test= must be a table, or a pair (X, y).")
         if self.test_size is not None and not (_is_real(self.test_size) and 0 < self.test_size < 1):
             raise InputError(
                 f"--test-size must be a share between 0 and 1, such as 0.2, not {self.test_size!r}."
@@ -92,6 +101,12 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
         span = f"from {low:,} to {high:,}" if high else f"of at least {low:,}"
         raise InputError(f"{flag(name)} must be a whole number {span}, not {value!r}.")
     return int(value)
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def check_penalty(penalty: Any) -> None:
