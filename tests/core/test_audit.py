@@ -294,3 +294,27 @@ def test_an_output_never_replaces_the_table(option, tmp_path):
 def test_mistaken_keywords_are_named(options, message):
     with pytest.raises(hf.InputError, match=message):
         hf.audit(mixed(30), "y", **options)
+
+
+@pytest.mark.parametrize("rows", [200, 2000])
+def test_a_log_target_does_not_grow_exponentially_into_a_heavy_tail(rows):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=(rows, 1))
+    y = (1 + x[:, 0]) * np.exp(0.05 * rng.normal(size=rows))
+    model = hf.audit(x, y, transform="log", trees=False).model
+    assert model.predict(5 * x.max(keepdims=True))[0] < 10 * y.max()
+
+
+def test_the_lasso_learns_from_a_first_period_that_cannot_be_divided():
+    x = np.random.default_rng(0).normal(size=(150, 4))
+    result = hf.audit(x[:, 1:], 5 * x[:, 1] + x[:, 0] / 5, time=np.arange(150), trees=False)
+    assert result.candidate("lasso").cv.r2 > 0.99
+
+
+def test_near_copies_raise_an_alarm_whose_fix_keeps_the_column():
+    table = mixed(60, levels=())[np.arange(240) % 60]
+    table = table.with_columns(pl.col("y") + np.random.default_rng(0).normal(0, 0.01, 240))
+    (found,) = (f for f in hf.audit(table, "y", trees=False).findings if f.code == "maybe_grouped")
+    assert (found.severity, found.fix) == ("alarm", "--group x0 --keep x0")
+    fixed = hf.ladder(table, "y", group="x0", keep="x0", test=table[:9], order=1)
+    assert fixed.rung(1).coef == approx(hf.ladder(table, "y", order=1).rung(1).coef)

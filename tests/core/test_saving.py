@@ -115,3 +115,14 @@ def test_a_gap_is_not_north_america():
         "--na NA"
         in hf.ladder(table.with_columns(region=pl.Series(["m", "NA", "f"] * 2)), "y").run.reading[0]
     )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_row_of_gaps_between_others_is_predicted(suffix, tmp_path):
+    table = mixed(30)
+    model = hf.ladder(table, "y", order=1).rung(1)
+    gaps = table.clear(1)
+    new = pl.concat([table[:2], gaps, table[2:4]])
+    padded, path = pl.concat([new, gaps, gaps]), tmp_path / f"new.{suffix}"
+    (padded.write_csv if suffix == "csv" else padded.write_excel)(path)
+    assert model.predict(path) == approx(model.predict(new))

@@ -8,6 +8,7 @@ from slow_fits import flatten
 
 import honestfit as hf
 from honestfit.evaluate.record import Record
+from honestfit.tables.writing import write_csv
 
 
 def predictions(rows, seed=0):
@@ -127,3 +128,9 @@ def test_two_tables_are_never_paired_against_their_shared_columns():
         hf.score(pred_data=truth.reverse(), **columns)
     with pytest.raises(hf.InputError, match="both the truth and the prediction"):
         hf.score(**columns)
+
+
+def test_ids_that_predict_escaped_are_matched_again(tmp_path):
+    table = pl.DataFrame({"id": ["-a", "=b", "'c", "d"], "y": [1.0, 2, 3, 5]})
+    assert write_csv([table.reverse()], path := tmp_path / "out.csv") == 2
+    assert hf.score(truth="y", pred="y", data=table, pred_data=path, id="id").r2 == 1

@@ -1,5 +1,6 @@
 """Memory, streamed files and Dask give the same table and the same errors."""
 
+import gc
 import gzip
 import importlib.util
 import operator
@@ -82,6 +83,7 @@ def test_a_temporary_copy_is_removed(file, tmp_path, monkeypatch):
     source = read(file(gzip.compress(FRAME.write_csv().encode())))
     assert len(list(tmp_path.glob("honestfit-*"))) == 1
     del source
+    gc.collect()  # a poll that timed out leaves a traceback that holds the runner
     assert not list(tmp_path.glob("honestfit-*"))
 
 
@@ -147,6 +149,7 @@ def test_workers_read_files_and_frames(cluster, path, expected):
         assert os.getpid() not in dict(seen)
         assert counting.done == counting.total > 0
     del source
+    gc.collect()  # a poll that timed out leaves a traceback that holds the runner
     deadline = time.monotonic() + 5
     while len(cluster.scheduler.clients) > 1 and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -57,9 +57,11 @@ def _predict(options: dict[str, Any]) -> None:
     )
     with shown_progress(enabled=output is not None or not sys.stdout.isatty()):
         reading = reading_options(options)
-        findings = write_predictions(
+        notes, findings = write_predictions(
             model, data, reading, output, id_column=ids, level=level, flags=flags
         )
+    for note in notes:
+        _say(note)
     for finding in findings:
         examples = ", ".join(map(str, finding.rows[:5]))
         _say(f"{finding.code}: {finding.message} First rows: {examples}; --flags marks them all.")

@@ -21,6 +21,11 @@ _MOST_TABULATED_LEVELS = 200
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
 
 
+def in_heavy_tail(deviations: Floats, rows: int) -> Bools:
+    """Whether they are half a standard deviation past the largest that Gaussian rows reach."""
+    return np.asarray(np.abs(deviations) > np.sqrt(2 * np.log(rows)) + 0.5)
+
+
 @frozen
 class Layout:
     """The predictors in the table's order, and the levels of each categorical one."""

@@ -10,7 +10,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.design.additive import Factor, Features
 from honestfit.design.chunk import Inputs
 from honestfit.design.curves import Ranks
-from honestfit.design.encoding import ORDINARY_SPREAD, Encoding
+from honestfit.design.encoding import ORDINARY_SPREAD, Encoding, in_heavy_tail
 from honestfit.frozen import frozen
 
 _WAVES, _SMOOTH_WAVES, _FACTOR_WAVES = 16, 4, 6
@@ -18,7 +18,6 @@ _DECAY = 1.5  # of the waves' amplitudes, as a power of their frequency
 _RANK_SHARE = 0.6  # of a number's place along the waves; the rest is by value
 _MARGIN = 0.1  # cosines are level at their ends, so the ends are left unused
 _FACTOR_LIMIT = 6.0  # standard deviations; products of larger values swamp the kernel
-_HEAVY_TAIL = 0.5  # standard deviations past the largest that Gaussian rows would reach
 _TAIL_REACH = 0.02  # standard deviations, times the squared signal-to-noise ratio
 _MAX_CONTRASTS = 24  # past this many levels, comparing labels is cheaper than columns
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
@@ -96,7 +95,7 @@ class KernelBasis:
         straight, and on real tables it seldom does. Other lines extend without end.
         """
         edges = np.hstack([self._lines(end) for end in self._ends()]).T
-        heavy = np.abs(edges) > np.sqrt(2 * np.log(rows)) + _HEAVY_TAIL
+        heavy = in_heavy_tail(edges, rows)
         reach = np.where(heavy, _TAIL_REACH * signal_to_noise**2, np.inf)
         return replace(self, limits=edges + np.array([[-1], [1]]) * reach)
 

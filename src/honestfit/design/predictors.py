@@ -19,6 +19,9 @@ _NAMED_LIKE_AN_ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](Id|ID)$"
     r"|(?i:^(index|idx|key|no\.?|#|obs|row[\W_]?(id|no|num|number|names?)?|unnamed: \d+)$)"
 )
+_NAMED_LIKE_A_SUBJECT = re.compile(
+    r"(?i)(subject|subj|participant|patient|person|respondent|household|cluster|site)(_?(no|number))?"
+)
 _FEWEST_TICKS, _MOST_DIGITS = 5, 140
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
 
@@ -34,6 +37,10 @@ class Predictors:
 
 def named_like_an_id(name: str) -> bool:
     return bool(_NAMED_LIKE_AN_ID.search(name))
+
+
+def names_subjects(name: str) -> bool:
+    return named_like_an_id(name) or bool(_NAMED_LIKE_A_SUBJECT.fullmatch(name))
 
 
 def choose_predictors(

@@ -114,6 +114,11 @@ class Rows:
     def small(self) -> bool:
         return self.stream.held is not None
 
+    @property
+    def log(self) -> bool:
+        """Whether y is the target's log, so that a line in it is exponential growth."""
+        return self.stream.reader.roles.log
+
     @cached_property
     def y_mean(self) -> float:
         return float(self.target.mean[0])

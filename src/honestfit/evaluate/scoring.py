@@ -61,7 +61,7 @@ class Scorer:
     @classmethod
     def of(cls, rows: Rows, scored: int, kept: int = FIGURE_ROWS) -> "Scorer":
         """For `scored` rows, of which about `kept` are kept."""
-        return cls(rows.y_mean, rows.stream.reader.roles.log, kept / scored)
+        return cls(rows.y_mean, rows.log, kept / scored)
 
     def with_intervals(self, rows: Rows, metric: str = "r2") -> "Scorer":
         return replace(self, buckets=min(MAX_BUCKETS, rows.splits.by_row.rows), metric=metric)

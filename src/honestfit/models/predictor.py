@@ -85,7 +85,8 @@ class Predictor:
         if isinstance(data, np.ndarray | list | tuple):
             data = self._named(data)
         options = replace(options, na=(*self.missing_markers, *options.na))
-        source = open_table(data, options, Needs({**(also or {}), **layout.needs}, only_kinds=True))
+        needs = Needs({**(also or {}), **layout.needs}, only_kinds=True, every_row=True)
+        source = open_table(data, options, needs)
         return source, layout.as_named_in(source)
 
     def answer(self, inputs: Inputs, level: float | None) -> Floats:

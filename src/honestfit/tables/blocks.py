@@ -34,6 +34,7 @@ class Block(Part):
     separator: str
     types: Types  # a guess from the file's top, corrected by the first load
     pad_rows: bool
+    every_row: bool
     regular: bool | None = None  # unknown until the first load
 
     def load(self, names: Sequence[str]) -> Loaded:
@@ -164,7 +165,8 @@ class Block(Part):
     def _rows(self, block: bytes) -> Iterator[tuple[int, list[str]]]:
         """In a single column, an empty line is a gap and keeps its place."""
         for line, _, cells in self._all_rows(block):
-            if len(self.types) == 1 or "".join(cells).strip(PADDING):
+            wanted = len(self.types) == 1 or (self.every_row and len(cells) >= len(self.types))
+            if wanted or "".join(cells).strip(PADDING):
                 yield line, cells
 
     def _line(self, line: int) -> str:

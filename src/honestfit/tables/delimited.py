@@ -28,7 +28,9 @@ _SEPARATOR_WORDS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 _CONVENTIONS: dict[str, Convention] = {",": "comma-separated", " ": "tabbed", "\t": "tabbed"}
 
 
-def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
+def open_delimited(
+    blob: Blob, options: ReadOptions, named: set[str], every_row: bool = False
+) -> RawTable:
     blob, notes = as_utf8(blob, options.encoding)
     start, separator = _start(blob, options)
     lines = _head_lines(blob, start)
@@ -46,8 +48,10 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
         start += sum(map(len, lines[: head[top.first_row - 1][1]]))
     stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
     types = guess_types(top.names, rows[top.first_row :], options)
+    if every_row and len(types) > 1 and (end := _last_filled(blob, start, stop, separator)) < stop:
+        stop, footer_notes = end, [*footer_notes, "Skipped the empty rows at the end."]
 
-    block = partial(_block, blob, separator, types, options.pad_rows)
+    block = partial(_block, blob, separator, types, options.pad_rows, every_row)
     parts: list[Part]
     if worth_trying(stop - start, types, rows[top.first_row :], options) and (
         cells := plain_cells(blob.read(start, stop - start), separator, top.names, options)
@@ -69,12 +73,18 @@ def open_delimited(blob: Blob, options: ReadOptions, named: set[str]) -> RawTabl
 
 
 def _block(
-    blob: Blob, separator: str, types: dict[str, type], pad_rows: bool, start: int, stop: int
+    blob: Blob,
+    separator: str,
+    types: dict[str, type],
+    pad_rows: bool,
+    every_row: bool,
+    start: int,
+    stop: int,
 ) -> Part:
     from honestfit.tables.blocks import DTYPES, Block
 
     dtypes = {name: DTYPES[kind] for name, kind in types.items()}
-    return Block(blob, start, stop, separator, dtypes, pad_rows)
+    return Block(blob, start, stop, separator, dtypes, pad_rows, every_row)
 
 
 def _start(blob: Blob, options: ReadOptions) -> tuple[int, str | None]:
@@ -132,6 +142,19 @@ def _stop(
             kept -= 1
         stop -= sum(map(len, lines[kept:]))
     return stop, notes
+
+
+def _last_filled(blob: Blob, start: int, stop: int, separator: str) -> int:
+    """The end of the last line that has more than separators."""
+    end = stop
+    while end > start:
+        first = max(start, end - _WINDOW)
+        length = len(blob.read(first, end - first).rstrip(f" \r\n{separator}".encode()))
+        end = first + length
+        if length:
+            line, mark, _ = blob.read(end, min(stop - end, _WINDOW)).partition(b"\n")
+            return end + len(line + mark)
+    return stop
 
 
 def _cuts(

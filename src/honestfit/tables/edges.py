@@ -196,8 +196,9 @@ def _is_footnote(tail: Sequence[Row], position: int, top: Top) -> bool:
     row = tail[position]
     column, label = next((column, cell) for column, cell in enumerate(row) if cell)
     if _TOTAL.fullmatch(label):
-        others = (other[column] for other in tail[:position] if column < len(other))
-        return label not in others and bool(top.numeric)
+        # A row of totals shares no label with the rows above it.
+        above = {cell for other in tail[:position] for cell in enumerate(other)}
+        return bool(top.numeric) and not any(c in above for c in enumerate(row) if is_word(c[1]))
     if not is_word(label) or len(top.names) == 1:
         return bool(_NOTE.match(label))
     short = len(row) < len(top.names)

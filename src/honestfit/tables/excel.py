@@ -17,7 +17,7 @@ from honestfit.tables.parts import HeldPart, RawTable, damaged
 from honestfit.tables.words import PADDING
 
 
-def open_excel(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
+def open_excel(blob: Blob, options: ReadOptions, named: set[str], every_row: bool) -> RawTable:
     try:
         book = fastexcel.read_excel(blob.read(0, blob.size))
         sheet, text, notes = _choose(book, blob.name, options.sheet, named)
@@ -38,6 +38,8 @@ def open_excel(blob: Blob, options: ReadOptions, named: set[str]) -> RawTable:
     tail = _rows(grid[:end].tail(TAIL_ROWS + 2 * (options.skip_footer or 0)))
     footer, footer_notes = count_footer(tail, top, options.skip_footer)
     kept = np.flatnonzero(filled[: end - footer] | (grid.width == 1))
+    if every_row and len(kept):
+        kept = np.arange(kept[0], kept[-1] + 1)
     if empty := (int(kept[-1]) + 1 - len(kept) if len(kept) else 0):
         footer_notes.append(f"Skipped {counted(empty, 'empty row')}.")
     cells = dict(zip(top.names, grid[kept], strict=True))

@@ -45,7 +45,7 @@ def _open_file(path: str, name: str, options: ReadOptions, needs: Needs) -> RawT
             raise InputError(f"{name} is a zip archive. Unpack it and give the table inside.")
         from honestfit.tables.excel import open_excel
 
-        return open_excel(blob, options, named)
+        return open_excel(blob, options, named, needs.every_row)
     if options.sheet is not None:
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if magic.startswith((b"PAR1\x15", b"PAR1\x19", b"ARROW1\0", b"FEA1\0")) or (
@@ -64,4 +64,4 @@ def _open_file(path: str, name: str, options: ReadOptions, needs: Needs) -> RawT
             raise InputError(f"{name} is {what}. Save the table as CSV, Excel or Parquet.")
     from honestfit.tables.delimited import open_delimited
 
-    return open_delimited(blob, options, named)
+    return open_delimited(blob, options, named, needs.every_row)

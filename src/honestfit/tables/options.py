@@ -59,6 +59,7 @@ class Needs:
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # read these as this kind, or refuse
     ignored: frozenset[str] = frozenset()  # never refuse a table because of these
     only_kinds: bool = False  # ignore every column that `kinds` does not name
+    every_row: bool = False  # a row of empty cells between others is a row of gaps
 
 
 def _memory_size(size: Any) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from honestfit.runtime.files import atomic_output
@@ -24,34 +24,45 @@ def safe_cell(text: str) -> str:
     return "'" + text if risky else text
 
 
-def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None) -> None:
-    """Write frames with the same columns as one file, or to standard output if `path` is None."""
-    if path is None:
-        for text in _csv_texts(frames):
-            sys.stdout.write(text)
-        sys.stdout.flush()
-        return
-    with atomic_output(path) as stream:
-        for text in _csv_texts(frames):
-            stream.write(text.encode())
+def unescaped(text: pl.Series) -> pl.Series:
+    """Undo `safe_cell`."""
+    if not text.str.starts_with("'").any():
+        return text
+    bare = text.str.strip_prefix("'")
+    return bare.zip_with(_risky(bare), text)
 
 
-def _csv_texts(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
+def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None) -> int:
+    """Write frames with the same columns as one file, or to standard output if `path` is None.
+
+    Returns how many cells were given an apostrophe.
+    """
+    escaped = 0
+    with nullcontext() if path is None else atomic_output(path) as stream:
+        for text, count in _csv_texts(frames):
+            escaped += count
+            if stream is None:
+                print(text, end="", flush=True)
+            else:
+                stream.write(text.encode())
+    return escaped
+
+
+def _csv_texts(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[str, int]]:
     import polars as pl
 
     for index, frame in enumerate(frames):
         if index == 0:
             names = [safe_cell(name) for name in frame.columns]
-            yield pl.DataFrame([names], orient="row").write_csv(include_header=False)
-        safe = pl.DataFrame([_safe_column(column) for column in frame])
-        yield safe.write_csv(include_header=False)
+            yield pl.DataFrame([names], orient="row").write_csv(include_header=False), 0
+        columns, escaped = frame.get_columns(), 0
+        for place, column in enumerate(columns):
+            if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+                text = column.cast(pl.String)
+                escaped += int((risky := _risky(text)).sum())
+                columns[place] = ("'" + text).zip_with(risky, text).alias(column.name)
+        yield pl.DataFrame(columns).write_csv(include_header=False), escaped
 
 
-def _safe_column(column: pl.Series) -> pl.Series:
-    import polars as pl
-
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return column
-    text = column.cast(pl.String)
-    risky = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
-    return ("'" + text).zip_with(risky, text).alias(column.name)
+def _risky(text: pl.Series) -> pl.Series:
+    return text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)

@@ -23,6 +23,7 @@ from honestfit.results.audit import (
 )
 from honestfit.results.ladder import FormulaFit
 from honestfit.runtime.threads import blas_for
+from honestfit.tables.options import DEFAULT_MEMORY
 from honestfit.workflow.candidates import Entrant, entrants
 from honestfit.workflow.comparison import Comparison, compare
 from honestfit.workflow.findings import unnamed_subjects, verdict_findings
@@ -61,6 +62,8 @@ def _audit(job: Job, guest: Guest | None) -> AuditResult:
         left_out.append(
             f"The prior has no room for {listed(omitted)}. Raise --memory, or drop columns."
         )
+    elif comparison.fits.final["prior"].tuning.cramped and rows.memory < DEFAULT_MEMORY:
+        left_out.append("Some of the prior's terms, for lack of room. Raise --memory.")
     field = [entrant for entrant in field if entrant.name in comparison.names]
     winner, shift = (guest[0], 0.0) if guest else _choose(comparison, field, settings.seed)
     place = comparison.names.index(winner.name)

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from honestfit.design.predictors import check_products
+from honestfit.design.predictors import check_products, names_subjects
 from honestfit.design.prepare import Prepared, Recipe, prepare
 from honestfit.design.rows import Reader, Stream
 from honestfit.errors import InputError
@@ -86,7 +86,11 @@ def _open(
     if names["target"] == "(target)" and "y" not in map(str.lower, _header(data)):
         names["target"], arrays = "y", {"y": arrays.pop("(target)"), **arrays}
     kinds: dict[str, Kind] = dict.fromkeys(settings.categorical, "category")
-    kinds |= {name: kind for role, name in names.items() if (kind := ROLE_KINDS[role])}
+    for role, name in names.items():
+        # A measurement that also marks the subject stays a number.
+        measured = role == "group" and name in settings.keep and not names_subjects(name)
+        if (kind := ROLE_KINDS[role]) and not measured:
+            kinds[name] = kind
     needs = Needs(kinds, frozenset(settings.drop))
     source = open_xy(data, arrays, reading, needs) if arrays else open_table(data, reading, needs)
     return source, {role: source.find(name, flag(role)).name for role, name in names.items()}
@@ -151,7 +155,7 @@ def _with_test_table(prepared: Prepared, roles: Roles, test: Any, reading: ReadO
     kinds = layout.needs
     for role in ("target", "weights", "group"):
         if name := getattr(roles, role):
-            kinds[name] = ROLE_KINDS[role] or "number"
+            kinds.setdefault(name, ROLE_KINDS[role] or "number")
     needs = Needs(kinds, only_kinds=True)
     if isinstance(test, tuple):
         source = open_xy(test[0], {roles.target: test[1]}, reading, needs)

@@ -10,6 +10,7 @@ from honestfit.design.terms import distinct_names
 from honestfit.evaluate.crossfit import CrossFits
 from honestfit.models.novelty import Novelty
 from honestfit.models.predictor import Predictor, from_log
+from honestfit.phrases import counted
 from honestfit.results.findings import Finding
 from honestfit.runtime import progress
 from honestfit.runtime.files import check_writable
@@ -39,8 +40,8 @@ def write_predictions(
     id_column: str | None,
     level: float | None,
     flags: bool,
-) -> list[Finding]:
-    """Returns findings on the rows that the model has no experience of."""
+) -> tuple[list[str], list[Finding]]:
+    """Returns notes on rows left out or ids changed, and findings on unfamiliar rows."""
     if output is not None:
         check_writable(output)
     if level is not None and model.noise is not None:
@@ -68,8 +69,13 @@ def write_predictions(
                 advance(frame.height)
                 yield frame
 
-    write_csv(frames(), output)
-    return novelties[0].findings(model.encoding, "row")
+    notes = [note for note in source.notes if note.startswith("Skipped")]
+    if escaped := write_csv(frames(), output):
+        notes.append(
+            f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run as a "
+            "formula. Remove it for a program that matches ids; `honestfit score` does."
+        )
+    return notes, novelties[0].findings(model.encoding, "row")
 
 
 def write_out_of_fold(job: Job, fits: CrossFits, chosen: str, path: str | os.PathLike[str]) -> None:

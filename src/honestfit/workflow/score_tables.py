@@ -18,6 +18,7 @@ from honestfit.tables.columns import Kind
 from honestfit.tables.opening import open_table
 from honestfit.tables.options import Needs, ReadOptions
 from honestfit.tables.source import Source
+from honestfit.tables.writing import unescaped
 from honestfit.workflow.score import BadValue, merge_records, record_of, score_result
 
 _BYTES_PER_JOINED_CELL = 60
@@ -185,7 +186,7 @@ def _keyed(
         keys = row.astype(np.uint64)
         if column:
             labels = batch.labels(column)
-            keys = pl.Series([*labels.names, ""]).hash().to_numpy()[labels.codes]
+            keys = unescaped(pl.Series([*labels.names, ""])).hash().to_numpy()[labels.codes]
         mine = keys % np.uint64(shares) == share
         return [(keys[mine], row[mine], batch.numbers(names).compress(mine, axis=1))]
 

@@ -78,12 +78,13 @@ class Lasso:
         inner = [rows.splits.inner(fold, self.inner_folds) if tuned else [] for fold in folds]
         paths = start_paths(sums, [*folds, *chain.from_iterable(inner)])
         inner_paths = iter(paths[len(folds) :])
-        searches = [
-            Search(own, list(islice(inner_paths, len(its))), sums.cell_weights)
-            for own, its in zip(paths, inner, strict=False)
-        ]
-        for search in searches:
-            search.begin(self.penalty)
+        searches = []
+        for own, its in zip(paths, inner, strict=False):
+            first_period = tuned and not its and rows.splits.scheme == "time"
+            undivided = rows.size(own.fold.train) * first_period
+            its_paths = list(islice(inner_paths, len(its)))
+            searches.append(Search(own, its_paths, sums.cell_weights, undivided))
+            searches[-1].begin(self.penalty)
         return searches
 
     def _finish(self, search: Search, table: TermTable, y_mean: float) -> Fit:

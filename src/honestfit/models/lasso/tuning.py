@@ -89,6 +89,7 @@ class Search:
     own: Path
     inner: list[Path]
     cell_weights: Floats
+    undivided_rows: int = 0  # of a first period, which has nothing earlier to be tuned on
     length: int = 0  # how many penalties are settled
     curve: Curve | None = None
 
@@ -96,8 +97,8 @@ class Search:
         if penalty is not None:
             self._use(_descent(self.own, penalty))
         else:
-            # With nothing to hold out, no term can show its worth.
-            self._use(_grid(self.own)[: None if self.inner else 1])
+            # Otherwise, with nothing to hold out, no term can show its worth.
+            self._use(_grid(self.own)[: None if self.inner or self.undivided_rows else 1])
 
     def _use(self, penalties: Floats) -> None:
         for path in (self.own, *self.inner):
@@ -106,6 +107,8 @@ class Search:
     def unfinished(self) -> list[Path]:
         """Take stock, and return the paths with work left."""
         paths = [self.own, *self.inner]
+        if self.undivided_rows and self.own.points:
+            self._end_at_best_bic()
         blocked = [len(path.points) for path in paths if path.obstacle]
         limit = min([len(self.own.penalties), *blocked])
         self.length = min(limit, *(len(path.points) for path in self.inner or paths))
@@ -121,6 +124,16 @@ class Search:
                 own_limit = self.curve.choices()[0] + 1
         live = [path for path in self.inner if len(path.points) < limit]
         return [self.own, *live] if len(self.own.points) < own_limit else live
+
+    def _end_at_best_bic(self) -> None:
+        """Once it is a decade behind, or the terms are too many for it to mean much."""
+        path, rows = self.own, self.undivided_rows
+        errors, active = np.array(path.training_errors), np.array(path.active)
+        bic = rows * np.log(errors + 1e-9 * errors[0] + 1e-300) + np.log(rows) * active
+        crowded = np.maximum.accumulate(2 * active > rows)
+        best, done = int(np.argmin(np.where(crowded, np.inf, bic))), len(errors)
+        if crowded[-1] or done - best > _PER_DECADE or done >= len(path.penalties) or path.obstacle:
+            self._use(path.penalties[: best + 1])
 
     @property
     def shortfall(self) -> str | None:

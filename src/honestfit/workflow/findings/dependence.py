@@ -1,27 +1,19 @@
 """Rows that are not independent: shared subjects, and a target that drifts."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, equal_pairs
-from honestfit.design.predictors import named_like_an_id
+from honestfit.design.predictors import names_subjects
 from honestfit.phrases import listed, options
-from honestfit.results.findings import Finding
+from honestfit.results.findings import Finding, Severity
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
 
-_NAMED_LIKE_A_SUBJECT = re.compile(
-    r"(?i)(subject|subj|participant|patient|person|respondent|household|cluster|site)(_?(no|number))?"
-)
 _FEWEST_SUBJECTS, _MOST_SEARCHED = 8, 12
-_SHARED_SHARE, _DRIFT_SHARE = 0.25, 0.1
-
-
-def names_subjects(name: str) -> bool:
-    return named_like_an_id(name) or bool(_NAMED_LIKE_A_SUBJECT.fullmatch(name))
+_SHARED_SHARE, _NEARLY_COPIES, _DRIFT_SHARE = 0.25, 0.95, 0.1
 
 
 def between_share(level: Ints, values: Floats) -> float:
@@ -103,7 +95,8 @@ def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
         together = equal_pairs(joint) > max(5 * own[0] * own[1] / pairs, min(own) / 2, 20)
         unrelated = abs(np.corrcoef(levels[j], levels[k])[0, 1]) < 0.8
         few_each = np.bincount(joint).max() <= len(rows) / 8
-        if together and unrelated and few_each and between_share(joint, residual) > _SHARED_SHARE:
+        share = between_share(joint, residual) if together and unrelated and few_each else 0.0
+        if share > _SHARED_SHARE:
             columns = layout.names[j], layout.names[k]
             message = (
                 f"Values of {listed(columns)} repeat together in {joint.max() + 1:,} sets of rows, "
@@ -111,7 +104,7 @@ def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
                 "R² is then for more rows of known subjects. To predict new ones, name them with "
                 "--group."
             )
-            yield Finding(
-                "maybe_grouped", message, "warning", columns, fix=options("--group", columns[:1])
-            )
+            fix = " ".join(options(flag, columns[:1]) for flag in ("--group", "--keep"))
+            severity: Severity = "alarm" if share > _NEARLY_COPIES else "warning"
+            yield Finding("maybe_grouped", message, severity, columns, fix=fix)
             return

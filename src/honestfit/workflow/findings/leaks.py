@@ -6,9 +6,10 @@ from honestfit.arrays import Bools, Floats
 from honestfit.design.chunk import Chunk
 from honestfit.design.curves import mid_ranks
 from honestfit.design.encoding import Encoding
+from honestfit.design.predictors import names_subjects
 from honestfit.phrases import listed, options
 from honestfit.results.findings import Finding
-from honestfit.workflow.findings.dependence import between_share, names_subjects
+from honestfit.workflow.findings.dependence import between_share
 from honestfit.workflow.findings.identities import identity_finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb

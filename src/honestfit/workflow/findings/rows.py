@@ -8,7 +8,7 @@ from honestfit.arrays import equal_pairs
 from honestfit.design.chunk import Chunk
 from honestfit.design.rows import Stream
 from honestfit.models.novelty import Novelty
-from honestfit.phrases import counted
+from honestfit.phrases import counted, listed
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
 from honestfit.splits.copies import whole_row_keys
 from honestfit.tables.batch import Batch
@@ -47,8 +47,10 @@ def _copies(job: Job) -> Iterator[Finding]:
     if rows.splits.scheme != "copies":
         handled = "Copies in one group or at one time are held out together; others are not."
     amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
+    unused = {job.roles.time, job.roles.group} - {None, *rows.encoding.layout.names}
+    how = f"apart from {listed(sorted(map(str, unused)))}" if unused else "exactly"
     message = (
-        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row exactly, which chance does not "
+        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row {how}, which chance does not "
         f"explain. {handled} If they are a mistake, remove them from the file."
     )
     examples = rows.sample.row[~rows.sample.original][:EXAMPLE_ROWS] + 1

@@ -87,6 +87,10 @@ class Catalogue:
         plain = sum(widths.get(block, 0) for block in self.plain)
         return min(self.most_columns, plain + _MOST_ADDED_COLUMNS) - sum(widths.values())
 
+    def cramps(self, blocks: list[Block]) -> bool:
+        """Whether memory sets the room, and these blocks have used most of it."""
+        return self.widest == self.most_columns and 2 * self.room(blocks) < self.most_columns
+
     @property
     def widest(self) -> int:
         """The most columns that a model can come to."""

@@ -54,7 +54,8 @@ class ColumnPrior:
             orders = np.array([len(block) for block in stage.blocks])
             turn = np.lexsort((-stage.posterior.support.round(3), orders))
             coefficients, shares = stage.normal.decompose(ratios, turn)
-            model = block_model(catalogue, stage, coefficients, rows.sample.only(folds[k].train))
+            training = rows.sample.only(folds[k].train)
+            model = block_model(catalogue, stage, coefficients, training, rows.log)
             return Fit(model, _tuning(catalogue, stage.blocks, shares, penalty))
 
         def draft(k: int) -> Draft:
@@ -80,6 +81,7 @@ def _tuning(
     mains = {(f,) for f in catalogue.factors.of_kind("slope", "levels")}.difference(catalogue.plain)
     return Tuning(
         left_out=tuple(sorted(names[j] for block in mains for j in catalogue.predictors(block))),
+        cramped=catalogue.cramps(blocks),
         penalty=penalty,
         terms={name: float(share) for name, share in terms.most_common()},
         order_variances=tuple(by_order[1 : len(names) + 1].tolist()),

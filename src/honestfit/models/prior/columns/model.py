@@ -7,7 +7,9 @@ import numpy as np
 from honestfit.arrays import Bools, Floats
 from honestfit.design.blocks import Surface
 from honestfit.design.chunk import Inputs
+from honestfit.design.encoding import in_heavy_tail
 from honestfit.design.factors import Factors
+from honestfit.design.tally import Tally
 from honestfit.frozen import frozen
 from honestfit.models.prior.columns.candidates import Catalogue
 from honestfit.models.prior.columns.stage import Stage
@@ -52,7 +54,7 @@ class BlockModel:
 
 
 def block_model(
-    catalogue: Catalogue, stage: Stage, coefficients: Floats, training: Inputs
+    catalogue: Catalogue, stage: Stage, coefficients: Floats, training: Inputs, log: bool
 ) -> BlockModel:
     """`training` is the fold's part of the sample."""
     factors = catalogue.factors.only(f for block in stage.blocks for f in block)
@@ -79,14 +81,15 @@ def block_model(
         span(slopes, 0.0),
         span(products, margin),
         (target.low - margin, target.high + margin),
-        _limits(catalogue, stage, training),
+        _limits(catalogue, stage, training, log),
     )
 
 
-def _limits(catalogue: Catalogue, stage: Stage, training: Inputs) -> Floats:
+def _limits(catalogue: Catalogue, stage: Stage, training: Inputs, log: bool) -> Floats:
     """A straight effect extends without end. A slope that lies under a curve, or that trades off
     against other predictors, means little alone. It goes on for one more training range: far
-    enough for a trend, but not for a slipped decimal point.
+    enough for a trend, but not for a slipped decimal point. In a `log` target, where it would be
+    exponential growth, it does not go on into a heavy tail.
     """
     curves = {(f,) for f in catalogue.factors.of_kind("rank", "curve", "hats")}
     curving = np.zeros(len(training.numbers))
@@ -97,7 +100,12 @@ def _limits(catalogue: Catalogue, stage: Stage, training: Inputs) -> Floats:
     low = np.fmin.reduce(training.numbers, axis=1, initial=np.inf)
     high = np.fmax.reduce(training.numbers, axis=1, initial=-np.inf)
     wider = [low - (high - low), high + (high - low)]
-    return np.where(doubtful & (low < high), wider, [[-np.inf], [np.inf]])
+    limits = np.where(doubtful & (low < high), wider, [[-np.inf], [np.inf]])
+    if not log:
+        return limits
+    tally, ends = Tally.of(training.numbers, np.ones(len(training))), np.array([low, high])
+    deviations = np.where(tally.varies, ends - tally.mean, 0) / np.maximum(tally.sd, 1e-300)
+    return np.where(in_heavy_tail(deviations, max(len(training), 1)), ends, limits)
 
 
 def _collinear(catalogue: Catalogue, stage: Stage) -> Bools:

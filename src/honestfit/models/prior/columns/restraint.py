@@ -93,7 +93,7 @@ def _errors(rows: Rows, catalogue: Catalogue, fold: Fold, stage: Stage) -> Float
     errors = []
     for shrinkage in _SHRINKAGES:
         coefficients = stage.normal.coefficients(shrinkage * stage.posterior.ratios)
-        model = block_model(catalogue, stage, coefficients, training)
+        model = block_model(catalogue, stage, coefficients, training, rows.log)
         errors.append(test.w @ (test.y - model.predict(test)) ** 2)
     return np.log(np.array(errors) + 1e-300)
 

@@ -121,7 +121,8 @@ class KernelPrior:
             mean, dual = plain + found.credence * (mean - plain), found.credence * dual
         intercept = centre + spread * mean
         unexplained = max(float(np.average(found.residuals**2, weights=w)), 1e-9)
-        basis = basis.with_tails_limited(len(train), max(0.0, 1 / unexplained - 1))
+        trust = 0.0 if rows.log else max(0.0, 1 / unexplained - 1)
+        basis = basis.with_tails_limited(len(train), trust)
         model = KernelPriorModel(
             basis, weights[~meaning.nuisance], inputs, spread * dual, intercept
         )
