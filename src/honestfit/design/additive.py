@@ -3,6 +3,9 @@
 With z_j the kernel of predictor j, the products of order k sum to the k-th elementary symmetric
 polynomial e_k(z_1 ... z_p), as in `design.kernel`. Here every part has a weight of its own, and
 `slopes` differentiates by the logs of all of them at about the cost of two kernels.
+
+Folds run on threads. `np.dot` holds the GIL while it clears its result, and `@` holds it whenever
+the result is small, so the first is for small results and the second for large ones.
 """
 
 from collections.abc import Iterator
@@ -14,6 +17,7 @@ from honestfit.arrays import Bools, Floats, Ints
 from honestfit.design.kernel import include
 from honestfit.frozen import frozen
 
+_FEW_GROUPS = 100
 _TILE_ENTRIES = 36_000  # near a core's own cache, yet long enough that threads seldom queue
 
 
@@ -54,7 +58,10 @@ class Features:
         return weights[:groups].repeat(self.group_sizes), weights[groups:orders], weights[orders:]
 
     def by_group(self, by_column: Floats) -> Floats:
-        return np.add.reduceat(by_column, np.cumsum(self.group_sizes) - self.group_sizes)
+        sizes = self.group_sizes
+        if by_column.ndim > 1 and len(sizes) <= _FEW_GROUPS:  # reduceat would hold the GIL
+            return np.eye(len(sizes)).repeat(sizes, axis=1) @ by_column
+        return np.add.reduceat(by_column, np.cumsum(sizes) - sizes)
 
     def mean_squares(self) -> Floats:
         """Of each group of columns, and then of each row of labels."""
@@ -83,7 +90,8 @@ def kernel_times(left: Features, right: Features, weights: Floats, vector: Float
         values += weight * totals[ours + 1] * (ours >= 0)
     for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
         sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
-        values[tile[0]] += by_order @ (sums[1:] @ vector)
+        by_row = np.dot(sums[1:].reshape(-1, len(vector)), vector)
+        values[tile[0]] += by_order @ by_row.reshape(len(by_order), -1)
     return values
 
 
@@ -120,15 +128,16 @@ class OwnKernel:
             beside = slice(rows.start)
             doubled = symmetric[rows, others].copy()
             doubled[:, beside] *= 2
-            order_pushed[:, rows] += sums[1:] @ vector[others]
+            higher = sums[1:].reshape(-1, others.stop)
+            order_pushed[:, rows] += np.dot(higher, vector[others]).reshape(len(order_traces), -1)
             order_pushed[:, beside] += vector[rows] @ sums[1:, :, beside]
-            order_traces += sums[1:].reshape(len(order_traces), -1) @ doubled.ravel()
+            order_traces += np.dot(higher.reshape(len(order_traces), -1), doubled.ravel())
             for own, slope in self._factor_slopes((rows, others), sums):
-                pushed[own, rows] += loaded[own, others] @ slope.T
+                pushed[own, rows] += np.dot(loaded[own, others], slope.T)
                 if rows.start:
                     pushed[own, beside] += loaded[own, rows] @ slope[:, beside]
                 slope *= doubled
-                traced[own, rows] += columns[own, others] @ slope.T
+                traced[own, rows] += np.dot(columns[own, others], slope.T)
         pushed *= self._scaled
         vectors = [features.by_group(pushed)]
         traces = [features.by_group(np.einsum("ij,ij->i", traced, self._scaled))]
@@ -173,7 +182,7 @@ def _agree(left: Ints, right: Ints) -> Bools:
 
 
 def _combine(weights: Floats, tiles: Floats) -> Floats:
-    return np.asarray(np.dot(weights, tiles.reshape(len(tiles), -1)).reshape(tiles.shape[1:]))
+    return np.asarray(weights @ tiles.reshape(len(tiles), -1)).reshape(tiles.shape[1:])
 
 
 def _with_labels(kernel: Floats, left: Features, right: Features, by_label: Floats) -> Floats:
@@ -200,7 +209,8 @@ def _factor_kernel(
     out: Floats,
 ) -> None:
     rows, others = tile
-    np.dot(scaled[factor.columns, rows].T, right.columns[factor.columns, others], out=out)
+    ours, theirs = scaled[factor.columns, rows].T, right.columns[factor.columns, others]
+    (np.matmul if len(theirs) > 1 else np.multiply)(ours, theirs, out=out)
     if factor.label is not None:
         out *= _agree(left.labels[factor.label, rows], right.labels[factor.label, others])
 

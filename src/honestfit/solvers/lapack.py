@@ -38,7 +38,7 @@ def _routine(name: str, arguments: int) -> Any:
 def _call(name: str, *arguments: bytes | int | Floats) -> None:
     """`name` lacks LAPACK's first letter, which the arrays' precision gives."""
     dtype = next(value.dtype for value in arguments if isinstance(value, np.ndarray))
-    name, status = {"float64": "d", "float32": "s"}[dtype.name] + name, ctypes.c_int()
+    name, status = {8: "d", 4: "s"}[dtype.itemsize] + name, ctypes.c_int()
     pointers: list[Any] = []
     for value in arguments:
         if isinstance(value, np.ndarray):

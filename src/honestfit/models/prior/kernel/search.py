@@ -69,11 +69,19 @@ class Search:
         errors = w * wary.residuals**2
         if errors[wary.noise.inflation > 1].sum() <= errors.sum() / 2:
             return wary
-        for steps, share_to_beat in (_FEW_STEPS, 1.0), (_STEPS, 0.8):
-            trusting = self._climb(RowNoise.trusting(w), steps)
-            if w @ trusting.residuals**2 > share_to_beat * errors.sum():
-                return wary
-        return trusting
+        trial, rows = self._trial(errors)
+        missed = trial._climb(RowNoise.trusting(w[rows]), _FEW_STEPS).residuals
+        if w[rows] @ missed**2 > errors[rows].sum():
+            return wary
+        trusting = self._climb(RowNoise.trusting(w), _STEPS)
+        return trusting if w @ trusting.residuals**2 <= 0.8 * errors.sum() else wary
+
+    def _trial(self, errors: Floats) -> "tuple[Search, Ints]":
+        """Of several blocks, the one with the most error shows best whether trust could pay."""
+        if len(self._blocks) <= 2:
+            return self, np.arange(len(errors))
+        rows, features = max(self._blocks, key=lambda block: errors[block[0]].sum())
+        return Search(features, self._meaning, self._y[rows], [np.arange(len(rows))]), rows
 
     def _climb(self, noise: RowNoise, steps: int) -> Found:
         y, precision, freedom = self._y, self._precision, self._freedom
