@@ -69,10 +69,10 @@ class KernelPrior:
         with serial_blas():
             return map_list(
                 lambda fold: self._fit(rows, fold),
-                folds,
+                folds[::-1],  # the largest come last, and would leave a thread idle there
                 "Fitting the prior",
                 parallel=roomy and rows.n >= _WORTH_THREADS,
-            )
+            )[::-1]
 
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
         train = rows.sample.only(fold.train)
