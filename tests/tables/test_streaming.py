@@ -83,7 +83,6 @@ def test_a_temporary_copy_is_removed(file, tmp_path, monkeypatch):
     source = read(file(gzip.compress(FRAME.write_csv().encode())))
     assert len(list(tmp_path.glob("honestfit-*"))) == 1
     del source
-    gc.collect()  # a poll that timed out leaves a traceback that holds the runner
     assert not list(tmp_path.glob("honestfit-*"))
 
 

@@ -31,7 +31,7 @@ def canonical(rows: Rows) -> Rows:
     if not np.diff(y[order]).all():
         # Ties are broken by size first, which units and column order do not change.
         size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
-        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, y + 0.0), size, y))
+        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, y), size, y))
     chunk = chunk.take(order)
     deal = RowDeal(len(chunk), 0, min(rows.splits.by_row.cells, len(chunk)), rows.splits.seed)
     cell, original = deal.deal(0, len(chunk)), np.ones(len(chunk), dtype=bool)

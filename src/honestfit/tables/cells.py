@@ -59,7 +59,10 @@ def holds_fractions(cells: Cells) -> bool:
     if isinstance(cells, Words):
         return False
     floats = cells.dtype.kind == "f" if isinstance(cells, np.ndarray) else cells.dtype.is_float()
-    return floats and bool((np.asarray(cells) > np.floor(np.asarray(cells))).any())
+    if not floats:
+        return False
+    values = np.asarray(cells)
+    return bool((values > np.floor(values)).any())
 
 
 def holds_truths(cells: Cells) -> bool:

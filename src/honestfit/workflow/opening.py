@@ -36,8 +36,8 @@ def open_job(command: str, data: Any, target: Any, settings: Settings, reading: 
     removed = dropped | (set(names.values()) - kept)
     offered = tuple(column for column in source.columns if column.name not in removed)
     # Time is a predictor only where nothing else is.
-    time_alone = tuple(c for c in source.columns if c.name == names.get("time"))
-    time_alone = () if names.get("time") in dropped else time_alone
+    time = names.get("time")
+    time_alone = tuple(c for c in source.columns if c.name == time and time not in dropped)
     if not (offered := offered or time_alone):
         raise InputError(
             f"{source.name} has no column left to predict {names['target']!r} from. Give a table "

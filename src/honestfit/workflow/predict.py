@@ -13,7 +13,6 @@ from honestfit.models.predictor import Predictor, from_log
 from honestfit.phrases import counted
 from honestfit.results.findings import Finding
 from honestfit.runtime import progress
-from honestfit.runtime.files import check_writable
 from honestfit.runtime.threads import ordered_map
 from honestfit.tables.batch import Batch
 from honestfit.tables.options import ReadOptions
@@ -42,8 +41,6 @@ def write_predictions(
     flags: bool,
 ) -> tuple[list[str], list[Finding]]:
     """Returns notes on rows left out or ids changed, and findings on unfamiliar rows."""
-    if output is not None:
-        check_writable(output)
     if level is not None and model.noise is not None:
         model.noise.quantiles(level)  # refuses an impossible level before any row is read
     source, layout = model.open(data, reading, {id_column: "category"} if id_column else None)

@@ -33,7 +33,8 @@ def record_of(
 ) -> Record | None:
     """None if no row can be scored. Cells are inspected only when the sums show a need."""
     # One allocation: several would go back to the system after every block, and fault in again.
-    errors, scratch = np.split(np.empty((2 * len(predictions) + 1, len(y))), [len(predictions)])
+    space = np.empty((2 * len(predictions) + 1, len(y)))
+    errors, scratch = space[: len(predictions)], space[len(predictions) :]
     y = y.astype(np.float64, copy=False)
     with np.errstate(all="ignore"):
         for out, values in zip(errors, predictions, strict=True):

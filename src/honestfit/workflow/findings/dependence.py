@@ -24,7 +24,7 @@ def between_share(level: Ints, values: Floats) -> float:
     return 1 - (1 - between / total) * (len(values) - 1) / spare if spare and total else 0.0
 
 
-def _levels(values: Floats | Ints) -> Ints:
+def as_levels(values: Floats | Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -36,7 +36,7 @@ def named_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
     rows, layout = ladder.training.rows(), job.rows.encoding.layout
     named = [j for j, name in enumerate(layout.names) if names_subjects(name)]
     for j in named if job.roles.group is None else ():
-        if _could_be_subjects(level := _levels(layout.values_of(rows, j))):
+        if _could_be_subjects(level := as_levels(layout.values_of(rows, j))):
             name, share = layout.names[j], between_share(level, rows.y)
             message = (
                 f"{name} repeats, so rows of one subject are in both training and test folds, and "
@@ -81,7 +81,7 @@ def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
         return
     if residual.std() < 1e-6 * job.rows.y_sd:
         return
-    levels = {j: _levels(layout.values_of(rows, j)) for j in layout.numeric}
+    levels = {j: as_levels(layout.values_of(rows, j)) for j in layout.numeric}
     fine = sorted(
         (j for j in levels if _could_be_subjects(levels[j])), key=lambda j: -levels[j].max()
     )
@@ -89,7 +89,7 @@ def unnamed_subjects(job: Job, ladder: Climb) -> Iterator[Finding]:
 
     for j, k in combinations(fine[:_MOST_SEARCHED], 2):
         joint, own = (
-            _levels(levels[j] * len(rows) + levels[k]),
+            as_levels(levels[j] * len(rows) + levels[k]),
             (equal_pairs(levels[j]), equal_pairs(levels[k])),
         )
         together = equal_pairs(joint) > max(5 * own[0] * own[1] / pairs, min(own) / 2, 20)

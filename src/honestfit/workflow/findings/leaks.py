@@ -9,7 +9,7 @@ from honestfit.design.encoding import Encoding
 from honestfit.design.predictors import names_subjects
 from honestfit.phrases import listed, options
 from honestfit.results.findings import Finding
-from honestfit.workflow.findings.dependence import between_share
+from honestfit.workflow.findings.dependence import as_levels, between_share
 from honestfit.workflow.findings.identities import identity_finding
 from honestfit.workflow.job import Job
 from honestfit.workflow.rungs import Climb
@@ -67,7 +67,7 @@ def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
             shares[j] = ranked if ranked > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
     # Where a number's few values fix the target, rows with like targets often share a value.
     for row in np.flatnonzero((by_target[:, 1:] == by_target[:, :-1]).mean(axis=1) > 0.4):
-        j, level = layout.numeric[row], np.unique(rows.numbers[row], return_inverse=True)[1]
+        j, level = layout.numeric[row], as_levels(rows.numbers[row])
         if not names_subjects(layout.names[j]) and 2 * level.max() < len(y):
             by_levels = between_share(level, y)
             shares[j] = by_levels if by_levels > max(shares[j], _NEARLY_THE_TARGET) else shares[j]
