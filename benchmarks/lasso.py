@@ -31,7 +31,7 @@ CPU_LIMIT, START_UP = 25, 5
 
 
 def boston():
-    table = pl.read_csv(files("honestfit") / "data/boston.csv", infer_schema_length=None)
+    table = pl.read_csv(files("honestfit") / "datasets/boston.csv", infer_schema_length=None)
     table = table[np.random.default_rng(0).permutation(len(table))]  # peers cut folds in order
     return table.drop("medv", "split").to_numpy(), table["medv"].to_numpy()
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from honestfit.tables.options import Needs, ReadOptions
 
 from honestfit.tables.opening import open_table
-from honestfit.tables.options import Needs, ReadOptions
 
 ROWS = 1_000_000
 

@@ -22,7 +22,7 @@ from measuring import HONESTFIT, Timing, time_command, time_function
 
 import honestfit as hf
 
-HERE, BOSTON = Path(__file__).parent, files("honestfit") / "data/boston.csv"
+HERE, BOSTON = Path(__file__).parent, files("honestfit") / "datasets/boston.csv"
 PEER = sys.executable, HERE / "speed_peers.py"
 FORMULA = "y ~ x0 + x1 * x2 + I(x0**2)"
 FLOOD_ROWS = 1_117_957

@@ -5,15 +5,17 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from honestfit.design.prepare import Recipe, prepare
-from honestfit.splits.roles import Roles
+from honestfit.data.roles import Roles
+from honestfit.data.target import Target
+from honestfit.features.prepare import Preparation, prepare
+from honestfit.options.reading import ReadOptions
+from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
-from honestfit.tables.options import Needs, ReadOptions
 
 
 def boston():
     return pl.read_csv(
-        (files("honestfit") / "data/boston.csv").read_bytes(), infer_schema_length=None
+        (files("honestfit") / "datasets/boston.csv").read_bytes(), infer_schema_length=None
     )
 
 
@@ -32,9 +34,9 @@ def mixed(rows, seed=0, numbers=3, levels=(3,), gaps=0.0):
     return pl.DataFrame({**table, "y": y})
 
 
-def rows_of(table, target="y", recipe=None, **roles):
+def rows_of(table, target="y", preparation=None, scale="original", **roles):
     """The training `Rows` of a table, with every other column as a predictor."""
     source = open_table(table, ReadOptions(), Needs())
-    roles = Roles(target, **roles)
+    roles = Roles(Target(target, scale), **roles)
     columns = [column for column in source.columns if column.name not in roles.names]
-    return prepare(source, roles, columns, recipe or Recipe()).train
+    return prepare(source, roles, columns, preparation or Preparation()).rows

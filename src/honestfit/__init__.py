@@ -1,12 +1,13 @@
 """The R² you will really get. Start with `honestfit.audit(table, "target")`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from honestfit.api import audit, audit_estimator, demo, ladder, load, score, simulate
 from honestfit.errors import InputError
 from honestfit.version import __version__
 
 if TYPE_CHECKING:
+    from honestfit.api import audit, audit_estimator, demo, ladder, load, score, simulate
     from honestfit.estimators import InteractionLasso, InteractionPrior, InteractionRidge
 
 __all__ = [
@@ -26,12 +27,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The estimators import scikit-learn, which takes a second, so they load on first use."""
-    if name in __all__:
-        from honestfit import estimators
-
-        return getattr(estimators, name)
-    raise AttributeError(f"module 'honestfit' has no attribute {name!r}")
+    """Load a public name on first use. The estimators need scikit-learn, which takes a second."""
+    if name not in __all__:
+        raise AttributeError(f"module 'honestfit' has no attribute {name!r}")
+    module = "estimators" if name.startswith("Interaction") else "api"
+    return getattr(import_module(f"honestfit.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,31 +1,30 @@
-"""The public functions. Each imports what it needs when it is called."""
+"""The public functions."""
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from honestfit.errors import InputError
-
-if TYPE_CHECKING:
-    from honestfit.models.predictor import Predictor
-    from honestfit.results.audit import AuditResult
-    from honestfit.results.ladder import LadderResult
-    from honestfit.results.scores import ScoreResult
-    from honestfit.results.simulation import SimulationResult
-    from honestfit.workflow.job import Job
-
-
-def _job(command: str, data: Any, target: Any, options: dict[str, Any]) -> "Job":
-    from honestfit.runtime.files import check_outputs
-    from honestfit.workflow.opening import open_job
-    from honestfit.workflow.settings import parse_options
-
-    settings, reading = parse_options(options, command)
-    check_outputs({**options, "data": data})
-    return open_job(command, data, target, settings, reading)
+from honestfit.models.fitted import FittedModel
+from honestfit.options.checks import whole_number
+from honestfit.options.commands import AuditOptions, LadderOptions
+from honestfit.options.keywords import estimator_function, table_function
+from honestfit.options.reading import ReadOptions
+from honestfit.results.audit import AuditResult
+from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import ScoreResult
+from honestfit.results.simulation import SimulationResult
+from honestfit.workflow.audit.run import run_audit
+from honestfit.workflow.demo import run_demo
+from honestfit.workflow.ladder.run import run_ladder
+from honestfit.workflow.opening import open_job
+from honestfit.workflow.score.arrays import score_arrays
+from honestfit.workflow.score.tables import score_tables
+from honestfit.workflow.simulate import run_simulation
 
 
-def audit(data: Any, target: Any = None, **options: Any) -> "AuditResult":
+@table_function(AuditOptions)
+def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResult:
     """Say what R² to expect on new rows, and return a shrunk model that gets it.
 
     Parameters
@@ -43,12 +42,12 @@ def audit(data: Any, target: Any = None, **options: Any) -> "AuditResult":
     AuditResult
         `.recommended` has the headline, `.model` predicts, and `.findings` says what to check.
     """
-    from honestfit.workflow.audit import run_audit
 
-    return run_audit(_job("audit", data, target, options))
+    return run_audit(open_job(data, target, options), options)
 
 
-def ladder(data: Any, target: Any = None, **options: Any) -> "LadderResult":
+@table_function(LadderOptions)
+def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderResult:
     """Fit `y ~ .`, `y ~ .^2`, ... without shrinkage, and score each in and out of sample.
 
     Parameters
@@ -68,12 +67,12 @@ def ladder(data: Any, target: Any = None, **options: Any) -> "LadderResult":
     LadderResult
         `.rung(k)` has the scores, `.coef`, `.se`, `.fitted`, `.residuals` and `.predict()`.
     """
-    from honestfit.workflow.ladder import run_ladder
 
-    return run_ladder(_job("ladder", data, target, options))
+    return run_ladder(open_job(data, target, options))
 
 
-def audit_estimator(estimator: Any, X: Any, y: Any, **options: Any) -> "AuditResult":
+@estimator_function(AuditOptions)
+def audit_estimator(estimator: Any, X: Any, y: Any, *, options: AuditOptions) -> AuditResult:
     """Give a scikit-learn regressor or pipeline the verdict of `audit`, beside our own models.
 
     Parameters
@@ -90,10 +89,11 @@ def audit_estimator(estimator: Any, X: Any, y: Any, **options: Any) -> "AuditRes
     AuditResult
         `.recommended` and `.model` are your estimator's.
     """
-    from honestfit.workflow.guest import audit_guest, check_estimator_input
 
-    check_estimator_input(estimator, X, options.get("save"), options.get("test"))
-    return audit_guest(_job("audit", X, y, options), estimator, X)
+    # scikit-learn takes a second to load, and no other function needs it.
+    from honestfit.workflow.audit.user_estimator import audit_user_estimator
+
+    return audit_user_estimator(estimator, X, y, options)
 
 
 def score(
@@ -106,7 +106,7 @@ def score(
     weights: Any = None,
     predictors: int | None = None,
     **reading: Any,
-) -> "ScoreResult":
+) -> ScoreResult:
     """Score predictions, with an interval for R² and paired differences between several.
 
     Parameters
@@ -123,37 +123,30 @@ def score(
         How many the model has, for adjusted R².
     """
     if predictors is not None:
-        from honestfit.workflow.settings import whole_number
-
         predictors = whole_number("predictors", predictors, 0)
     if data is None:
-        from honestfit.workflow.score_arrays import score_arrays
-
         if reading or id is not None or pred_data is not None:
             raise InputError(f"{next(iter(reading), 'id')}= applies to tables. Give one as data=.")
         return score_arrays(truth, pred, weights, predictors)
-    from honestfit.tables.options import reading_options
-    from honestfit.workflow.score_tables import score_tables
 
     names: Sequence[Any] = pred if isinstance(pred, list | tuple) else [pred]
     if not names or not all(isinstance(name, str) for name in (truth, *names)):
         raise InputError("With data=, give truth and pred as the names of columns.")
     tables = [data] if pred_data is None else [data, pred_data]
     return score_tables(
-        tables, truth, list(names), id, weights, predictors, reading_options(reading)
+        tables, truth, list(names), id, weights, predictors, ReadOptions.from_keywords(reading)
     )
 
 
-def demo() -> "AuditResult":
+def demo() -> AuditResult:
     """The Boston lesson, in which R² rises to 1 while prediction collapses, and then its cure."""
-    from honestfit.workflow.demo import run_demo
 
     return run_demo()
 
 
 def simulate(
     *, rows: int = 50, signals: int = 4, noise: float = 1.0, runs: int = 400, seed: int = 0
-) -> "SimulationResult":
+) -> SimulationResult:
     """Measure bias², variance and optimism as p/n grows through 1, beside the theory.
 
     Parameters
@@ -167,8 +160,6 @@ def simulate(
     runs : int
         Tables to simulate.
     """
-    from honestfit.workflow.settings import whole_number
-    from honestfit.workflow.simulate import simulate
 
     rows = whole_number("rows", rows, 8)
     if not (isinstance(noise, int | float) and 0 < noise < 1e12):
@@ -177,11 +168,10 @@ def simulate(
         whole_number("signals", signals, 1, 2 * rows),
         whole_number("runs", runs, 10, 100_000),
     )
-    return simulate(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
+    return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
 
 
-def load(path: str | os.PathLike[str]) -> "Predictor":
+def load(path: str | os.PathLike[str]) -> FittedModel:
     """Open a model that `audit` saved. The file is JSON and arrays, and nothing in it is run."""
-    from honestfit.models.saving import load
 
-    return load(path)
+    return FittedModel.load(path)

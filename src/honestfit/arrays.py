@@ -13,7 +13,7 @@ Indices = NDArray[np.uint32]
 
 
 def add_into(total: Floats, more: Floats) -> Floats:
-    """Merges summaries that are sums."""
+    """Add `more` to `total` in place, which is how summaries that are sums are merged."""
     total += more
     return total
 
@@ -23,10 +23,11 @@ def add_each_into(totals: list[Floats], more: list[Floats]) -> list[Floats]:
 
 
 def equal_pairs(values: NDArray[Any]) -> float:
+    """Count the pairs of entries that have the same value."""
     counts = np.unique(values, return_counts=True)[1]
     return float(counts @ (counts - 1)) / 2
 
 
 def differ(low: Any, high: Any) -> Any:
-    """Whether a range is more than rounding error, as that from 0.3 to 0.1 + 0.2 is not."""
+    """Say whether a range is more than rounding error, as that from 0.3 to 0.1 + 0.2 is not."""
     return high - low > 4e-16 * abs(high)

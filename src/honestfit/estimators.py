@@ -14,18 +14,18 @@ from sklearn.utils.validation import (
 )
 
 from honestfit.arrays import Floats
-from honestfit.design.prepare import Recipe
+from honestfit.data.splits.folds import FOLDS
 from honestfit.errors import InputError
+from honestfit.features.prepare import Preparation
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
-from honestfit.models.direct_ridge import DirectRidge
-from honestfit.models.gaussian import Gaussian
 from honestfit.models.lasso.learner import Lasso
-from honestfit.models.plan import HIGHEST_ORDER
+from honestfit.models.linear.direct_ridge import DirectRidge
+from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior
-from honestfit.splits.splits import FOLDS
+from honestfit.options.checks import not_negative, true_or_false, whole_number
+from honestfit.options.models import HIGHEST_ORDER
 from honestfit.workflow.fitting import fit_one
-from honestfit.workflow.settings import check_penalty, true_or_false, whole_number
 
 
 class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -51,7 +51,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             Rows that are held out together while tuning.
         """
         whole_number("order", self.order, 1, HIGHEST_ORDER)
-        check_penalty(self.penalty)
+        not_negative("penalty", self.penalty)
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -64,7 +64,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, y)
         seed = getattr(self, "random_state", None) or 0
-        recipe = Recipe(
+        preparation = Preparation(
             standardize=true_or_false("standardize", getattr(self, "standardize", True)),
             seed=int(
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
@@ -73,7 +73,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
         what = type(self).__name__, self._learner(), self.order
-        self.model_, tuning = fit_one(*what, X, y, sample_weight, groups, recipe)
+        self.model_, tuning = fit_one(*what, X, y, sample_weight, groups, preparation)
         self._describe(tuning)
         return self
 
@@ -82,7 +82,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         check_is_fitted(self)
         if not hasattr(X, "columns"):
             X = self._checked(X, reset=False)
-        elif not hasattr(self, "feature_names_in_") and self.model_.columns[0] == "x0":
+        elif not hasattr(self, "feature_names_in_") and self.model_.preprocessor.columns[0] == "x0":
             X = X if "x0" in X.columns else self._checked(np.asarray(X), reset=False)
         return self.model_.predict(X)
 
@@ -152,7 +152,7 @@ class InteractionRidge(_Linear):
         self.order, self.penalty, self.standardize = order, penalty, standardize
 
     def _learner(self) -> Learner:
-        ridge = Gaussian(self.order, self.penalty, gaps=True)
+        ridge = Ridge(self.order, self.penalty, gaps=True)
         return DirectRidge(ridge) if self.penalty else ridge
 
 

@@ -2,12 +2,21 @@
 
 import math
 
+from honestfit.options.reading import ReadOptions
+from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
-from honestfit.tables.options import Needs, ReadOptions
+
+
+def options_of(memory=None, **options):
+    """Tests may ask for less memory than users can, so that small tables stream."""
+    made = ReadOptions(**options)
+    if memory is not None:
+        object.__setattr__(made, "memory", memory)
+    return made
 
 
 def read(data, needs=None, **options):
-    return open_table(data, ReadOptions(**options), needs or Needs())
+    return open_table(data, options_of(**options), needs or Needs())
 
 
 def values(source):

@@ -9,12 +9,12 @@ from honestfit.results.audit import (
     Candidate,
     Effect,
     Estimate,
+    Importance,
     LearningPoint,
     MoreRows,
     PairEffect,
     PenaltyPath,
     Recommended,
-    Reliance,
 )
 from honestfit.results.findings import Finding
 from honestfit.results.ladder import (
@@ -234,8 +234,8 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
         ),
         metric="r2",
         folds=10,
-        importance=tuple(Reliance((name,), 0.5 / (i + 1)) for i, name in enumerate(names)),
-        pairs=(Reliance(tuple(names[:2]), 0.1),) if len(names) > 1 else (),
+        importance=tuple(Importance((name,), 0.5 / (i + 1)) for i, name in enumerate(names)),
+        pairs=(Importance(tuple(names[:2]), 0.1),) if len(names) > 1 else (),
         more_rows=MoreRows(
             tuple(LearningPoint(n, r2 - 3 / n) for n in (22, 45, 90)),
             difference("all", "half", 0.04),

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from honestfit.cli.parser import build_parser
 from honestfit.errors import InputError
+from honestfit.views.text import plain_text
 
 _INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
@@ -27,6 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options["command"] is None:
             parser.print_help()
             return 0
+        # The commands load numpy, scipy and polars, which --help does not need.
         from honestfit.cli.commands import run
 
         run(options)
@@ -47,7 +49,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from honestfit.views.text import plain_text
-
     print(f"honestfit: {plain_text(message)}", file=sys.stderr)
     return status

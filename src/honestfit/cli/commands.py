@@ -6,10 +6,15 @@ from typing import Any
 
 from honestfit import api
 from honestfit.cli.progress_bar import shown_progress
+from honestfit.options.commands import PredictOptions
+from honestfit.options.prediction import PredictionOptions
+from honestfit.options.reading import ReadOptions
 from honestfit.results.audit import AuditResult
 from honestfit.results.display import Result
 from honestfit.runtime.files import check_outputs
+from honestfit.views.terminal import show
 from honestfit.views.text import plain_text
+from honestfit.workflow.predict import write_predictions
 
 
 def run(options: dict[str, Any]) -> None:
@@ -31,8 +36,6 @@ def run(options: dict[str, Any]) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     else:
-        from honestfit.views.terminal import show
-
         show(result, hints=report is None)
     if isinstance(result, AuditResult) and "save" in options:
         contents = "It holds no training rows."
@@ -42,23 +45,12 @@ def run(options: dict[str, Any]) -> None:
 
 
 def _predict(options: dict[str, Any]) -> None:
-    from honestfit.tables.options import reading_options
-    from honestfit.workflow.predict import write_predictions
 
-    model, data, output = (
-        api.load(options.pop("model")),
-        options.pop("data"),
-        options.pop("output", None),
-    )
-    ids, level, flags = (
-        options.pop("id", None),
-        options.pop("interval", None),
-        options.pop("flags", False),
-    )
-    with shown_progress(enabled=output is not None or not sys.stdout.isatty()):
-        reading = reading_options(options)
+    model, data = api.load(options.pop("model")), options.pop("data")
+    given = PredictOptions.from_keywords(options)
+    with shown_progress(enabled=given.output is not None or not sys.stdout.isatty()):
         notes, findings = write_predictions(
-            model, data, reading, output, id_column=ids, level=level, flags=flags
+            model, data, ReadOptions.taken_from(given), PredictionOptions.taken_from(given)
         )
     for note in notes:
         _say(note)

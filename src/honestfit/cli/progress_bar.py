@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
+from rich import progress as bars
+from rich.console import Console
+
 from honestfit.runtime import progress
 
 _QUIET_SECONDS = 1.0
@@ -22,8 +25,6 @@ class _Bars:
         self._display: Any = None
 
     def appear(self) -> None:
-        from rich import progress as bars
-        from rich.console import Console
 
         columns = (
             bars.SpinnerColumn(),

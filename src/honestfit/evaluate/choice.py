@@ -10,7 +10,9 @@ _RESAMPLES = 200
 
 
 def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
-    """One winner per row of `counts`, which says how often each unit is drawn."""
+    """Return the candidate chosen for each row of `counts`, which says how often each unit is
+    drawn.
+    """
     units = losses.shape[1]
     gains = losses[default] - losses
     gains /= np.abs(gains).max(axis=1, keepdims=True).clip(min=1e-300)
@@ -32,7 +34,7 @@ def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
 
 
 def choose(losses: Floats, default: int, floor: float) -> int:
-    """The default, unless another beats it by two paired standard errors.
+    """Return the default, unless another candidate beats it by two paired standard errors.
 
     `losses` has shape (candidates, units), simplest candidate first. Losses below `floor` are
     rounding error, so among exact fits the simplest wins.
@@ -41,7 +43,10 @@ def choose(losses: Floats, default: int, floor: float) -> int:
 
 
 def optimism(losses: Floats, squared: Floats, default: int, floor: float, seed: int) -> float:
-    """How much lower log(RSS) looks for having been chosen, by redoing the choice on resamples.
+    """Estimate how much lower log(RSS) looks for having been chosen, by Efron's bootstrap.
+
+    The choice is repeated on resamples of the units, and each winner's resampled error is compared
+    with its error on all units.
 
     `losses` decide the choice and `squared` are the squared errors; often they are the same.
     """

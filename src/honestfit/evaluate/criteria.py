@@ -4,29 +4,30 @@ import math
 from typing import Any
 
 from honestfit.arrays import Floats
-from honestfit.design.rows import Rows
-from honestfit.models.kernel_system import CholeskySolution
-from honestfit.models.rungs import Solution
-from honestfit.solvers.criteria import (
+from honestfit.features.rows import Rows
+from honestfit.models.linear.criteria import (
     Evidence,
     adjusted_r2,
     deviance,
     log_bayes_factor,
     maximise_evidence,
 )
-from honestfit.solvers.spectrum import EPSILON
+from honestfit.models.linear.kernel.system import CholeskySolution
+from honestfit.models.linear.rungs import Solution
+from honestfit.models.linear.spectrum import EPSILON
 
 _WIDEST_SPECTRUM = 1e26
 CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 
 
 def _is_exact(rows: Rows, solution: Solution) -> bool:
-    """Whether least squares leaves nothing but rounding error."""
-    tss, level = rows.target.squares[0], rows.target.weight[0] * rows.y_mean**2
-    return bool(solution.outside <= 1e-24 * tss + (8 * EPSILON) ** 2 * level)
+    """Say whether least squares leaves nothing but rounding error."""
+    tss, level = rows.y_moments.squares[0], rows.y_moments.weight[0] * rows.y_mean**2
+    return bool(solution.ols_rss <= 1e-24 * tss + (8 * EPSILON) ** 2 * level)
 
 
 def best_evidence(rows: Rows, solution: Solution) -> Evidence | None:
+    """Maximise the marginal likelihood of a ridge prior, or return None where it is undefined."""
     if not rows.y_sd or not solution.has_intercept:
         return None
     if isinstance(solution, CholeskySolution):
@@ -47,11 +48,11 @@ def criteria_of(
     log_weights: float,
     reasons: dict[str, str],
 ) -> dict[str, Any]:
-    """The criteria that are defined. The others get an entry in `reasons`.
+    """Return the criteria that are defined, and give each other one an entry in `reasons`.
 
     `waic` holds the sums of `waic_terms` over the rows.
     """
-    n, rank, rss, tss = rows.n, solution.rank, solution.outside, float(rows.target.squares[0])
+    n, rank, rss, tss = rows.n, solution.rank, solution.ols_rss, float(rows.y_moments.squares[0])
     values: dict[str, Any] = {"rank": rank}
     if not rows.y_sd:
         why = "the target is constant"
@@ -70,7 +71,7 @@ def criteria_of(
             why = "the columns differ too much in scale to share one prior variance"
             values["log_bf"] = log_bayes_factor(rss / tss, n, rank)
     if evidence is not None:
-        jacobian = log_weights - math.log(rows.target.weight[0] / n)
+        jacobian = log_weights - math.log(rows.y_moments.weight[0] / n)
         values["log_evidence"] = evidence.log_density + jacobian / 2
         if evidence.noise is None:
             reasons["waic"] = "the evidence is highest with no noise at all"

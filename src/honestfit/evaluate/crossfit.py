@@ -1,23 +1,27 @@
 """Learners fitted on every fold, and their predictions for the rows that each fold left out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Chunk
-from honestfit.design.rows import Rows, Stream
-from honestfit.frozen import frozen
+from honestfit.data.chunk import Chunk
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows, Stream
 from honestfit.models.base import Fit, Learner
-from honestfit.models.linear import predict_all
-from honestfit.models.wide import InaccurateError
+from honestfit.models.composition import fit_once
+from honestfit.models.linear.kernel.routes import InaccurateError
+from honestfit.models.linear.model import predict_all
 from honestfit.runtime.threads import map_list
-from honestfit.splits.splits import Fold
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class CrossFits:
-    """It holds no rows of a streamed table, so it can be sent to workers."""
+    """Each learner's fits on the folds and on all rows.
+
+    It holds no rows of a streamed table, so it can be sent to workers.
+    """
 
     folds: Sequence[Fold]
     fits: dict[str, list[Fit]]  # by learner: one per fold
@@ -29,15 +33,15 @@ class CrossFits:
         return list(self.fits)
 
     def scored(self, rows: Rows) -> Stream:
-        """The rows that some fold tests. Under time, the first period is not among them."""
+        """Return the rows that some fold tests. Under time, the first period is not among them."""
         return rows.stream_of(tuple(sorted(cell for fold in self.folds for cell in fold.test)))
 
     def only(self, name: str) -> "CrossFits":
         return CrossFits(self.folds, {name: self.fits[name]}, {}, {})
 
-    def errors(self, chunk: Chunk) -> Floats:
-        """Shape (learners, rows), for rows of `scored`."""
-        errors = np.empty((len(self.fits), len(chunk)))
+    def predictions(self, chunk: Chunk) -> Floats:
+        """Return out-of-fold predictions of shape (learners, rows), for rows of `scored`."""
+        predictions = np.empty((len(self.fits), len(chunk)))
 
         def fill(index: int) -> None:
             rows = np.flatnonzero(chunk.in_cells(self.folds[index].test))
@@ -46,24 +50,23 @@ class CrossFits:
             tested, fits = chunk.take(rows), [fits[index] for fits in self.fits.values()]
             rest = iter(predict_all([fit.model for fit in fits if fit.held_out is None], tested))
             for j, fit in enumerate(fits):
-                errors[j, rows] = tested.y - (next(rest) if fit.held_out is None else fit.held_out)
+                predictions[j, rows] = next(rest) if fit.held_out is None else fit.held_out
 
-        map_list(
-            fill, range(len(self.folds)), "Predicting held-out rows", parallel=len(chunk) > 800
-        )
-        return errors
+        map_list(fill, range(len(self.folds)), "Predicting held-out rows")
+        return predictions
 
 
 def cross_fit(
     rows: Rows, learners: Mapping[str, Learner], folds: Sequence[Fold], *, final: bool = True
 ) -> CrossFits:
+    """Fit every learner on every fold and, with `final`, on all the rows."""
     fits: dict[str, list[Fit]] = {name: [] for name in learners}
     failed: dict[str, str] = {}
 
     def fit_all(training: Rows, together: list[Fold]) -> None:
         def fit(name: str) -> None:
             try:
-                fits[name] += learners[name].fit(training, together)
+                fits[name] += fit_once(learners[name], training, together)
             except InaccurateError as error:
                 failed[name] = str(error)
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from honestfit.arrays import Floats
+from honestfit.data.splits.folds import Scheme
 from honestfit.evaluate.record import Record
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference
-from honestfit.splits.splits import Scheme
 
 # These are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
 _VARIANCE_INFLATION, _GAP_WEIGHT, _TAIL_WEIGHT = 1.21, 4.0, 0.1
@@ -23,7 +23,11 @@ def _quantile(degrees: float) -> float:
 
 
 def _around(record: Record, j: int, ratio: float, extra_variance: float) -> Estimate:
-    """An interval for log(RSS/TSS), turned into one for R²."""
+    """Build a t interval for log(RSS/TSS) by the delta method, and turn it into one for R².
+
+    A unit's influence is its share of RSS minus its share of TSS. The degrees of freedom,
+    2n/(kurtosis - 1), fall when a few units dominate.
+    """
     units, losses, rss = record.units, record.losses[j], record.moments.rss[j]
     if not rss:
         return Estimate(1.0, 1.0, 1.0)
@@ -37,7 +41,7 @@ def _around(record: Record, j: int, ratio: float, extra_variance: float) -> Esti
 
 
 def fixed_interval(record: Record, j: int) -> Estimate:
-    """For predictions that are taken as given."""
+    """Return R² and its interval for predictions that are taken as given."""
     if not record.moments.tss:
         return Estimate(None, None, None)
     ratio = float(record.moments.rss[j]) / record.moments.tss
@@ -45,7 +49,7 @@ def fixed_interval(record: Record, j: int) -> Estimate:
 
 
 def tail_weight(codes: Floats) -> float:
-    """The mean excess kurtosis of standardised predictors, given as (predictors, rows)."""
+    """Return the mean excess kurtosis of standardised predictors of shape (predictors, rows)."""
     squares = codes**2
     kurtosis = np.mean(squares**2, axis=1) / np.maximum(squares.mean(axis=1) ** 2, 1e-300)
     return float(np.clip(kurtosis - 3, 0, _MOST_KURTOSIS).sum() / max(len(codes), 1))
@@ -54,7 +58,7 @@ def tail_weight(codes: Floats) -> float:
 def headline(
     record: Record, j: int, training_mse: float, tails: float, shift: float, scheme: Scheme
 ) -> Estimate:
-    """For the model fitted to all rows, from the out-of-fold errors of the way it was fitted.
+    """Estimate the R² of the model fitted to all rows, from its learner's out-of-fold errors.
 
     The gap between training and held-out error shows how much that model is itself random.
     Heavy `tails` mean that rows which would move R² a lot are probably not in the table yet.
@@ -71,7 +75,7 @@ def headline(
 
 
 def difference(record: Record, j: int, against: int, names: list[str]) -> Difference | None:
-    """R² of prediction `j` minus that of `against`. None where R² is undefined."""
+    """Return R² of prediction `j` minus that of `against`, or None where R² is undefined."""
     units, tss, rss = record.units, record.moments.tss, record.moments.rss
     if not tss or units < 2:
         return None
@@ -92,7 +96,7 @@ def difference(record: Record, j: int, against: int, names: list[str]) -> Differ
 
 
 def usual_interval(fold_r2: list[float]) -> Estimate:
-    """The mean of the folds' R² ± 1.96 standard errors, kept for comparison."""
+    """Return the mean of the folds' R² ± 1.96 standard errors, which is shown for comparison."""
     if len(fold_r2) < 2:
         return Estimate(None, None, None)
     mean, reach = float(np.mean(fold_r2)), 1.96 * float(np.std(fold_r2, ddof=1))

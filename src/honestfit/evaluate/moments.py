@@ -1,20 +1,20 @@
 """Mergeable sums from which every score of a set of predictions follows."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from honestfit.arrays import Floats, differ
-from honestfit.frozen import frozen
 from honestfit.results.scores import Scores
 
 _ROUNDING = 1e-30  # of a squared value
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Moments:
-    """Of the truth, and of each prediction's errors (truth minus prediction)."""
+    """Weighted moments of the truth, and of each prediction's errors (truth minus prediction)."""
 
     n: int
     weight: float
@@ -31,7 +31,7 @@ class Moments:
     def of(
         cls, y: Floats, w: Floats | None, errors: Floats, scratch: Floats | None = None
     ) -> "Moments":
-        """`errors` has shape (predictions, rows). `scratch` has one more row than that."""
+        """Summarise `errors` of shape (predictions, rows). `scratch` has one more row than that."""
         scratch = np.empty((len(errors) + 1, len(y))) if scratch is None else scratch
         weight = float(len(y) if w is None else w.sum())
         mean = float(y.sum() if w is None else y @ w) / weight
@@ -74,6 +74,7 @@ class Moments:
         )
 
     def scores(self, j: int, train_mean: float | None = None) -> Scores:
+        """Return prediction j's scores, with R² = 1 - RSS/TSS = cor² - scale gap - bias gap."""
         rss, spread, mean_error = (
             float(self.rss[j]),
             float(self.spread[j]),

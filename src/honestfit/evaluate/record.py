@@ -1,21 +1,23 @@
-"""Held-out errors, summed so that they merge and still give intervals."""
+"""How well some predictions did, summed by unit so that the sums merge and still give intervals."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints
 from honestfit.evaluate.moments import Moments
-from honestfit.frozen import frozen
 
 # Past this many units, several share a bucket. Sums of independent units are independent too,
 # so intervals stay valid while the record stays small.
 MAX_BUCKETS = 8192
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Record:
+    """The moments of several predictions, and their squared errors in each bucket of units."""
+
     moments: Moments
     centre: float
     # Per bucket: weight, Σw(y - centre), Σw(y - centre)², then each prediction's Σwe².
@@ -32,7 +34,10 @@ class Record:
         centre: float,
         scratch: Floats | None = None,
     ) -> "Record":
-        """`unit` None means independent rows. `centre` is any value near the mean of y."""
+        """Summarise some rows.
+
+        A `unit` of None means independent rows; `centre` is near y's mean.
+        """
         moments = Moments.of(y, w, errors, scratch)
         sums = np.empty((3 + len(errors), buckets))
         if not buckets:
@@ -48,9 +53,14 @@ class Record:
     def merge(self, later: "Record") -> "Record":
         return Record(self.moments.merge(later.moments), self.centre, self.sums + later.sums)
 
+    @property
+    def filled(self) -> Bools:
+        """Which buckets have rows. These are the units of the intervals."""
+        return np.asarray(self.sums[0] > 0)
+
     @cached_property
     def _filled(self) -> Floats:
-        return self.sums if self.sums[0].all() else self.sums[:, self.sums[0] > 0]
+        return self.sums[:, self.filled]
 
     @property
     def units(self) -> int:
@@ -58,7 +68,7 @@ class Record:
 
     @property
     def losses(self) -> Floats:
-        """Shape (predictions, units): squared error."""
+        """The squared errors, of shape (predictions, units)."""
         return self._filled[3:]
 
     @cached_property
@@ -80,7 +90,7 @@ class Record:
 def _sum_by_bucket(
     out: Floats, factors: tuple[Floats, ...], bucket: Ints | None, rows: int
 ) -> None:
-    """Of the factors' product. Without `bucket`, the rows are dealt to the buckets in turn."""
+    """Sum the factors' product in each bucket. Without `bucket`, rows take the buckets in turn."""
     if bucket is not None:
         out[:] = np.bincount(bucket, reduce(np.multiply, factors) if factors else None, len(out))
         return

@@ -1,30 +1,33 @@
 """Training, leave-one-out and test scores and criteria of Gaussian fits, in one pass each."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Chunk
-from honestfit.design.rows import Rows, Stream
+from honestfit.data.chunk import Chunk
 from honestfit.evaluate.criteria import best_evidence, criteria_of
 from honestfit.evaluate.crossfit import cross_fit
 from honestfit.evaluate.scoring import Evaluation, Scorer
-from honestfit.frozen import frozen
+from honestfit.features.rows import Rows, Stream
 from honestfit.models.base import Learner, Model
-from honestfit.models.column_system import ColumnSolution
-from honestfit.models.kernel_system import CholeskySolution
-from honestfit.models.near_one import doubtful_slack, measure_slacks
-from honestfit.models.rungs import Solution
+from honestfit.models.linear.columns.high_leverage import (
+    leverage_resolution,
+    recompute_high_leverages,
+)
+from honestfit.models.linear.columns.system import ColumnSolution
+from honestfit.models.linear.criteria import Evidence, waic_terms
+from honestfit.models.linear.kernel.system import CholeskySolution
+from honestfit.models.linear.rungs import Solution
 from honestfit.results.findings import EXAMPLE_ROWS
 from honestfit.results.scores import Points, Scores
-from honestfit.solvers.criteria import Evidence, waic_terms
 
 
-@frozen
-class Entry:
+@dataclass(frozen=True, eq=False)
+class SolvedRegression:
     """A solved design at one penalty. `learner` repeats it on folds, where no shortcut applies."""
 
     solution: Solution
@@ -33,8 +36,10 @@ class Entry:
     with_criteria: bool = True
 
 
-@frozen
-class Assessed:
+@dataclass(frozen=True, eq=False)
+class RegressionScores:
+    """One regression's model, scores and criteria, and its rows of leverage one."""
+
     model: Model
     scores: dict[str, Scores]  # train, loo and test, where they exist
     points: dict[str, Points]
@@ -44,7 +49,7 @@ class Assessed:
     leverage_one_rows: tuple[int, ...]
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class _Pass:
     evaluation: Evaluation  # training errors, then held-out errors where a shortcut gives them
     sums: Floats  # per entry: WAIC, rows that make it unreliable, rows of leverage one
@@ -63,7 +68,7 @@ class _Pass:
 
 
 def loo_scheme(rows: Rows) -> str:
-    """Whole groups are left out one at a time only where the rows are held together."""
+    """Name what is left out at a time. Single groups are, only if all rows are in memory."""
     scheme = rows.splits.scheme
     if scheme == "time":
         return "forward"
@@ -72,10 +77,10 @@ def loo_scheme(rows: Rows) -> str:
     return "group folds" if scheme == "groups" else "copy folds"
 
 
-def assess(
-    rows: Rows, entries: Sequence[Entry], test: Stream | None, test_rows: int
-) -> tuple[list[Assessed], Evaluation]:
-    """Each entry's scores, and the evaluation of the training rows that they come from."""
+def score_regressions(
+    rows: Rows, entries: Sequence[SolvedRegression], test: Stream | None, test_rows: int
+) -> tuple[list[RegressionScores], Evaluation]:
+    """Return each regression's scores, and the evaluation of the training rows behind them."""
     scheme, scorer, count = loo_scheme(rows), Scorer.of(rows, rows.n), len(entries)
     evidence = [
         best_evidence(rows, each.solution) if each.with_criteria else None for each in entries
@@ -96,7 +101,10 @@ def assess(
     else:
         learners = {str(j): entry.learner for j, entry in enumerate(entries)}
         fits = cross_fit(rows, learners, rows.folds, final=False)
-        held_out, failed = scorer.run(fits.scored(rows), fits.errors, "Scoring folds"), fits.failed
+        held_out, failed = (
+            scorer.run(fits.scored(rows), fits.predictions, "Scoring folds"),
+            fits.failed,
+        )
         for place, name in enumerate(fits.names):
             places[int(name)]["loo"] = held_out, place
     if test is not None:
@@ -118,18 +126,19 @@ def assess(
         }
         points = {side: found.points(place) for side, (found, place) in places[j].items()}
         alone = int(seen.sums[j, 2]), tuple(seen.alone[j])
-        assessed.append(Assessed(models[j], scores, points, criteria, reasons, *alone))
+        assessed.append(RegressionScores(models[j], scores, points, criteria, reasons, *alone))
     return assessed, seen.evaluation
 
 
 def _measured_closely(
-    rows: Rows, entries: Sequence[Entry], doubtful: list[tuple[int, Chunk]]
+    rows: Rows, entries: Sequence[SolvedRegression], doubtful: list[tuple[int, Chunk]]
 ) -> bool:
+    """Recompute the leverages that are near 1, and say whether any of them was not 1 after all."""
     changed = False
     for j, entry in enumerate(entries):
         if parts := [chunk for owner, chunk in doubtful if owner == j]:
             assert isinstance(entry.solution, ColumnSolution)
-            changed |= measure_slacks(rows, entry.solution, Chunk.join(parts))
+            changed |= recompute_high_leverages(rows, entry.solution, Chunk.join(parts))
     return changed
 
 
@@ -140,6 +149,7 @@ def _visit(
     scheme: str,
     scorer: Scorer,
 ) -> _Pass:
+    """Compute every regression's residuals, leave-one-out errors and WAIC terms on one chunk."""
     count, sums, alone, doubtful = len(solved), np.zeros((len(solved), 3)), [], []
     errors = np.empty((count * (1 if scheme.endswith(("folds", "forward")) else 2), len(chunk)))
     # A rung and its ridge share a solution, whose leverages are the dear part.
@@ -159,15 +169,17 @@ def _visit(
             errors[count + j] = solution.without_units(chunk, penalty)
         if optimum and optimum.noise:
             at = place(optimum.penalty)
-            sums[j, :2] = waic_terms(rows.residual[at], rows.slack[at], optimum.noise)
-        slack = rows.slack[place(penalty)]
-        if isinstance(solution, ColumnSolution) and slack.min() < doubtful_slack(solution):
-            doubtful.append((j, chunk.take(slack < doubtful_slack(solution))))
-        leverage_one = chunk.row[slack == 0]
+            sums[j, :2] = waic_terms(rows.residual[at], rows.one_minus_leverage[at], optimum.noise)
+        one_minus_leverage = rows.one_minus_leverage[place(penalty)]
+        if isinstance(solution, ColumnSolution) and one_minus_leverage.min() < leverage_resolution(
+            solution
+        ):
+            doubtful.append((j, chunk.take(one_minus_leverage < leverage_resolution(solution))))
+        leverage_one = chunk.row[one_minus_leverage == 0]
         sums[j, 2] = len(leverage_one)
         alone.append((leverage_one[:EXAMPLE_ROWS] + 1).tolist())
     log_weights = 0.0
     if (chunk.w != 1).any():
         errors /= np.sqrt(chunk.w)
         log_weights = float(np.log(chunk.w).sum())
-    return _Pass(scorer.evaluate(chunk, errors), sums, alone, log_weights, doubtful)
+    return _Pass(scorer.evaluate(chunk, chunk.y - errors), sums, alone, log_weights, doubtful)

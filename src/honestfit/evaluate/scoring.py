@@ -1,34 +1,39 @@
-"""Scoring several models' errors on a stream of rows, on each scale that is reported."""
+"""Scoring several models' predictions on a stream of rows, on each scale that is reported."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Chunk
-from honestfit.design.rows import Rows, Stream
+from honestfit.data.chunk import Chunk
+from honestfit.data.keys import uniform
+from honestfit.data.metric import R2, Metric
+from honestfit.data.target import Target
 from honestfit.evaluate.record import MAX_BUCKETS, Record
-from honestfit.frozen import frozen
+from honestfit.features.rows import Rows, Stream
 from honestfit.models.base import Model
-from honestfit.models.linear import predict_all
-from honestfit.models.predictor import from_log
+from honestfit.models.linear.model import predict_all
 from honestfit.results.scores import FIGURE_ROWS, Points, Scores
-from honestfit.splits.keys import uniform
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Evaluation:
-    record: Record
-    original: Record | None  # in the user's units, when the log was fitted
-    metric: Record | None  # whose "squared errors" are the losses of --metric mae or rmsle
-    kept: list[tuple[Chunk, Floats]]  # a bounded share of the rows, with their errors
+    """Mergeable sums of several models' predictions, and a bounded share of the rows themselves."""
+
+    record: Record  # on the scale that was fitted
+    original: Record | None  # in the user's units, where those differ
+    metric: Metric
+    bucket_losses: Floats  # (models, buckets): the metric's weighted loss
+    kept: list[tuple[Chunk, Floats]]  # rows, and their predictions of shape (models, rows)
 
     def merge(self, later: "Evaluation") -> "Evaluation":
         return Evaluation(
             self.record.merge(later.record),
             self.original and later.original and self.original.merge(later.original),
-            self.metric and later.metric and self.metric.merge(later.metric),
+            self.metric,
+            self.bucket_losses + later.bucket_losses,
             self.kept + later.kept,
         )
 
@@ -38,60 +43,85 @@ class Evaluation:
             return scores
         return replace(scores, scale="log", original=self.original.moments.scores(j))
 
+    @property
+    def losses(self) -> Floats:
+        """The metric's loss, of shape (models, units), for the same units as the record's."""
+        return self.bucket_losses[:, self.record.filled]
+
+    def metric_score(self, j: int) -> float | None:
+        if self.metric.name == R2.name:
+            return self.scores(j).r2
+        return self.metric.score(float(self.bucket_losses[j].sum()) / self.record.moments.weight)
+
     def rows(self) -> Chunk:
+        """Return the rows that were kept."""
         return Chunk.join([chunk for chunk, _ in self.kept])
 
-    def errors(self, j: int) -> Floats:
-        return np.concatenate([errors[j] for _, errors in self.kept])
+    def predictions(self, j: int) -> Floats:
+        """Return model j's predictions for the rows that were kept."""
+        return np.concatenate([predictions[j] for _, predictions in self.kept])
+
+    def residuals(self, j: int) -> Floats:
+        return np.concatenate([chunk.y - predictions[j] for chunk, predictions in self.kept])
 
     def points(self, j: int) -> Points:
         truth = np.concatenate([chunk.y for chunk, _ in self.kept])
         shown = np.linspace(0, len(truth) - 1, min(len(truth), FIGURE_ROWS)).astype(int)
-        return Points(truth[shown], (truth - self.errors(j))[shown])
+        return Points(truth[shown], self.predictions(j)[shown])
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Scorer:
-    centre: float
-    log: bool
+    """Turns predictions into an `Evaluation`. It holds no rows, so it can be sent to a worker."""
+
+    centre: float  # any value near the mean of y
+    target: Target
     kept_share: float
     buckets: int = 0  # none unless intervals are wanted
-    metric: str = "r2"
+    metric: Metric = R2
 
     @classmethod
     def of(cls, rows: Rows, scored: int, kept: int = FIGURE_ROWS) -> "Scorer":
-        """For `scored` rows, of which about `kept` are kept."""
-        return cls(rows.y_mean, rows.log, kept / scored)
+        """Return a scorer for `scored` rows, of which about `kept` will be kept."""
+        return cls(rows.y_mean, rows.target, kept / scored)
 
-    def with_intervals(self, rows: Rows, metric: str = "r2") -> "Scorer":
+    def with_intervals(self, rows: Rows, metric: Metric = R2) -> "Scorer":
+        """Return a scorer that also sums losses by unit, as intervals and the choice need."""
         return replace(self, buckets=min(MAX_BUCKETS, rows.splits.by_row.rows), metric=metric)
 
-    def evaluate(self, chunk: Chunk, errors: Floats) -> Evaluation:
-        w = chunk.w if (chunk.w != 1).any() else None
+    def evaluate(self, chunk: Chunk, predictions: Floats) -> Evaluation:
+        """Score predictions of shape (models, rows), given on the fitted scale."""
+        weights = chunk.w if (chunk.w != 1).any() else None
 
-        def record(y: Floats, errors: Floats, centre: float) -> Record:
-            return Record.of(y, w, errors, chunk.unit, self.buckets, centre)
+        def record(truth: Floats, predicted: Floats, centre: Floats) -> Record:
+            errors = truth - predicted
+            return Record.of(truth, weights, errors, chunk.unit, self.buckets, float(centre))
 
-        truth, missed, original, metric = chunk.y, errors, None, None
-        if self.log:
-            truth = np.exp(chunk.y)
-            missed = truth - from_log(chunk.y - errors)
-            original = record(truth, missed, float(np.exp(self.centre)))
-        if self.metric == "mae":
-            metric = record(truth, np.sqrt(np.abs(missed)), self.centre)
-        elif self.metric == "rmsle":
-            logged = np.log1p(truth)
-            metric = record(logged, logged - np.log1p(np.maximum(truth - missed, 0)), self.centre)
-        kept = chunk, errors
+        fitted = in_units = chunk.y, predictions, np.array(self.centre)
+        original = None
+        if self.target.is_logged:
+            truth, predicted, centre = map(self.target.to_units, fitted)
+            in_units = truth, predicted, centre
+            original = record(*in_units)
+        losses = self._bucket_losses(
+            chunk, *(in_units if self.metric.in_user_units else fitted)[:2]
+        )
+        kept = chunk, predictions
         if self.kept_share < 1:
             index = np.flatnonzero(uniform(chunk.row, 1) < self.kept_share)
-            kept = chunk.take(index), errors[:, index]
-        return Evaluation(record(chunk.y, errors, self.centre), original, metric, [kept])
+            kept = chunk.take(index), predictions[:, index]
+        return Evaluation(record(*fitted), original, self.metric, losses, [kept])
 
-    def run(self, stream: Stream, errors: Callable[[Chunk], Floats], label: str) -> Evaluation:
+    def run(self, stream: Stream, predict: Callable[[Chunk], Floats], label: str) -> Evaluation:
         return stream.reduce(
-            lambda rows: self.evaluate(rows, errors(rows)), Evaluation.merge, label
+            lambda rows: self.evaluate(rows, predict(rows)), Evaluation.merge, label
         )
 
     def run_models(self, stream: Stream, models: list[Model], label: str) -> Evaluation:
-        return self.run(stream, lambda chunk: chunk.y - predict_all(models, chunk), label)
+        return self.run(stream, partial(predict_all, models), label)
+
+    def _bucket_losses(self, chunk: Chunk, truth: Floats, predicted: Floats) -> Floats:
+        if not self.buckets:
+            return np.empty((len(predicted), 0))
+        bucket, losses = chunk.unit % self.buckets, chunk.w * self.metric.loss(truth, predicted)
+        return np.array([np.bincount(bucket, loss, self.buckets) for loss in losses])

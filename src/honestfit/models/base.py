@@ -1,27 +1,36 @@
 """A learner fits and tunes; the model that it returns predicts, and is what gets saved."""
 
 from collections.abc import Sequence
-from dataclasses import field
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 from honestfit.arrays import Floats
-from honestfit.design.chunk import Inputs
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
-from honestfit.splits.splits import Fold
+from honestfit.data.chunk import Inputs
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows
+from honestfit.state import StateDict
 
 
 class Model(Protocol):
-    """A frozen dataclass of numbers, text, arrays, tuples and other such dataclasses.
-
-    Its fields are the saved format. A field of type `Inputs` marks a model as holding rows.
-    """
+    """A fitted function of the predictors."""
 
     def predict(self, inputs: Inputs) -> Floats:
         """One value per row, on the scale that was fitted, in memory bounded by the model."""
 
 
-@frozen
+@runtime_checkable
+class SavableModel(Model, Protocol):
+    """A model with an explicit state (see `honestfit.state`), listed in `persistence.kinds`."""
+
+    @property
+    def contains_rows(self) -> bool:
+        """Whether the state holds training rows."""
+
+    def state(self) -> StateDict:
+        """Return all that prediction needs, with the model's name in the format under "kind"."""
+
+
+@dataclass(frozen=True, eq=False)
 class Tuning:
     """What a learner found, for people to read. Each learner fills in what it has."""
 
@@ -38,7 +47,7 @@ class Tuning:
     predictor_weights: dict[str, float] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Fit:
     model: Model
     tuning: Tuning = field(default_factory=Tuning)
@@ -47,6 +56,8 @@ class Fit:
 
 
 class Learner(Protocol):
+    """A way of fitting. It is a frozen value, so that equal learners can share their fits."""
+
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         """One fit per fold. Folds come together so that they can share work.
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from honestfit.design.design import Design
-from honestfit.design.term_table import TermTable
-from honestfit.design.terms import in_user_units
 from honestfit.errors import InputError
+from honestfit.features.interactions.design import Design
+from honestfit.features.interactions.terms import in_user_units
 from honestfit.models.base import Model
-from honestfit.models.linear import ColumnModel, KernelModel
+from honestfit.models.lasso.model import LassoModel
+from honestfit.models.lasso.term_table import TermTable
+from honestfit.models.linear.model import ColumnModel, KernelModel
 
 MOST_TERMS = 1_000_000
 
@@ -25,8 +26,6 @@ def coefficients(model: Model) -> dict[str, float]:
     if isinstance(model, ColumnModel):
         intercept, slopes = model.intercept, model.coefficients
     else:
-        from honestfit.models.lasso.learner import LassoModel
-
         assert isinstance(model, LassoModel)
         intercept, slopes = model.intercept, np.zeros(design.count)
         place = {tuple(term): index for index, term in enumerate(TermTable(design).terms.tolist())}

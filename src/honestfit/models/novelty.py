@@ -1,16 +1,17 @@
 """Rows that a model has no experience of: unseen levels, and numbers outside the training range."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from honestfit.arrays import Bools, Ints
-from honestfit.design.chunk import Inputs
-from honestfit.design.encoding import Encoding
-from honestfit.frozen import frozen
+from honestfit.data.chunk import Inputs
+from honestfit.features.encoding import Encoding
 from honestfit.phrases import counted, listed
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Flagged:
     columns: Bools
     count: int
@@ -31,7 +32,7 @@ class Flagged:
         return tuple(among[j] for j in np.flatnonzero(self.columns))
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Novelty:
     unseen: Flagged
     outside: Flagged

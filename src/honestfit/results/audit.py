@@ -77,7 +77,7 @@ class Recommended:
 
 
 @dataclass(frozen=True)
-class Reliance:
+class Importance:
     """Held-out R² lost when a predictor, or only the interaction of a pair, is taken away."""
 
     columns: tuple[str, ...]
@@ -124,8 +124,8 @@ class AuditResult(LadderResult):
     recommended: Recommended
     metric: str
     folds: int
-    importance: tuple[Reliance, ...]  # largest first
-    pairs: tuple[Reliance, ...]
+    importance: tuple[Importance, ...]  # largest first
+    pairs: tuple[Importance, ...]
     more_rows: MoreRows | None
     effects: tuple[Effect, ...] = field(metadata=NOT_IN_JSON)
     pair_effects: tuple[PairEffect, ...] = field(metadata=NOT_IN_JSON)

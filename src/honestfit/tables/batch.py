@@ -1,29 +1,25 @@
 """Some rows of a loaded part, read by the table's decisions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
-from honestfit.frozen import frozen
-from honestfit.tables.cells import Cells, Words, as_series
+from honestfit.tables.cells import Cells, as_series
 from honestfit.tables.columns import Labels
 from honestfit.tables.parts import Loaded, where
-from honestfit.tables.reading import Reading, number_labels
-
-if TYPE_CHECKING:
-    import polars as pl
+from honestfit.tables.values.convert import is_text, to_labels, to_numbers
+from honestfit.tables.values.reading import Reading, number_labels
 
 # Columns of a row-major matrix share cache lines, so they are copied a tile of rows at a time.
 _TILE_ROWS = 2048
 _KEPT_LABELS = 2048
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Cutter:
     """All that a worker needs to turn a loaded part into batches."""
 
@@ -31,7 +27,7 @@ class Cutter:
     readings: Mapping[str, Reading]
     batch_rows: int
 
-    def batches(self, loaded: Loaded, start: int) -> Iterator[Batch]:
+    def batches(self, loaded: Loaded, start: int) -> Iterator["Batch"]:
         count = -(-loaded.size // self.batch_rows)
         for index in range(count):
             rows = slice(loaded.size * index // count, loaded.size * (index + 1) // count)
@@ -49,7 +45,7 @@ class Batch:
         self._labels: dict[str, Labels] = {}
 
     def numbers(self, names: Sequence[str]) -> Floats:
-        """Shape (len(names), size).
+        """Return these columns as numbers, of shape (len(names), size).
 
         Gaps are NaN and dates are days since 1970. Infinity is an error that names the cell.
         """
@@ -74,16 +70,15 @@ class Batch:
         return values
 
     def labels(self, name: str) -> Labels:
-        """Any column as labels. Equal numbers get one label whatever their type: 1.0 is "1"."""
+        """Return any column as labels.
+
+        Equal numbers get one label whatever their type: 1.0 is "1".
+        """
         if name in self._labels:
             return self._labels[name]
         reading, cells = self._cutter.readings[name], self._cells(name)
         if isinstance(cells, np.ndarray) and reading.form != "text":
             return number_labels(cells, reading.missing)
-        as_written = reading.form == "text" and not reading.merges
-        if as_written and isinstance(cells, Words) and cells.lack(reading.missing.texts):
-            return cells
-        from honestfit.tables.convert import to_labels
 
         cells = self.original(name) if reading.form == "text" else as_series(cells)
         labels = to_labels(cells, reading)
@@ -93,7 +88,7 @@ class Batch:
         return labels
 
     def original(self, name: str) -> pl.Series:
-        """The column as the user wrote it, for ids that are copied to an output."""
+        """Return the column as the user wrote it, for ids that are copied to an output."""
         cells = as_series(self._cells(name))
         if cells.dtype.is_numeric() and (text := self._loaded.part.written(name)) is not None:
             cells = text[self._rows]
@@ -111,7 +106,6 @@ class Batch:
             if reading.missing.numbers:
                 return np.where(reading.missing.among(cells), np.nan, cells)
             return cells
-        from honestfit.tables.convert import is_text, to_numbers
 
         cells = as_series(cells)
         if not is_text(cells):

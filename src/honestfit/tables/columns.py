@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from honestfit.arrays import Ints
-from honestfit.frozen import frozen
 
 Kind = Literal["number", "category", "date"]
 
@@ -19,7 +18,7 @@ class Column:
     logical: bool = False  # true and false, read as 1 and 0
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Labels:
     """A category column of one batch: `names[codes[i]]`, or code -1 for a gap."""
 

@@ -11,12 +11,15 @@ EXACT_FLOATS = 2.0**53  # from here up, a float may have lost an id's last digit
 
 
 def batch_rows(width: int) -> int:
-    """Rows in a batch of a table with `width` columns."""
+    """Return the rows in a batch of a table with `width` columns."""
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, width)))
 
 
 def block_bytes(memory: int) -> int:
-    """Text parsed at once. Several blocks are in flight, each many times larger once parsed."""
+    """Return how much text to parse at once.
+
+    Several blocks are in flight, and parsing grows each.
+    """
     return max(2**16, min(2**23, memory // 128))
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 
 from honestfit.errors import InputError
 from honestfit.phrases import listed
@@ -12,12 +13,12 @@ _LISTED = 12
 
 
 def loose(name: str) -> str:
-    """A spelling without its case, its surrounding spaces and its Unicode variations."""
+    """Return a spelling without its case, its surrounding spaces and its Unicode variations."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def matching(names: Collection[str], typed: str) -> list[str]:
-    """The name that is exactly `typed`, or else all that match it loosely."""
+    """Return the name that is exactly `typed`, or else all that match it loosely."""
     if typed in names:
         return [typed]
     wanted = loose(str(typed))
@@ -25,18 +26,18 @@ def matching(names: Collection[str], typed: str) -> list[str]:
 
 
 def resolve(names: Iterable[str], typed: Iterable[str]) -> dict[str, str]:
-    """Each column's name -> how it was typed, for the typed names that mean one column."""
+    """Map each column's name to how it was typed, for the typed names that mean one column."""
     known = dict.fromkeys(names)
     return {found[0]: name for name in typed if len(found := matching(known, name)) == 1}
 
 
 def is_unnamed(name: str) -> bool:
-    """Whether the name was made up for a blank header cell, by us or by pandas."""
+    """Say whether the name was made up for a blank header cell, by us or by pandas."""
     return _MADE_UP.fullmatch(name) is not None
 
 
 def usable_names(header: Sequence[str], table: str, rename_duplicates: bool) -> list[str]:
-    """Distinct names, with blank ones filled in."""
+    """Return distinct names, with blank ones filled in."""
     written = set(header)
     positions: dict[str, int] = {}
     for position, cell in enumerate(header, 1):
@@ -55,7 +56,7 @@ def usable_names(header: Sequence[str], table: str, rename_duplicates: bool) -> 
 
 
 def some_of(names: Sequence[str], most: int = _LISTED) -> str:
-    """Text from the table as a list for a message, however long or many the entries are."""
+    """List text from the table for a message, however long or many the entries are."""
     return listed([shortened(name) for name in names], most)
 
 
@@ -64,7 +65,6 @@ def shortened(text: str) -> str:
 
 
 def not_found(names: Sequence[str], typed: str, table: str, option: str) -> InputError:
-    from difflib import get_close_matches
 
     if found := matching(names, typed):
         choices = " or ".join(map(repr, found))

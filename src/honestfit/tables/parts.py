@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import field
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
+import polars as pl
 from numpy.typing import NDArray
 
 from honestfit.errors import InputError
-from honestfit.frozen import frozen
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells
-
-if TYPE_CHECKING:
-    import polars as pl
 
 # How a format writes numbers: "point" is certain; "comma-separated" and "tabbed" suggest a point.
 Convention = Literal["point", "comma-separated", "tabbed", "unknown"]
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Loaded:
     """The loaded cells of one part."""
 
@@ -37,19 +34,21 @@ class Part(ABC):
 
     @abstractmethod
     def load(self, names: Sequence[str]) -> Loaded:
-        """At least the named columns."""
+        """Load at least the named columns."""
 
     def written(self, name: str) -> pl.Series | None:
-        """A column's text, where loading turns text into numbers."""
+        """Return a column's text, for formats in which loading turns text into numbers."""
         return None
 
     def locate(self, row: int) -> str | None:
-        """Words for where a row of this part is, if there are better ones than its position."""
+        """Say where a row of this part is, if there are better words than its position."""
         return None
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class HeldPart(Part):
+    """Rows that are already in memory."""
+
     size: int
     cells: Mapping[str, Cells]
     place: str = ""  # names the sheet, for rows that have numbers of their own
@@ -64,7 +63,7 @@ class HeldPart(Part):
         return f"row {self.row_numbers[row]:,} of {self.place}"
 
     def split(self) -> list[Part]:
-        """Views of a batch's length, so that no step works on a whole large table at once."""
+        """Cut into views of a batch's length, so that no step works on a large table at once."""
         count = -(-self.size // limits.batch_rows(len(self.cells)))
         if count <= 1:
             return [self]
@@ -80,8 +79,10 @@ class HeldPart(Part):
         ]
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class RawTable:
+    """A table as its format gives it: column names, and the parts that hold its rows."""
+
     name: str
     names: Sequence[str]
     parts: Sequence[Part]
@@ -93,7 +94,7 @@ class RawTable:
 
 
 def where(part: Part, start: int, row: int, table: str) -> str:
-    """Words for a row of a part that has `start` rows before it."""
+    """Say where a row is, for a part that has `start` rows before it."""
     return part.locate(row) or f"row {start + row + 1:,} of {table}"
 
 

@@ -4,18 +4,21 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
+from honestfit.options.reading import ReadOptions
 from honestfit.runtime.threads import Summary, map_and_merge
 from honestfit.tables import limits
 from honestfit.tables.batch import Batch, Cutter
 from honestfit.tables.columns import Column
-from honestfit.tables.inspection import inspect
+from honestfit.tables.execution.runners import Runner
+from honestfit.tables.inference.inspection import inspect
 from honestfit.tables.names import matching, not_found
-from honestfit.tables.options import Needs, ReadOptions
+from honestfit.tables.needs import Needs
 from honestfit.tables.parts import Part, RawTable, changed, where
-from honestfit.tables.runners import Runner
 
 
 class Source:
+    """A table whose columns have kinds, and whose rows can be passed over any number of times."""
+
     name: str  # the file's name, or words such as "the data"
     rows: int
     columns: tuple[Column, ...]
@@ -40,7 +43,7 @@ class Source:
         return not self._held
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        """The rows in order, holding at least the named columns."""
+        """Yield the rows in order, holding at least the named columns."""
         yield from self._held
         if self.streams:
             for part, rows in self._filled_parts():
@@ -69,20 +72,20 @@ class Source:
         return self._runner.fold(tasks, merge, label)
 
     def locate(self, row: int) -> str:
-        """Words for where the row with this 0-based position is, for messages."""
+        """Say where the row with this 0-based position is, in words for a message."""
         index = min(bisect_right(self._starts, row), len(self._parts)) - 1
         start = self._starts[index]
         return where(self._parts[index], start, row - start, self.name)
 
     def find(self, name: str, option: str) -> Column:
-        """The column that the user means by `name`, given with `option` (such as "--target")."""
+        """Return the column that the user means by `name`, given with the flag `option`."""
         found = matching(self._by_name, name)
         if len(found) != 1:
             raise not_found(list(self._by_name), name, self.name, option)
         return self._by_name[found[0]]
 
     def _loadable(self, names: Sequence[str]) -> list[str]:
-        """Distinct, and never none, since a load counts its rows by a column."""
+        """Return distinct names, and never none, since a load counts its rows by a column."""
         return list(dict.fromkeys(names)) or [self.columns[0].name]
 
     def _filled_parts(self) -> Iterator[tuple[Part, range]]:

@@ -1,17 +1,13 @@
 """CSV output that a spreadsheet cannot mistake for formulas."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
+
+import polars as pl
 
 from honestfit.runtime.files import atomic_output
-
-if TYPE_CHECKING:
-    import polars as pl
 
 # Spreadsheets skip leading spaces, and some accept the full-width signs.
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
@@ -49,7 +45,6 @@ def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | Non
 
 
 def _csv_texts(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[str, int]]:
-    import polars as pl
 
     for index, frame in enumerate(frames):
         if index == 0:

@@ -1,17 +1,18 @@
 """Ways of fitting, scored on the same folds."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
-from honestfit.design.rows import Rows
-from honestfit.design.survey import sample_rows
+from honestfit.data.metric import R2, Metric
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
 from honestfit.evaluate.intervals import difference, headline, tail_weight
 from honestfit.evaluate.scoring import Evaluation, Scorer
-from honestfit.frozen import frozen
+from honestfit.features.rows import Rows
+from honestfit.features.survey import sample_rows
 from honestfit.models.base import Learner
-from honestfit.models.plan import Step
-from honestfit.models.summaries import cell_grams_fit
+from honestfit.models.cross_products import cell_grams_fit
+from honestfit.models.linear.plan import Step
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference, Scores
 from honestfit.workflow.job import Job
@@ -21,7 +22,7 @@ _FOLD_FLOPS, _FOLD_FLOPS_PER_ROW = 3e10, 2e5
 
 
 def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
-    """The rungs that are cheap enough to refit on every fold. The lowest always is."""
+    """Return the rungs that are cheap enough to refit on every fold. The lowest always is."""
 
     def flops(step: Step) -> float:
         refits = 1 if rows.splits.independent else 3
@@ -38,8 +39,10 @@ def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
     return [steps[0], *filter(fits, steps[1:])]
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Comparison:
+    """Several learners' fits, and their scores out of fold, in training and on test rows."""
+
     rows: Rows
     fits: CrossFits
     held_out: Evaluation
@@ -55,12 +58,13 @@ class Comparison:
         return tail_weight(self.rows.encoding.standardised.number_codes(self.rows.sample))
 
     def scores(self, name: str) -> tuple[Scores, Scores, Scores | None]:
-        """Cross-validated, on the training rows, and on the test rows."""
+        """Return a learner's scores out of fold, on the training rows, and on the test rows."""
         j = self.names.index(name)
         test = self.test.scores(j, self.rows.y_mean) if self.test else None
         return self.held_out.scores(j), self.training.scores(j), test
 
     def estimate(self, name: str, shift: float = 0.0, *, original: bool = False) -> Estimate:
+        """Return the R² to expect of a learner's final model, less `shift` for having chosen it."""
         j, scheme = self.names.index(name), self.rows.splits.scheme
         held_out, training = (
             (side.original if original and side.original else side.record)
@@ -73,12 +77,13 @@ class Comparison:
         return difference(self.held_out.record, place(name), place(against), self.names)
 
 
-def compare(job: Job, learners: Mapping[str, Learner]) -> Comparison:
+def compare(job: Job, learners: Mapping[str, Learner], metric: Metric = R2) -> Comparison:
+    """Fit every learner on every fold and on all rows, and score them all."""
     rows, prepared = job.rows, job.prepared
     fits = cross_fit(rows, learners, rows.folds)
     kept = rows.n if rows.small else sample_rows(len(rows.encoding.layout.names))
-    scorer = Scorer.of(rows, rows.n, kept).with_intervals(rows, job.settings.metric)
-    held_out = scorer.run(fits.scored(rows), fits.errors, "Scoring folds")
+    scorer = Scorer.of(rows, rows.n, kept).with_intervals(rows, metric)
+    held_out = scorer.run(fits.scored(rows), fits.predictions, "Scoring folds")
     models, plain = [fit.model for fit in fits.final.values()], Scorer.of(rows, 1, 0)
     training = plain.run_models(rows.stream, models, "Scoring training rows")
     test = plain.run_models(prepared.test, models, "Scoring test rows") if prepared.test else None

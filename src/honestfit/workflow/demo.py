@@ -5,11 +5,10 @@ from importlib.resources import files
 
 import numpy as np
 
+from honestfit.options.commands import AuditOptions
 from honestfit.results.audit import AuditResult
-from honestfit.tables.options import ReadOptions
-from honestfit.workflow.audit import run_audit
+from honestfit.workflow.audit.run import run_audit
 from honestfit.workflow.opening import open_job
-from honestfit.workflow.settings import Settings
 
 _ABOUT = (
     "House values in 506 Boston census tracts, from Harrison and Rubinfeld (1978). The black "
@@ -21,15 +20,13 @@ _ABOUT = (
 
 
 def run_demo() -> AuditResult:
-    settings = Settings(order=5, penalty=0.001, split="split")
-    job = open_job(
-        "audit", str(files("honestfit") / "data/boston.csv"), "medv", settings, ReadOptions()
-    )
+    options = AuditOptions(order=5, penalty=0.001, split="split")
+    job = open_job(str(files("honestfit") / "datasets/boston.csv"), "medv", options)
     # The recipe lives in the encoding, so that the returned model takes the table's own units.
     rows = job.rows
     names = rows.encoding.layout.names
     everything = np.hstack([batch.numbers(names) for batch in job.source.batches(names)])
     scaled = replace(rows.encoding, mean=everything.mean(axis=1), sd=everything.std(axis=1, ddof=1))
-    prepared = replace(job.prepared, train=replace(rows, encoding=scaled))
-    result = run_audit(replace(job, prepared=prepared))
+    prepared = replace(job.prepared, rows=replace(rows, encoding=scaled))
+    result = run_audit(replace(job, prepared=prepared), options)
     return replace(result, run=replace(result.run, command="honestfit demo", about=_ABOUT))

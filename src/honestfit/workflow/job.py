@@ -1,17 +1,19 @@
 """A table that is ready to fit, and how a result describes it."""
 
-from honestfit.design.prepare import Prepared, Recipe
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
+import shlex
+from dataclasses import dataclass
+
+from honestfit.data.roles import Roles
+from honestfit.features.prepare import Prepared
+from honestfit.features.preprocessor import Preprocessor
+from honestfit.features.rows import Rows
 from honestfit.models.base import Model
-from honestfit.models.predictor import Predictor
+from honestfit.models.fitted import FittedModel
+from honestfit.options.commands import LadderOptions
 from honestfit.results.ladder import ColumnReading, RowCounts, Run
-from honestfit.splits.roles import Roles
 from honestfit.tables.columns import Column, Kind
-from honestfit.tables.options import ReadOptions
 from honestfit.tables.source import Source
 from honestfit.version import __version__
-from honestfit.workflow.settings import Settings, command_line
 
 ROLE_KINDS: dict[str, Kind | None] = {
     "target": "number",
@@ -22,27 +24,33 @@ ROLE_KINDS: dict[str, Kind | None] = {
 }
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Job:
+    """One call of `audit` or `ladder`: its options, and its table ready to fit."""
+
     command: str
     table: str  # as the user gave it
-    settings: Settings
-    reading: ReadOptions
-    source: Source
-    roles: Roles
+    options: LadderOptions
     offered: tuple[Column, ...]  # the columns that could have been predictors
-    recipe: Recipe
     prepared: Prepared
 
     @property
     def rows(self) -> Rows:
-        return self.prepared.train
+        return self.prepared.rows
 
-    def predictor(self, name: str, model: Model) -> Predictor:
+    @property
+    def source(self) -> Source:
+        return self.prepared.source
+
+    @property
+    def roles(self) -> Roles:
+        return self.prepared.roles
+
+    def fitted_model(self, name: str, model: Model) -> FittedModel:
+        """Wrap a model of the training rows so that it reads tables and answers in user units."""
         offered = tuple(column.name for column in self.offered)
-        markers = tuple(map(str, self.reading.na))
-        target, log = self.roles.target, self.roles.log
-        return Predictor(name, target, log, offered, markers, self.rows.encoding, model)
+        preprocessor = Preprocessor(offered, self.options.missing_markers, self.rows.encoding)
+        return FittedModel(name, self.rows.target, preprocessor, model)
 
     def row_counts(self) -> RowCounts:
         train, test, dropped = self.rows.n, self.prepared.test_rows, self.prepared.census.dropped
@@ -55,7 +63,8 @@ class Job:
         role = dict.fromkeys(layout.names, "predictor")
         role |= dict.fromkeys(self.prepared.identifiers, "identifier")
         role |= dict.fromkeys(self.prepared.constants, "constant")
-        role = {getattr(self.roles, name): name for name in ROLE_KINDS} | role
+        given = {getattr(self.roles, name): name for name in ROLE_KINDS if name != "target"}
+        role = {self.roles.target.name: "target"} | given | role
         columns = {c.name: c for c in (*self.source.columns, *self.offered)}
         return tuple(
             ColumnReading(c.name, c.kind, role.get(c.name, "dropped"), levels.get(c.name), c.note)
@@ -63,24 +72,26 @@ class Job:
         )
 
     def run(self, plan: list[str], left_out: list[str]) -> Run:
-        settings, roles = self.settings, self.roles
+        """Describe the job, with the command that would repeat it."""
+        options, roles = self.options, self.roles
+        command = ["honestfit", self.command, self.table, "--target", roles.target.name]
         holdout = None
-        if settings.test is not None or roles.split:
+        if options.test is not None or roles.split:
             holdout = "split column" if roles.split else "test file"
-        elif settings.test_size:
+        elif options.test_size:
             holdout = "latest" if roles.time else "random"
         return Run(
             table=self.source.name,
-            target=roles.target,
-            command=command_line(self.command, self.table, roles.target, settings, self.reading),
-            seed=settings.seed,
-            scale="log" if roles.log else "original",
+            target=roles.target.name,
+            command=shlex.join([*command, *options.as_flags()]),
+            seed=options.seed,
+            scale=roles.target.scale,
             scheme=self.rows.splits.scheme,
             holdout=holdout,
             group=roles.group,
             time=roles.time,
             weights=roles.weights,
-            standardize=settings.standardize,
+            standardize=options.standardize,
             version=__version__,
             plan=tuple(plan),
             left_out=tuple(left_out),

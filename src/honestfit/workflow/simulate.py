@@ -6,16 +6,16 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
+from honestfit.models.linear.columns.least_squares import ROUNDING
 from honestfit.results.simulation import Measured, SimulatedFit, SimulatedSize, SimulationResult
 from honestfit.runtime.threads import map_list
-from honestfit.solvers.least_squares import ROUNDING
 
 _RATIOS = (0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0)
 _PENALTIES_PER_ROW = np.geomspace(1e-4, 1e2, 19)
 _MOST_FLOPS, _ENTRIES_AT_ONCE = 2e10, 200_000
 
 
-def simulate(rows: int, signals: int, noise: float, runs: int, seed: int) -> SimulationResult:
+def run_simulation(rows: int, signals: int, noise: float, runs: int, seed: int) -> SimulationResult:
     """y is the sum of the first `signals` predictors, scaled to variance 1, plus noise."""
     if runs * rows**3 > _MOST_FLOPS:
         raise InputError(
@@ -64,11 +64,14 @@ def _fit_runs(x: Floats, y: Floats, truth: Floats) -> list[tuple[Floats, Floats]
     projections = (centred[:, None] @ left)[:, 0]
     penalties = rows * _PENALTIES_PER_ROW
     unexplained = penalties / (squares[..., None] + penalties)
-    residual, slack = left @ (unexplained * projections[..., None]), left**2 @ unexplained
+    residual, one_minus_leverage = (
+        left @ (unexplained * projections[..., None]),
+        left**2 @ unexplained,
+    )
     if tall:
         residual += centred[..., None] - left @ projections[..., None]
-        slack += 1 - 1 / rows - np.sum(left**2, axis=2, keepdims=True)
-    tuned = penalties[np.argmin(np.sum((residual / slack) ** 2, axis=1), axis=1)]
+        one_minus_leverage += 1 - 1 / rows - np.sum(left**2, axis=2, keepdims=True)
+    tuned = penalties[np.argmin(np.sum((residual / one_minus_leverage) ** 2, axis=1), axis=1)]
     fits = []
     for penalty in (0.0, tuned[:, None]):
         slopes = x.mT @ (left @ (projections / (squares + penalty))[..., None])

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from honestfit.design.design import Design
-from honestfit.design.rows import Rows
 from honestfit.errors import InputError
-from honestfit.frozen import frozen
+from honestfit.features.interactions.design import Design
+from honestfit.features.rows import Rows
 from honestfit.models.lasso.paths import ALL_AT_ONCE, Path
 from honestfit.runtime.threads import MAX_THREADS
 
@@ -16,7 +16,7 @@ _MOST_FLOPS = 1e14  # about an hour
 _ROUNDS = 12
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Budget:
     """Half of the memory is for what grows with the design, and half for working sets."""
 

@@ -2,46 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
-from honestfit.design.chunk import Inputs, piece_rows
-from honestfit.design.design import Design
-from honestfit.design.rows import Rows
-from honestfit.design.term_table import TermTable, basis, multiply
+from honestfit.data.splits.folds import INNER_FOLDS, Fold
 from honestfit.errors import InputError
-from honestfit.frozen import frozen
+from honestfit.features.interactions.design import Design
+from honestfit.features.rows import Rows
 from honestfit.models.base import Fit, Tuning
+from honestfit.models.cross_products import cell_grams
 from honestfit.models.lasso.budget import Budget
+from honestfit.models.lasso.model import LassoModel
 from honestfit.models.lasso.paths import advance, start_paths
 from honestfit.models.lasso.sums import GramSums, RowSums, Sums
-from honestfit.models.lasso.tuning import Search
-from honestfit.models.summaries import cell_grams
+from honestfit.models.lasso.term_table import TermTable
+from honestfit.models.lasso.tuning import PenaltySearch
 from honestfit.runtime import progress
-from honestfit.splits.splits import INNER_FOLDS, Fold
 
 _LEADING_TERMS = 12
 
 
-@frozen
-class LassoModel:
-    design: Design
-    intercept: float
-    terms: Ints  # the rows of the design's `TermTable` that were kept
-    coefficients: Floats
-
-    def predict(self, inputs: Inputs) -> Floats:
-        width = len(self.terms) + 3 * sum(self.design.encoding.widths())
-        parts = [
-            self.coefficients @ multiply(basis(self.design, piece), self.terms)
-            for piece in inputs.pieces(piece_rows(width))
-        ]
-        return self.intercept + np.concatenate([np.empty(0), *parts])
-
-
-@frozen
+@dataclass(frozen=True)
 class Lasso:
     """Minimises weighted RSS / (2 Σw) + penalty·‖β‖₁, tuning the penalty unless given one.
 
@@ -73,7 +56,7 @@ class Lasso:
             fits += [self._finish(search, table, rows.y_mean) for search in searches]
         return fits
 
-    def _begin(self, rows: Rows, folds: Sequence[Fold], sums: Sums) -> list[Search]:
+    def _begin(self, rows: Rows, folds: Sequence[Fold], sums: Sums) -> list[PenaltySearch]:
         tuned = self.penalty is None
         inner = [rows.splits.inner(fold, self.inner_folds) if tuned else [] for fold in folds]
         paths = start_paths(sums, [*folds, *chain.from_iterable(inner)])
@@ -83,11 +66,11 @@ class Lasso:
             first_period = tuned and not its and rows.splits.scheme == "time"
             undivided = rows.size(own.fold.train) * first_period
             its_paths = list(islice(inner_paths, len(its)))
-            searches.append(Search(own, its_paths, sums.cell_weights, undivided))
+            searches.append(PenaltySearch(own, its_paths, sums.cell_weights, undivided))
             searches[-1].begin(self.penalty)
         return searches
 
-    def _finish(self, search: Search, table: TermTable, y_mean: float) -> Fit:
+    def _finish(self, search: PenaltySearch, table: TermTable, y_mean: float) -> Fit:
         if shortfall := search.shortfall:
             if self.penalty is not None or not search.length:
                 scale = "" if table.design.encoding.standardize else ", standardise"

@@ -11,21 +11,20 @@ from itertools import groupby
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
-from honestfit.frozen import frozen
+from honestfit.data.splits.folds import Fold
+from honestfit.models.lasso.solver import TOLERANCE, Problem, Solutions, solve
 from honestfit.models.lasso.sums import Residuals, Sums, places, union
-from honestfit.solvers.lasso import SLACK, Problem, Solutions, solve
-from honestfit.splits.splits import Fold
 
 ALL_AT_ONCE = 256  # with no more terms than this, the working set is all of them
 _STRIDE, _STRIDE_ALL_AT_ONCE = 16, 81
 _SPARE, _SPARE_SHARE = 160, 0.5  # candidates in a working set, besides its active terms
 _USABLE_SHARE = 0.2  # of the candidates may enter in a round
-_GAP_PER_SLACK = 100  # so a gap may be 1e-9 of the target's variance, at the usual slack
-_LOOSER, _LOOSEST_SLACK = 100, 2e-5
+_GAP_PER_TOLERANCE = 100  # so a gap may be 1e-9 of the target's variance, at the usual slack
+_LOOSER, _LOOSEST_TOLERANCE = 100, 2e-5
 NO_TERMS: Ints = np.empty(0, dtype=np.int64)
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Point:
     """A solution, as its residual."""
 
@@ -57,7 +56,7 @@ class Path:
     active: list[int] = field(default_factory=list)  # how many terms each point uses
     test_errors: list[float] = field(default_factory=list)  # weighted sums of squares
     stride: int = _STRIDE  # how many penalties the next round tries
-    slack: float = SLACK
+    tolerance: float = TOLERANCE
     obstacle: str | None = None  # why it can go no further
 
     def coefficients(self, terms: Ints) -> Floats:
@@ -123,11 +122,11 @@ def _problem(path: Path, gram: Floats, complete: bool) -> Problem:
     gram *= 1 / gram[0, 0]
     penalties = path.penalties[len(path.points) :]
     if complete:
-        return Problem(gram, signs, penalties[:_STRIDE_ALL_AT_ONCE], slack=path.slack)
+        return Problem(gram, signs, penalties[:_STRIDE_ALL_AT_ONCE], tolerance=path.tolerance)
     # Once many of the candidates have entered, terms outside the set will be wanted too.
     active = np.count_nonzero(signs)
     allowance = float(active + _USABLE_SHARE * (len(signs) - active))
-    return Problem(gram, signs, penalties[: path.stride], allowance, path.slack)
+    return Problem(gram, signs, penalties[: path.stride], allowance, path.tolerance)
 
 
 def _measure(
@@ -136,7 +135,9 @@ def _measure(
     """For every solution: which of `terms` pass its penalty, and its squared error by cell."""
     residuals = _pool(paths, [found.residuals for found in solved])
     penalties = np.concatenate([found.penalties for found in solved])[:, None]
-    slack = np.repeat([p.slack * p.target_sd for p in paths], [len(s.errors) for s in solved])
+    tolerance = np.repeat(
+        [p.tolerance * p.target_sd for p in paths], [len(s.errors) for s in solved]
+    )
     # No pass returns more than a value per term and path, which is what the budget allows for.
     step = max(4_096, len(paths[0].correlations) // _STRIDE)
     violations = []
@@ -144,7 +145,7 @@ def _measure(
         block = terms[start : start + step]
         correlations, errors = sums.measure(residuals, block)
         norms = np.sqrt(residuals.shares @ sums.squares[:, block])
-        violations.append(np.abs(correlations) > penalties + slack[:, None] * norms)
+        violations.append(np.abs(correlations) > penalties + tolerance[:, None] * norms)
     return np.hstack(violations), errors
 
 
@@ -189,13 +190,13 @@ def _suspects(sums: Sums, path: Path, problem: Problem, found: Solutions, end: F
 
 def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
     """Add the leading solutions that are optimal over all terms, and count them."""
-    failed = violated | ~(found.gaps <= _GAP_PER_SLACK * path.slack)
+    failed = violated | ~(found.gaps <= _GAP_PER_TOLERANCE * path.tolerance)
     kept = int(failed.argmax()) if failed.any() else len(failed)
     if not kept and not violated[0]:
         # A fresh factorisation has failed too: some columns differ by less than their
         # cross-products can resolve, and were treated as collinear.
-        path.slack *= _LOOSER
-        if path.slack > _LOOSEST_SLACK:
+        path.tolerance *= _LOOSER
+        if path.tolerance > _LOOSEST_TOLERANCE:
             path.obstacle = "its terms are too nearly collinear"
     # Candidates are judged at the far end of a stride, so a stride that fails misleads.
     path.stride = min(_STRIDE, kept + 1 + (0 if failed.any() else kept // 2))

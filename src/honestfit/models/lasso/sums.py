@@ -4,23 +4,23 @@ Terms are sorted positions in the design. The target is y - rows.y_mean througho
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, add_each_into
-from honestfit.design.chunk import Chunk
-from honestfit.design.design import Design
-from honestfit.design.rows import Rows
-from honestfit.design.term_table import TermTable, basis, multiply
-from honestfit.frozen import frozen
+from honestfit.data.chunk import Chunk
+from honestfit.features.interactions.design import Design
+from honestfit.features.rows import Rows
+from honestfit.models.lasso.term_table import TermTable, basis, multiply
 
-Cells = tuple[int, ...]
+CellSet = tuple[int, ...]
 _PIECE_VALUES = 4_000_000
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Residuals:
     terms: Ints
     multiples: Floats  # (residuals, terms + 2), of [1, terms, target]
@@ -35,7 +35,7 @@ class Sums(Protocol):
     def squares(self) -> Floats:
         """Each column's weighted sum of squares: shape (cells, count)."""
 
-    def grams(self, terms: Sequence[Ints], cells: Sequence[Cells]) -> list[Floats]:
+    def grams(self, terms: Sequence[Ints], cells: Sequence[CellSet]) -> list[Floats]:
         """The weighted cross-products of [1, terms, target] over the cells, for each pair."""
 
     def correlations(self, residuals: Residuals) -> Floats:
@@ -54,7 +54,7 @@ def places(terms: Ints) -> Ints:
     return np.concatenate([[0], terms + 1, [-1]])
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class GramSums:
     by_cell: Floats
 
@@ -66,10 +66,10 @@ class GramSums:
     def squares(self) -> Floats:
         return self.by_cell.diagonal(axis1=1, axis2=2)[:, 1:-1]
 
-    def grams(self, terms: Sequence[Ints], cells: Sequence[Cells]) -> list[Floats]:
+    def grams(self, terms: Sequence[Ints], cells: Sequence[CellSet]) -> list[Floats]:
         return [self._gram(*pair) for pair in zip(terms, cells, strict=True)]
 
-    def _gram(self, terms: Ints, cells: Cells) -> Floats:
+    def _gram(self, terms: Ints, cells: CellSet) -> Floats:
         size, index = self.by_cell.shape[1], places(terms)
         rows = index if len(index) < size else slice(None)
         total = np.zeros((len(index), size))
@@ -91,7 +91,7 @@ class GramSums:
         return correlations, np.maximum(errors, 0)
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class _Piece:
     """A few rows, ready for any term's column to be built."""
 
@@ -106,7 +106,7 @@ class _Piece:
         multiply(self.base, terms, out=columns[1:-1])
         return columns
 
-    def gram(self, terms: Ints, cells: Cells) -> Floats:
+    def gram(self, terms: Ints, cells: CellSet) -> Floats:
         index = np.flatnonzero(self.chunk.in_cells(cells))
         part = _Piece(self.chunk, self.base.take(index, axis=1), self.target[index])
         columns, w = part.columns(terms), self.chunk.w[index]
@@ -131,7 +131,7 @@ def _summed(
     return per_chunk
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class RowSums:
     """Each answer is one pass, shared by all who ask. No closure may mention `self`."""
 
@@ -163,7 +163,7 @@ class RowSums:
             table.lower_count,
         )[0]
 
-    def grams(self, terms: Sequence[Ints], cells: Sequence[Cells]) -> list[Floats]:
+    def grams(self, terms: Sequence[Ints], cells: Sequence[CellSet]) -> list[Floats]:
         pooled, cell_count = union(terms), len(self.rows.cell_sizes)
         # On tall tables folds want much the same terms, and one product for each cell serves all.
         if cell_count * len(pooled) ** 2 <= sum(len(own) ** 2 for own in terms):

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.frozen import frozen
 from honestfit.models.lasso.paths import Path
 
 _PER_DECADE = 20
@@ -33,7 +32,7 @@ def _descent(path: Path, penalty: float) -> Floats:
     return np.append(stones[stones > penalty], penalty)
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class Curve:
     """Errors of the inner folds, as far along the grid as all of them have come."""
 
@@ -83,7 +82,7 @@ class Curve:
 
 
 @dataclass
-class Search:
+class PenaltySearch:
     """A fold's own path and those of its inner folds, all on one grid."""
 
     own: Path

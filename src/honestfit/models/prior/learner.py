@@ -1,14 +1,15 @@
 """The prior that shrinks interactions towards zero, in the form that suits the table's size."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows
 from honestfit.models.base import Fit
+from honestfit.models.prior.columns.learner import ColumnPrior
 from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
-from honestfit.splits.splits import Fold
 
 # Past these sizes the column form is as accurate on average, and several times faster.
 _KERNEL_ROWS, _ROWS_PER_PREDICTOR = (1_500, 3_000), 100
@@ -19,7 +20,7 @@ def uses_kernel(rows: Rows) -> bool:
     return rows.small and rows.n <= int(most) and bytes_needed(rows) <= rows.memory
 
 
-@frozen
+@dataclass(frozen=True)
 class Prior:
     order: int = 4
     penalty: float | None = None
@@ -28,6 +29,5 @@ class Prior:
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         if uses_kernel(rows) if self.kernel is None else self.kernel:
             return KernelPrior(self.order, self.penalty).fit(rows, folds)
-        from honestfit.models.prior.columns.learner import ColumnPrior
 
         return ColumnPrior(self.order, self.penalty).fit(rows, folds)

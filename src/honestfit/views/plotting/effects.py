@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from honestfit.results.audit import AuditResult, Effect, Reliance
+from honestfit.results.audit import AuditResult, Effect, Importance
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
@@ -36,7 +36,7 @@ def importance(result: AuditResult) -> Drawing | None:
 
 
 def _bars(
-    result: AuditResult, title: str, items: Sequence[Reliance], ends: Limits, rows: int, ax: Axes
+    result: AuditResult, title: str, items: Sequence[Importance], ends: Limits, rows: int, ax: Axes
 ) -> None:
     style.frame(ax, title, f"held-out {names.scaled(result.run)} lost", grid="")
     ax.barh(range(len(items)), [item.r2_lost for item in items], 0.62, color=style.BLUE)

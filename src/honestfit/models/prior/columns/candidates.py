@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from math import comb, prod
@@ -10,10 +10,9 @@ from math import comb, prod
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.design.blocks import INTERCEPT, Block, Blocks, Columns
-from honestfit.design.factors import Factors, Located
-from honestfit.design.survey import MAX_LEVELS
-from honestfit.frozen import frozen
+from honestfit.features.survey import MAX_LEVELS
+from honestfit.models.prior.columns.blocks import INTERCEPT, Block, Blocks, Columns
+from honestfit.models.prior.columns.factors import Factors, Located
 
 # A cell of a grid gets a column if its hats' squares sum to this over the sample's rows.
 LEAST_CELL_ROWS = 0.5
@@ -22,11 +21,11 @@ _LARGEST_GRID = 12_000
 _MOST_PARENTS, _MOST_CONSIDERED = 400, 30_000
 _SEED_NODES = 26  # enough for a node per hour of the day
 _MOST_PAIRED, _MOST_SEEDED_TRIPLES, _LARGEST_SEED = 100, 150, 400
-_APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "hats": 0.4}
+_APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "linear_bsplines": 0.4}
 
 
-@frozen
-class Catalogue:
+@dataclass(frozen=True, eq=False)
+class TermLibrary:
     """All that is known without the target, and so is shared by the folds."""
 
     factors: Factors
@@ -46,7 +45,7 @@ class Catalogue:
     def predictors(self, block: Block) -> tuple[int, ...]:
         return tuple(self.owners[f] for f in block)
 
-    def telling(self, blocks: Iterable[Block], training: Located) -> list[Block]:
+    def informative(self, blocks: Iterable[Block], training: Located) -> list[Block]:
         """Without products of a predictor that is constant in training. They would pass for their
         other factors, and then be multiplied by values that no training row had.
         """
@@ -110,7 +109,8 @@ class Catalogue:
         """The same block with all of its hats one step finer, where there is such a step."""
         kinds, owners = (*self.factors.kinds, ""), self.owners
         finer = tuple(
-            f + (kinds[f] == kinds[f + 1] == "hats" and owners[f] == owners[f + 1]) for f in block
+            f + (kinds[f] == kinds[f + 1] == "linear_bsplines" and owners[f] == owners[f + 1])
+            for f in block
         )
         small = self.factors.sizes[list(finer)].prod() <= _LARGEST_GRID
         return finer if finer != block and small else None
@@ -130,8 +130,12 @@ class Catalogue:
 
     def seeds(self, support: Mapping[Block, float]) -> list[Block]:
         """Blocks that need no relative: curves, plain pairs and, if they are few, triples."""
-        hats = [f for f in self.factors.of_kind("hats") if self.factors.sizes[f] <= _SEED_NODES]
-        finest = {self.owners[f]: f for f in hats}.values()
+        splines = [
+            f
+            for f in self.factors.of_kind("linear_bsplines")
+            if self.factors.sizes[f] <= _SEED_NODES
+        ]
+        finest = {self.owners[f]: f for f in splines}.values()
         curves = self.factors.of_kind("rank", "curve", "levels")
         seeds: list[Block] = [(f,) for f in (*curves, *finest)]
         plain = self.leading(self.factors.of_kind("line", "levels"), support, _MOST_PAIRED)
@@ -144,7 +148,7 @@ class Catalogue:
         seeds += [block for block in products if prod(sizes[f] for f in block) <= _LARGEST_SEED]
         return [block for block in seeds if block not in support]
 
-    def relatives(
+    def extensions(
         self, support: Mapping[Block, float], local: bool, count: int, skipped: Container[Block]
     ) -> list[Block]:
         """The most promising blocks that add a factor to one of the model's, or swap one."""

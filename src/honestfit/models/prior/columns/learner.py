@@ -6,28 +6,28 @@ likelihood. If the sample is not the whole table, shared passes then scan and re
 
 from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.blocks import Block
-from honestfit.design.factors import Factors
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.blocks import Block
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.early_stopping import tune_early_stopping
+from honestfit.models.prior.columns.factors import Factors
 from honestfit.models.prior.columns.model import block_model
 from honestfit.models.prior.columns.passes import complete
-from honestfit.models.prior.columns.restraint import restraints
-from honestfit.models.prior.columns.search import Search, fit_side_by_side
-from honestfit.models.prior.columns.stage import Draft, Stage
+from honestfit.models.prior.columns.search import TermSearch, fit_side_by_side
+from honestfit.models.prior.columns.stage import BlockFit, SampleFit
 from honestfit.models.prior.columns.sums import most_columns
 from honestfit.runtime.threads import map_list
-from honestfit.splits.splits import Fold
 
 
-@frozen
+@dataclass(frozen=True)
 class ColumnPrior:
     """Products of up to `order` predictors. `penalty` fixes the noise-to-signal variance ratio."""
 
@@ -37,14 +37,14 @@ class ColumnPrior:
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         factors = Factors.learn(rows.encoding, rows.sample)
         sample = factors.locate(rows.sample)
-        catalogue = Catalogue(factors, sample, self.order, most_columns(rows.memory))
-        limits = restraints(rows, catalogue, folds)
+        library = TermLibrary(factors, sample, self.order, most_columns(rows.memory))
+        limits = tune_early_stopping(rows, library, folds)
 
-        def search(k: int) -> Stage:
-            stages = Search(rows, catalogue, folds[k].train).stages()
+        def search(k: int) -> BlockFit:
+            stages = TermSearch(rows, library, folds[k].train).stages()
             return deque(islice(stages, limits[k].rounds + 1), maxlen=1)[0]
 
-        def finish(k: int, stage: Stage) -> Fit:
+        def finish(k: int, stage: BlockFit) -> Fit:
             ratios = limits[k].shrinkage * stage.posterior.ratios
             signal = stage.normal.signal_to_noise(ratios)
             penalty = 1 / signal if signal else None
@@ -55,33 +55,33 @@ class ColumnPrior:
             turn = np.lexsort((-stage.posterior.support.round(3), orders))
             coefficients, shares = stage.normal.decompose(ratios, turn)
             training = rows.sample.only(folds[k].train)
-            model = block_model(catalogue, stage, coefficients, training, rows.log)
-            return Fit(model, _tuning(catalogue, stage.blocks, shares, penalty))
+            model = block_model(library, stage, coefficients, training, rows.target.is_logged)
+            return Fit(model, _tuning(library, stage.blocks, shares, penalty))
 
-        def draft(k: int) -> Draft:
-            return search(k).draft(catalogue, folds[k].train, grow=limits[k].grow)
+        def sample_fit(k: int) -> SampleFit:
+            return search(k).sample_fit(library, folds[k].train, grow=limits[k].grow)
 
         numbers, label = range(len(folds)), "Choosing blocks"
-        parallel = fit_side_by_side(catalogue, rows.memory)
+        parallel = fit_side_by_side(library, rows.memory)
         if rows.small:
             return map_list(lambda k: finish(k, search(k)), numbers, label, parallel=parallel)
-        drafts = map_list(draft, numbers, label, parallel=parallel)
-        return complete(rows, catalogue, drafts, finish)
+        sample_fits = map_list(sample_fit, numbers, label, parallel=parallel)
+        return complete(rows, library, sample_fits, finish)
 
 
 def _tuning(
-    catalogue: Catalogue, blocks: list[Block], shares: Floats, penalty: float | None
+    library: TermLibrary, blocks: list[Block], shares: Floats, penalty: float | None
 ) -> Tuning:
-    names, table_order = catalogue.factors.names, catalogue.factors.encoding.layout.names
-    terms, by_order = Counter[str](), np.zeros(catalogue.order + 1)
+    names, table_order = library.factors.names, library.factors.encoding.layout.names
+    terms, by_order = Counter[str](), np.zeros(library.order + 1)
     for block, share in zip(blocks[1:], shares[1:], strict=True):
-        members = sorted((names[j] for j in catalogue.predictors(block)), key=table_order.index)
+        members = sorted((names[j] for j in library.predictors(block)), key=table_order.index)
         terms[":".join(members)] += share
         by_order[len(block)] += share
-    mains = {(f,) for f in catalogue.factors.of_kind("slope", "levels")}.difference(catalogue.plain)
+    mains = {(f,) for f in library.factors.of_kind("slope", "levels")}.difference(library.plain)
     return Tuning(
-        left_out=tuple(sorted(names[j] for block in mains for j in catalogue.predictors(block))),
-        cramped=catalogue.cramps(blocks),
+        left_out=tuple(sorted(names[j] for block in mains for j in library.predictors(block))),
+        cramped=library.cramps(blocks),
         penalty=penalty,
         terms={name: float(share) for name, share in terms.most_common()},
         order_variances=tuple(by_order[1 : len(names) + 1].tolist()),

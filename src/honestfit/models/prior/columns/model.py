@@ -1,19 +1,21 @@
 """The fitted column form, and how far it may be trusted away from the training rows."""
 
+from dataclasses import dataclass
 from itertools import compress
+from typing import ClassVar
 
 import numpy as np
 
 from honestfit.arrays import Bools, Floats
-from honestfit.design.blocks import Surface
-from honestfit.design.chunk import Inputs
-from honestfit.design.encoding import in_heavy_tail
-from honestfit.design.factors import Factors
-from honestfit.design.tally import Tally
-from honestfit.frozen import frozen
-from honestfit.models.prior.columns.candidates import Catalogue
-from honestfit.models.prior.columns.stage import Stage
-from honestfit.solvers.block_variances import LEAST_NOISE
+from honestfit.data.chunk import Inputs
+from honestfit.features.encoding import in_heavy_tail
+from honestfit.features.moments import ColumnMoments
+from honestfit.models.prior.columns.blocks import Surface
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.factors import Factors
+from honestfit.models.prior.columns.stage import BlockFit
+from honestfit.models.prior.columns.variances import LEAST_NOISE
+from honestfit.state import State, StateDict
 
 _PREDICTED_CELLS = 1_000_000  # rows × predictors that are located at a time
 # Below this share of noise the form is all but known, and may go well past the targets seen.
@@ -22,7 +24,7 @@ _CLEARLY_CURVED = 5.0  # log evidence
 _INFLATED = 10.0  # variance inflation factor
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class BlockModel:
     """A sum of three parts. The products stay within their range, and the whole within `bounds`
     plus however far the slopes leave theirs.
@@ -38,6 +40,8 @@ class BlockModel:
     bounds: tuple[float, float]
     limits: Floats  # (2, numeric predictors): where each slope ends
 
+    contains_rows: ClassVar[bool] = False
+
     def predict(self, inputs: Inputs) -> Floats:
         pieces = inputs.pieces(max(512, _PREDICTED_CELLS // max(len(self.factors.names), 1)))
         return np.concatenate([np.empty(0), *map(self._predict, pieces)])
@@ -52,17 +56,46 @@ class BlockModel:
         bounded = (familiar + curves + products.clip(*self.products_range)).clip(*self.bounds)
         return np.asarray(self.centre + bounded + (slopes - familiar))
 
+    def state(self) -> StateDict:
+        return {
+            "kind": "tensor_products",
+            "factors": self.factors.state(),
+            "centre": self.centre,
+            "slopes": self.slopes.state(),
+            "curves": self.curves.state(),
+            "products": self.products.state(),
+            "slopes_range": np.array(self.slopes_range),
+            "products_range": np.array(self.products_range),
+            "bounds": np.array(self.bounds),
+            "limits": self.limits,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "BlockModel":
+        factors = Factors.from_state(state.part("factors"))
+        return cls(
+            factors=factors,
+            centre=state.number("centre"),
+            slopes=Surface.from_state(state.part("slopes"), factors),
+            curves=Surface.from_state(state.part("curves"), factors),
+            products=Surface.from_state(state.part("products"), factors),
+            slopes_range=tuple(state.floats("slopes_range", 2).tolist()),
+            products_range=tuple(state.floats("products_range", 2).tolist()),
+            bounds=tuple(state.floats("bounds", 2).tolist()),
+            limits=state.floats("limits", 2, len(factors.knots)),
+        )
+
 
 def block_model(
-    catalogue: Catalogue, stage: Stage, coefficients: Floats, training: Inputs, log: bool
+    library: TermLibrary, stage: BlockFit, coefficients: Floats, training: Inputs, log: bool
 ) -> BlockModel:
     """`training` is the fold's part of the sample."""
-    factors = catalogue.factors.only(f for block in stage.blocks for f in block)
+    factors = library.factors.only(f for block in stage.blocks for f in block)
     located, target = factors.locate(training), stage.target
     margin = (target.high - target.low) * _NEARLY_EXACT / max(stage.noise_share, LEAST_NOISE)
 
     def part(wanted: Bools) -> Surface:
-        columns = catalogue.columns(list(compress(stage.blocks, wanted)))
+        columns = library.columns(list(compress(stage.blocks, wanted)))
         return columns.surface(coefficients[wanted[stage.normal.owner]])
 
     def span(surface: Surface, beyond: float) -> tuple[float, float]:
@@ -81,37 +114,40 @@ def block_model(
         span(slopes, 0.0),
         span(products, margin),
         (target.low - margin, target.high + margin),
-        _limits(catalogue, stage, training, log),
+        _limits(library, stage, training, log),
     )
 
 
-def _limits(catalogue: Catalogue, stage: Stage, training: Inputs, log: bool) -> Floats:
+def _limits(library: TermLibrary, stage: BlockFit, training: Inputs, log: bool) -> Floats:
     """A straight effect extends without end. A slope that lies under a curve, or that trades off
     against other predictors, means little alone. It goes on for one more training range: far
     enough for a trend, but not for a slipped decimal point. In a `log` target, where it would be
     exponential growth, it does not go on into a heavy tail.
     """
-    curves = {(f,) for f in catalogue.factors.of_kind("rank", "curve", "hats")}
+    curves = {(f,) for f in library.factors.of_kind("rank", "curve", "linear_bsplines")}
     curving = np.zeros(len(training.numbers))
     for block, support in stage.support.items():
         if block in curves:
-            curving[catalogue.predictors(block)] += max(support, 0.0)
-    doubtful = (curving > _CLEARLY_CURVED) | _collinear(catalogue, stage)
+            curving[library.predictors(block)] += max(support, 0.0)
+    doubtful = (curving > _CLEARLY_CURVED) | _collinear(library, stage)
     low = np.fmin.reduce(training.numbers, axis=1, initial=np.inf)
     high = np.fmax.reduce(training.numbers, axis=1, initial=-np.inf)
     wider = [low - (high - low), high + (high - low)]
     limits = np.where(doubtful & (low < high), wider, [[-np.inf], [np.inf]])
     if not log:
         return limits
-    tally, ends = Tally.of(training.numbers, np.ones(len(training))), np.array([low, high])
-    deviations = np.where(tally.varies, ends - tally.mean, 0) / np.maximum(tally.sd, 1e-300)
+    moments, ends = (
+        ColumnMoments.of(training.numbers, np.ones(len(training))),
+        np.array([low, high]),
+    )
+    deviations = np.where(moments.varies, ends - moments.mean, 0) / np.maximum(moments.sd, 1e-300)
     return np.where(in_heavy_tail(deviations, max(len(training), 1)), ends, limits)
 
 
-def _collinear(catalogue: Catalogue, stage: Stage) -> Bools:
+def _collinear(library: TermLibrary, stage: BlockFit) -> Bools:
     """For each number, whether the other slopes all but determine it on the training rows."""
-    numbers = len(catalogue.factors.knots)
-    slopes = {(f,) for f in catalogue.factors.of_kind("slope") if catalogue.owners[f] < numbers}
+    numbers = len(library.factors.knots)
+    slopes = {(f,) for f in library.factors.of_kind("slope") if library.owners[f] < numbers}
     sloped = [k for k, block in enumerate(stage.blocks) if block in slopes]
     gram, at = stage.normal.gram, np.searchsorted(stage.normal.owner, sloped)
     centred = gram[np.ix_(at, at)] - np.outer(gram[0, at], gram[0, at]) / gram[0, 0]
@@ -119,5 +155,5 @@ def _collinear(catalogue: Catalogue, stage: Stage) -> Bools:
         np.linalg.inv(centred + 1e-8 * gram[0, 0] * np.eye(len(at)))
     )
     collinear = np.zeros(numbers, dtype=bool)
-    collinear[[catalogue.owners[stage.blocks[k][0]] for k in sloped]] = inflation > _INFLATED
+    collinear[[library.owners[stage.blocks[k][0]] for k in sloped]] = inflation > _INFLATED
     return collinear

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.blocks import Block
-from honestfit.design.factors import Located
-from honestfit.models.prior.columns.candidates import Catalogue
+from honestfit.models.prior.columns.blocks import Block
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.factors import Located
 
 # Past these counts of factors, those of the predictors that matter most are taken.
 _MOST_LINES, _MOST_CURVES, _MOST_TRIPLED = 1000, 240, 128
@@ -19,19 +19,19 @@ _MOST_FOUND = 200
 
 
 def screen(
-    catalogue: Catalogue,
+    library: TermLibrary,
     support: Mapping[Block, float],
     located: Located,
     target: Floats,
     weight: Floats,
 ) -> list[Block]:
     """The blocks that stand out from chance, given the residual's `scan_weights`."""
-    factors = catalogue.factors
-    lines = catalogue.leading(factors.of_kind("line"), support, _MOST_LINES)
-    if catalogue.order < 2 or len(lines) < 2:
+    factors = library.factors
+    lines = library.leading(factors.of_kind("line"), support, _MOST_LINES)
+    if library.order < 2 or len(lines) < 2:
         return []
-    paired = sorted(lines + catalogue.leading(factors.of_kind("curve"), support, _MOST_CURVES))
-    tripled = catalogue.leading(lines, support, _MOST_TRIPLED) if catalogue.order > 2 else []
+    paired = sorted(lines + library.leading(factors.of_kind("curve"), support, _MOST_CURVES))
+    tripled = library.leading(lines, support, _MOST_TRIPLED) if library.order > 2 else []
     pairs, energy = np.zeros((2, len(paired), len(paired)))
     triples = np.zeros((len(tripled),) * 3)
     total = weight.sum()
@@ -49,7 +49,7 @@ def screen(
     root = np.sqrt(energy[np.ix_(place, place)]) + 1e-10
     found = _standouts(np.triu(pairs**2 / (energy + 1e-30), 1), paired)
     found += _standouts(triples**2 / (root * root[:, None] * root[:, :, None]), tripled)
-    return [block for block in found if len(set(catalogue.predictors(block))) == len(block)]
+    return [block for block in found if len(set(library.predictors(block))) == len(block)]
 
 
 def _standouts(squared_scores: Floats, factors: list[int]) -> list[Block]:

@@ -7,17 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.blocks import Block, Blocks
-from honestfit.design.rows import Rows
-from honestfit.models.prior.columns.candidates import Catalogue
-from honestfit.models.prior.columns.scan import Offer, accept, appraise, scan_weights
+from honestfit.features.rows import Rows
+from honestfit.models.prior.columns.blocks import Block, Blocks
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.score_test import (
+    CandidateTerm,
+    accept,
+    scan_weights,
+    score_test,
+)
 from honestfit.models.prior.columns.screen import screen
-from honestfit.models.prior.columns.stage import Stage, Target, tame, tune
+from honestfit.models.prior.columns.stage import BlockFit, TargetScaling, tune, winsorize
+from honestfit.models.prior.columns.variances import NormalEquations, Posterior
 from honestfit.runtime.threads import thread_count
-from honestfit.solvers.block_variances import Normal, Posterior
 
 MOST_ROUNDS = 12
-_RELATIVES = (False, 1200), (True, 160)  # scanned in a round: smooth ones, then local ones
+_EXTENSIONS = (False, 1200), (True, 160)  # scanned in a round: smooth ones, then local ones
 _MOST_WAITING = 4000
 _RESTING_ROUNDS = 2  # before a relative is scanned again
 # A round adds this many columns, and this share of those that the model has.
@@ -30,56 +35,56 @@ _QUIETER = 0.6
 _SATURATED = 0.35  # degrees of freedom per column of a grid that could be finer
 _SURE_GAIN = 12.0
 # A residual is believed up to this multiple of this quantile of all their sizes.
-_FENCE_QUANTILE, _FENCE_WIDTHS = 0.995, 4.0
+_THRESHOLD_QUANTILE, _THRESHOLD_MULTIPLE = 0.995, 4.0
 _SQUARES_HELD = 10  # width × width arrays of one thread, with its inner folds
 
 
-def fit_side_by_side(catalogue: Catalogue, memory: int) -> bool:
+def fit_side_by_side(library: TermLibrary, memory: int) -> bool:
     """Whether there is memory for a search on every thread."""
-    each = 8 * _SQUARES_HELD * catalogue.widest**2 + 2 * catalogue.sample.along.nbytes
+    each = 8 * _SQUARES_HELD * library.widest**2 + 2 * library.sample.along.nbytes
     return thread_count() * each <= memory
 
 
-def _earns_another_round(before: Posterior, stage: Stage, fence_change: float) -> bool:
+def _earns_another_round(before: Posterior, stage: BlockFit, threshold_change: float) -> bool:
     rows, width = stage.normal.rows, len(stage.normal.owner)
     rise = stage.posterior.log_evidence - before.log_evidence
     # Moving the fence changes the evidence too, and earns nothing.
-    rise += rows / 2 * np.log(max(1 + fence_change / (rows * before.noise), 1e-3))
+    rise += rows / 2 * np.log(max(1 + threshold_change / (rows * before.noise), 1e-3))
     # Wide rounds are slow, and the less noise is left, the less R² the same rise is worth.
     price = _RISE_PER_ENTRY * width * min(1.5, np.sqrt(_LOW_NOISE / stage.noise_share))
     return bool(rise > _LEAST_RISE + rows * (_RISE_PER_ROW + price))
 
 
-class Search:
+class TermSearch:
     """Copies of a row are left out: they would read as proof that there is no noise."""
 
-    def __init__(self, rows: Rows, catalogue: Catalogue, cells: tuple[int, ...]) -> None:
+    def __init__(self, rows: Rows, library: TermLibrary, cells: tuple[int, ...]) -> None:
         training = rows.sample.in_cells(cells) & rows.sample.original
         y, w = rows.sample.y[training], rows.sample.w[training]
-        self.catalogue, self.located = catalogue, catalogue.sample.take(training)
+        self.library, self.located = library, library.sample.take(training)
         self.rows = len(y) if rows.small else rows.size(cells)  # of the final fit
-        self.target = Target.of(y, w)
+        self.target = TargetScaling.of(y, w)
         self.centred, self.w = y - self.target.centre, w / self.target.mean_weight
-        self.tamed = self.centred
+        self.winsorized = self.centred
         self.recent: deque[list[Block]] = deque(maxlen=_RESTING_ROUNDS)
         self.waiting: list[Block] = []  # offers for which there was no allowance
         self.tried: set[Block] = set()
         self.screened_noise = np.inf
 
-    def stages(self) -> Iterator[Stage]:
+    def stages(self) -> Iterator[BlockFit]:
         """`y ~ .`, and then a larger model for as long as the evidence rises."""
         stage = self._plain()
         yield stage
         for number in range(MOST_ROUNDS):
             if stage.exact:
                 return
-            fitted, change = self._tame(stage)
-            offers = self._offers(stage, self.tamed - fitted)
+            fitted, change = self._winsorize(stage)
+            terms = self._candidate_terms(stage, self.winsorized - fitted)
             allowance = _ADDED_COLUMNS + _GROWTH * len(stage.normal.owner)
-            if not (taken := accept(offers, self.catalogue, stage.blocks, allowance)):
+            if not (taken := accept(terms, self.library, stage.blocks, allowance)):
                 return
-            self.tried.update(offer.block for offer in taken)
-            self.waiting = [offer.block for offer in offers if offer.block not in self.tried]
+            self.tried.update(term.block for term in taken)
+            self.waiting = [term.block for term in terms if term.block not in self.tried]
             before, stage = stage.posterior, self._grown(stage, taken)
             yield stage
             # One round sees too few candidates to end the search, unless a scan of far more
@@ -88,78 +93,85 @@ class Search:
             if may_stop and not _earns_another_round(before, stage, change):
                 return
 
-    def _plain(self) -> Stage:
-        blocks = self.catalogue.plain
-        columns = self.catalogue.columns(blocks)
-        gram = columns.products(columns, self.catalogue.factors, self.located, self.w)
+    def _plain(self) -> BlockFit:
+        blocks = self.library.plain
+        columns = self.library.columns(blocks)
+        gram = columns.products(columns, self.library.factors, self.located, self.w)
         stage = self._tuned(blocks, gram, np.ones(len(blocks)))
         # A wild target drags the first fit along, so each fence is tighter than the last.
         for _ in range(8):
-            if -self._tame(stage)[1] <= stage.posterior.noise * len(self.w) / 10:
+            if -self._winsorize(stage)[1] <= stage.posterior.noise * len(self.w) / 10:
                 break
             stage = self._tuned(blocks, gram, np.ones(len(blocks)))
         return stage
 
-    def _tame(self, stage: Stage) -> tuple[Floats, float]:
+    def _winsorize(self, stage: BlockFit) -> tuple[Floats, float]:
         """Fence the target in around this fit. Returns it, and the change in its squared error."""
-        fitted = stage.surface(self.catalogue).at(self.catalogue.factors, self.located)
+        fitted = stage.surface(self.library).at(self.library.factors, self.located)
         sizes = np.abs(self.centred - fitted)
-        usual = float(np.quantile(sizes, _FENCE_QUANTILE)) if len(sizes) else 0.0
-        self.target = replace(self.target, fence=_FENCE_WIDTHS * usual or np.inf)
-        before, self.tamed = self.tamed, tame(self.centred, fitted, self.target.fence)
-        return fitted, float(self.w @ ((self.tamed - fitted) ** 2 - (before - fitted) ** 2))
+        usual = float(np.quantile(sizes, _THRESHOLD_QUANTILE)) if len(sizes) else 0.0
+        self.target = replace(self.target, threshold=_THRESHOLD_MULTIPLE * usual or np.inf)
+        before, self.winsorized = (
+            self.winsorized,
+            winsorize(self.centred, fitted, self.target.threshold),
+        )
+        return fitted, float(self.w @ ((self.winsorized - fitted) ** 2 - (before - fitted) ** 2))
 
-    def _offers(self, stage: Stage, residual: Floats) -> list[Offer]:
-        catalogue, support, noise = self.catalogue, stage.support, stage.posterior.noise
+    def _candidate_terms(self, stage: BlockFit, residual: Floats) -> list[CandidateTerm]:
+        library, support, noise = self.library, stage.support, stage.posterior.noise
         weights = scan_weights(residual, self.w, noise)
         candidates = self.waiting[:_MOST_WAITING]
         if noise < _QUIETER * self.screened_noise:
             self.screened_noise = noise
-            candidates += catalogue.seeds(support)
-            candidates += screen(catalogue, support, self.located, *weights)
+            candidates += library.seeds(support)
+            candidates += screen(library, support, self.located, *weights)
         skipped = set(candidates).union(*self.recent)
-        for local, count in _RELATIVES:
-            candidates += catalogue.relatives(support, local, count, skipped)
+        for local, count in _EXTENSIONS:
+            candidates += library.extensions(support, local, count, skipped)
         self.recent.append(candidates)
         new = (block for block in dict.fromkeys(candidates) if block not in support)
-        if not (blocks := catalogue.telling(new, self.located)):
+        if not (blocks := library.informative(new, self.located)):
             return []
-        grids = Blocks.of(blocks, catalogue.factors)
-        sums = grids.sums(catalogue.factors, self.located, *weights)
+        grids = Blocks.of(blocks, library.factors)
+        sums = grids.sums(library.factors, self.located, *weights)
         owner = np.repeat(np.arange(len(blocks)), np.diff(grids.edges))
         # Close calls are left to the scan of all rows, which judges them better.
         sure = _SURE_GAIN * (1 - len(residual) / self.rows)
-        offers = [o for o in appraise(blocks, grids.slots, owner, sums, self.rows) if o.gain > sure]
-        return offers + self._refinements(stage)
+        terms = [
+            o for o in score_test(blocks, grids.slots, owner, sums, self.rows) if o.gain > sure
+        ]
+        return terms + self._refinements(stage)
 
-    def _refinements(self, stage: Stage) -> list[Offer]:
+    def _refinements(self, stage: BlockFit) -> list[CandidateTerm]:
         """Finer copies of the grids that the rows pin down well.
 
         The scan underrates these, because the coarser grid has emptied the residual of much that
         they could fit.
         """
-        offers = []
+        terms = []
         widths, posterior = np.bincount(stage.normal.owner), stage.posterior
         saturated = (posterior.freedom > _SATURATED * widths) & (posterior.support > 10)
         for k in np.flatnonzero(saturated & (widths > 3)):
-            finer = self.catalogue.finer(stage.blocks[k])
+            finer = self.library.finer(stage.blocks[k])
             if finer is not None and finer not in self.tried:
-                cost = self.catalogue.width(finer) + 8
-                offers.append(Offer(finer, posterior.support[k], cost, 3 * posterior.ratios[k]))
-        return offers
+                cost = self.library.width(finer) + 8
+                terms.append(
+                    CandidateTerm(finer, posterior.support[k], cost, 3 * posterior.ratios[k])
+                )
+        return terms
 
-    def _grown(self, stage: Stage, offers: list[Offer]) -> Stage:
-        added = [offer.block for offer in offers]
-        old, new = self.catalogue.columns(stage.blocks), self.catalogue.columns(added)
-        rows = self.catalogue.factors, self.located, self.w
+    def _grown(self, stage: BlockFit, terms: list[CandidateTerm]) -> BlockFit:
+        added = [term.block for term in terms]
+        old, new = self.library.columns(stage.blocks), self.library.columns(added)
+        rows = self.library.factors, self.located, self.w
         cross = new.products(old, *rows)
         gram = np.block([[stage.normal.gram, cross.T], [cross, new.products(new, *rows)]])
-        ratios = np.r_[stage.posterior.ratios, [offer.ratio for offer in offers]]
+        ratios = np.r_[stage.posterior.ratios, [term.ratio for term in terms]]
         return self._tuned(stage.blocks + added, gram, ratios)
 
-    def _tuned(self, blocks: list[Block], gram: Floats, ratios: Floats) -> Stage:
-        columns, weighted = self.catalogue.columns(blocks), self.w * self.tamed
-        sums = columns.blocks.sums(self.catalogue.factors, self.located, weighted, self.w)
-        moments, squares = sums[columns.cells, 0], float(weighted @ self.tamed)
-        normal = Normal(gram, moments, squares, len(weighted), columns.owner)
+    def _tuned(self, blocks: list[Block], gram: Floats, ratios: Floats) -> BlockFit:
+        columns, weighted = self.library.columns(blocks), self.w * self.winsorized
+        sums = columns.blocks.sums(self.library.factors, self.located, weighted, self.w)
+        moments, squares = sums[columns.cells, 0], float(weighted @ self.winsorized)
+        normal = NormalEquations(gram, moments, squares, len(weighted), columns.owner)
         return tune(blocks, normal, ratios, self.target)

@@ -1,44 +1,44 @@
 """A fold's model at one point of its growth, and how its variances are tuned."""
 
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.blocks import Block, Surface
-from honestfit.frozen import frozen
-from honestfit.models.prior.columns.candidates import Catalogue
-from honestfit.solvers.block_variances import LEAST_NOISE, Normal, Posterior, step
+from honestfit.models.prior.columns.blocks import Block, Surface
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.variances import LEAST_NOISE, NormalEquations, Posterior, step
 
 _WIDE = 600
 _TOLERATED_LOSS = 3.0
 _LEAST_FREEDOM = 0.02
 
 
-@frozen
-class Target:
+@dataclass(frozen=True, eq=False)
+class TargetScaling:
     """How a fold sees the target: centred, with weights that average 1, and outliers pulled in."""
 
     centre: float
     mean_weight: float
     low: float  # the least and the greatest, once centred
     high: float
-    fence: float = np.inf  # the largest residual that is believed
+    threshold: float = np.inf  # the largest residual that is believed
 
     @classmethod
-    def of(cls, y: Floats, w: Floats) -> "Target":
+    def of(cls, y: Floats, w: Floats) -> "TargetScaling":
         if not len(y):
             return cls(0.0, 1.0, 0.0, 0.0)
         centre = float(np.median(y))
         return cls(centre, float(w.mean()), float(y.min()) - centre, float(y.max()) - centre)
 
 
-def tame(centred: Floats, fitted: Floats, fence: Floats | float) -> Floats:
-    return np.minimum(np.maximum(centred, fitted - fence), fitted + fence)
+def winsorize(centred: Floats, fitted: Floats, threshold: Floats | float) -> Floats:
+    return np.minimum(np.maximum(centred, fitted - threshold), fitted + threshold)
 
 
-@frozen
-class Draft:
+@dataclass(frozen=True, eq=False)
+class SampleFit:
     """What the passes over all rows need of a stage. It is small: it has no cross-products."""
 
     cells: tuple[int, ...]
@@ -46,16 +46,16 @@ class Draft:
     ratios: Floats
     noise: float
     grow: bool  # whether to look for more blocks
-    target: Target
+    target: TargetScaling
     surface: Surface
 
 
-@frozen
-class Stage:
+@dataclass(frozen=True, eq=False)
+class BlockFit:
     blocks: list[Block]
-    normal: Normal
+    normal: NormalEquations
     posterior: Posterior
-    target: Target
+    target: TargetScaling
 
     @property
     def support(self) -> dict[Block, float]:
@@ -73,21 +73,23 @@ class Stage:
         """Whether the residual is rounding error, in which there is nothing to find."""
         return self.noise_share <= 1e4 * LEAST_NOISE
 
-    def surface(self, catalogue: Catalogue, coefficients: Floats | None = None) -> Surface:
+    def surface(self, library: TermLibrary, coefficients: Floats | None = None) -> Surface:
         coefficients = self.posterior.coefficients if coefficients is None else coefficients
-        return catalogue.columns(self.blocks).surface(coefficients)
+        return library.columns(self.blocks).surface(coefficients)
 
-    def draft(self, catalogue: Catalogue, cells: tuple[int, ...], *, grow: bool = True) -> Draft:
+    def sample_fit(
+        self, library: TermLibrary, cells: tuple[int, ...], *, grow: bool = True
+    ) -> SampleFit:
         ratios, noise, surface = (
             self.posterior.ratios,
             self.posterior.noise,
-            self.surface(catalogue),
+            self.surface(library),
         )
-        return Draft(
+        return SampleFit(
             cells, self.support, ratios, noise, grow and not self.exact, self.target, surface
         )
 
-    def pruned(self) -> tuple[list[Block], Normal, Floats]:
+    def pruned(self) -> tuple[list[Block], NormalEquations, Floats]:
         """The blocks, their sums and their ratios, less those whose variance is heading for 0.
 
         A block that the rows pin down stays even without support: its variance is only too large.
@@ -104,9 +106,11 @@ class Stage:
         )
 
 
-def tune(blocks: list[Block], normal: Normal, ratios: Floats, target: Target) -> Stage:
+def tune(
+    blocks: list[Block], normal: NormalEquations, ratios: Floats, target: TargetScaling
+) -> BlockFit:
     """Learn the variances. Wide models take fewer steps, since a step costs the width cubed."""
-    stage = Stage(blocks, normal, step(normal, ratios), target)
+    stage = BlockFit(blocks, normal, step(normal, ratios), target)
     for _ in range(3 if len(normal.owner) < _WIDE else 1):
         blocks, normal, ratios = stage.pruned()
         posterior = step(normal, ratios)
@@ -114,5 +118,5 @@ def tune(blocks: list[Block], normal: Normal, ratios: Floats, target: Target) ->
             # Blocks that stand in for each other look idle one by one, and cannot all go.
             blocks, normal = stage.blocks, stage.normal
             posterior = step(normal, stage.posterior.ratios)
-        stage = Stage(blocks, normal, posterior, target)
+        stage = BlockFit(blocks, normal, posterior, target)
     return stage

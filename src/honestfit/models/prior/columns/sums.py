@@ -1,25 +1,24 @@
 """The two passes over all rows. Folds share them, and the work on any block they have in common."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints, add_each_into
-from honestfit.design.blocks import Block, Columns
-from honestfit.design.chunk import Chunk
-from honestfit.design.factors import Factors, Located, Piece
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
-from honestfit.models.prior.columns.candidates import Catalogue
-from honestfit.models.prior.columns.scan import scan_weights
-from honestfit.models.prior.columns.stage import Draft, Target, tame
+from honestfit.data.chunk import Chunk
+from honestfit.features.rows import Rows
+from honestfit.models.prior.columns.blocks import Block, Columns
+from honestfit.models.prior.columns.candidates import TermLibrary
+from honestfit.models.prior.columns.factors import Factors, FactorValues, Located
+from honestfit.models.prior.columns.score_test import scan_weights
+from honestfit.models.prior.columns.stage import SampleFit, TargetScaling, winsorize
+from honestfit.models.prior.columns.variances import NormalEquations
 from honestfit.runtime.threads import MAX_THREADS, thread_count
-from honestfit.solvers.block_variances import Normal
 
 # A fold's draft, and the blocks whose sums it wants.
-Request = tuple[Draft, list[Block]]
+Request = tuple[SampleFit, list[Block]]
 
 _MOST_COLUMNS = 4500
 _BYTES_FOR_ROWS = 160_000_000  # the located sample, and the chunks in flight
@@ -36,52 +35,59 @@ def most_columns(memory: int) -> int:
     return min(_MOST_COLUMNS, max(100, int((_entries(memory) / (MAX_THREADS + 4)) ** 0.5)))
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class _Shared:
     """The union of the folds' blocks. It holds no rows, so it can be sent to a worker."""
 
-    drafts: list[Draft]
+    sample_fits: list[SampleFit]
     columns: Columns
     places: list[Ints]  # of each fold's own columns
     factors: Factors
 
     @classmethod
-    def of(cls, catalogue: Catalogue, requests: Sequence[Request]) -> "_Shared":
+    def of(cls, library: TermLibrary, requests: Sequence[Request]) -> "_Shared":
         union = list(dict.fromkeys(block for _, blocks in requests for block in blocks))
-        columns = catalogue.columns(union)
+        columns = library.columns(union)
         spans = np.split(np.arange(len(columns)), np.flatnonzero(np.diff(columns.owner)) + 1)
         span_of = dict(zip(union, spans, strict=True))
         places = [np.concatenate([span_of[block] for block in blocks]) for _, blocks in requests]
-        drafts = [draft for draft, _ in requests]
-        used = columns.blocks.used + [f for draft in drafts for f in draft.surface.used]
-        return cls(drafts, columns, places, catalogue.factors.only(used))
+        sample_fits = [sample_fit for sample_fit, _ in requests]
+        used = columns.blocks.used + [
+            f for sample_fit in sample_fits for f in sample_fit.surface.used
+        ]
+        return cls(sample_fits, columns, places, library.factors.only(used))
 
     def seen(
         self, chunk: Chunk, located: Located
-    ) -> Iterator[tuple[Piece, Floats, Floats, Floats]]:
+    ) -> Iterator[tuple[FactorValues, Floats, Floats, Floats]]:
         """Each fold's tamed target, fitted values and weights, all of shape (folds, rows).
 
         Outside a fold's training rows, the weight is 0 and the target is hidden.
         """
-        training = np.array([chunk.in_cells(draft.cells) for draft in self.drafts]) & chunk.original
-        targets = [(d.target.centre, d.target.mean_weight, d.target.fence) for d in self.drafts]
-        centre, mean_weight, fence = np.array(targets).T[:, :, None]
+        training = (
+            np.array([chunk.in_cells(sample_fit.cells) for sample_fit in self.sample_fits])
+            & chunk.original
+        )
+        targets = [
+            (d.target.centre, d.target.mean_weight, d.target.threshold) for d in self.sample_fits
+        ]
+        centre, mean_weight, threshold = np.array(targets).T[:, :, None]
         for piece in self.factors.pieces(located):
             inside = training[:, piece.rows]
-            fitted = np.array([draft.surface.on(piece) for draft in self.drafts])
-            tamed = tame((chunk.y[piece.rows] - centre) * inside, fitted, fence)
-            yield piece, tamed, fitted, inside * (chunk.w[piece.rows] / mean_weight)
+            fitted = np.array([sample_fit.surface.on(piece) for sample_fit in self.sample_fits])
+            winsorized = winsorize((chunk.y[piece.rows] - centre) * inside, fitted, threshold)
+            yield piece, winsorized, fitted, inside * (chunk.w[piece.rows] / mean_weight)
 
 
-def residual_sums(rows: Rows, catalogue: Catalogue, requests: Sequence[Request]) -> list[Floats]:
-    """For each fold, the sums that `appraise` needs: shape (its columns, 2)."""
-    shared = _Shared.of(catalogue, requests)
-    noise = np.array([[draft.noise] for draft in shared.drafts])
+def residual_sums(rows: Rows, library: TermLibrary, requests: Sequence[Request]) -> list[Floats]:
+    """For each fold, the sums that `score_test` needs: shape (its columns, 2)."""
+    shared = _Shared.of(library, requests)
+    noise = np.array([[sample_fit.noise] for sample_fit in shared.sample_fits])
 
     def per_chunk(chunk: Chunk) -> list[Floats]:
         sums = [np.zeros((len(shared.columns) + 1, len(noise))) for _ in range(2)]
-        for piece, tamed, fitted, w in shared.seen(chunk, shared.factors.locate(chunk)):
-            shared.columns.add_powers(piece, scan_weights(tamed - fitted, w, noise), sums)
+        for piece, winsorized, fitted, w in shared.seen(chunk, shared.factors.locate(chunk)):
+            shared.columns.add_powers(piece, scan_weights(winsorized - fitted, w, noise), sums)
         return sums
 
     sums = rows.reduce(per_chunk, add_each_into, "Scanning residuals")
@@ -89,11 +95,11 @@ def residual_sums(rows: Rows, catalogue: Catalogue, requests: Sequence[Request])
     return [both[places, k] for k, places in enumerate(shared.places)]
 
 
-def parties(catalogue: Catalogue, requests: Sequence[Request], memory: int) -> list[list[int]]:
+def fold_batches(library: TermLibrary, requests: Sequence[Request], memory: int) -> list[list[int]]:
     """Runs of folds for which there is memory to share `normal_equations`."""
 
-    def width(party: list[int]) -> int:
-        return sum(map(catalogue.width, {block for k in party for block in requests[k][1]}))
+    def width(batch: list[int]) -> int:
+        return sum(map(library.width, {block for k in batch for block in requests[k][1]}))
 
     runs: list[list[int]] = []
     for k in range(len(requests)):
@@ -113,14 +119,16 @@ def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
 
 
 def normal_equations(
-    rows: Rows, catalogue: Catalogue, requests: Sequence[Request]
-) -> list[tuple[Normal, Target]]:
+    rows: Rows, library: TermLibrary, requests: Sequence[Request]
+) -> list[tuple[NormalEquations, TargetScaling]]:
     """Each fold's, as a sum over its cells. One pass, unless memory must take the cells in turn."""
-    shared = _Shared.of(catalogue, requests)
+    shared = _Shared.of(library, requests)
     # Cells that the same folds train on need only one product between them.
     pools: dict[tuple[int, ...], list[int]] = {}
-    for cell in sorted({cell for draft in shared.drafts for cell in draft.cells}):
-        users = tuple(k for k, draft in enumerate(shared.drafts) if cell in draft.cells)
+    for cell in sorted({cell for sample_fit in shared.sample_fits for cell in sample_fit.cells}):
+        users = tuple(
+            k for k, sample_fit in enumerate(shared.sample_fits) if cell in sample_fit.cells
+        )
         pools.setdefault(users, []).append(cell)
     widths = [len(places) for places in shared.places]
     grams, summaries = [np.zeros((width, width)) for width in widths], []
@@ -136,16 +144,16 @@ def normal_equations(
     total = reduce(_Summary.merge, summaries)
     moments, squares, counts = total.sums
     moments, equations = shared.columns.in_order(moments), []
-    for k, (draft, places) in enumerate(zip(shared.drafts, shared.places, strict=True)):
-        grams[k] /= draft.target.mean_weight
+    for k, (sample_fit, places) in enumerate(zip(shared.sample_fits, shared.places, strict=True)):
+        grams[k] /= sample_fit.target.mean_weight
         owner = np.r_[0, np.cumsum(np.diff(shared.columns.owner[places]) != 0)]
-        normal = Normal(grams[k], moments[places, k], squares[k], int(counts[k]), owner)
+        normal = NormalEquations(grams[k], moments[places, k], squares[k], int(counts[k]), owner)
         below, above = total.reach[:, k].tolist()
-        equations.append((normal, replace(draft.target, low=-below, high=above)))
+        equations.append((normal, replace(sample_fit.target, low=-below, high=above)))
     return equations
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class _Summary:
     products: list[Floats]  # one for each pool of cells
     sums: list[Floats]  # every fold's moments, sum of squares and count of rows
@@ -153,7 +161,7 @@ class _Summary:
 
     @classmethod
     def of(cls, shared: _Shared, pools: list[list[int]], chunk: Chunk) -> "_Summary":
-        columns, factors, folds = shared.columns, shared.factors, len(shared.drafts)
+        columns, factors, folds = shared.columns, shared.factors, len(shared.sample_fits)
         wanted = chunk.in_cells([cell for cells in pools for cell in cells]) & chunk.original
         chunk = chunk if wanted.all() else chunk.take(wanted)
         located = factors.locate(chunk)
@@ -163,10 +171,10 @@ class _Summary:
         ]
         moments, reach = np.zeros((len(columns) + 1, folds)), np.zeros((2, folds))
         squares, counts = np.zeros((2, folds))
-        for piece, tamed, _, w in shared.seen(chunk, located):
-            weighted, seen = w * tamed, tamed * (w > 0)
+        for piece, winsorized, _, w in shared.seen(chunk, located):
+            weighted, seen = w * winsorized, winsorized * (w > 0)
             columns.add_powers(piece, [weighted], [moments])
-            squares += np.einsum("ki,ki->k", weighted, tamed)
+            squares += np.einsum("ki,ki->k", weighted, winsorized)
             counts += np.count_nonzero(w, axis=1)
             reach = np.maximum(reach, [-seen.min(axis=1), seen.max(axis=1)])
         return cls(products, [moments, squares, counts], reach)

@@ -1,52 +1,32 @@
 """The interaction prior in kernel form: an additive Gaussian process, for small tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.design.additive import Features, OwnKernel, cross_kernel, kernel_times
-from honestfit.design.chunk import Chunk, Inputs
-from honestfit.design.kernel_basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
-from honestfit.design.rows import Rows
-from honestfit.frozen import frozen
+from honestfit.data.chunk import Chunk, Inputs
+from honestfit.data.keys import row_keys
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows
+from honestfit.linalg.gaussian_process import solve
 from honestfit.models.base import Fit, Tuning
+from honestfit.models.prior.kernel.additive import Features, OwnKernel, cross_kernel
+from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
+from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.noise import skew_shift
-from honestfit.models.prior.kernel.search import BLOCK_ROWS, Found, Search, deal_blocks
-from honestfit.models.prior.kernel.weights import LARGEST_RATIO, Weights
+from honestfit.models.prior.kernel.search import (
+    BLOCK_ROWS,
+    HyperparameterFit,
+    HyperparameterSearch,
+    partition_rows,
+)
+from honestfit.models.prior.kernel.weights import LARGEST_RATIO, VarianceComponents
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
-from honestfit.solvers.marginal import solve
-from honestfit.splits.keys import row_keys
-from honestfit.splits.splits import Fold
 
 _MAX_MULTIPLIED = 20  # predictors inside products
-_WORTH_THREADS = 250  # rows; below this the work holds the GIL
-_PIECE_ENTRIES = 500_000
 _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
-
-
-@frozen
-class KernelPriorModel:
-    basis: KernelBasis
-    weights: Floats
-    rows: Inputs
-    dual: Floats
-    intercept: float
-
-    @cached_property
-    def _known(self) -> Features:
-        return self.basis.features(self.rows)[0]
-
-    def predict(self, inputs: Inputs) -> Floats:
-        def part(piece: Inputs) -> Floats:
-            return kernel_times(self.basis.features(piece)[0], known, self.weights, self.dual)
-
-        known = self._known
-        pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // max(known.columns.shape))))
-        parts = map_list(part, pieces, "Predicting")
-        return self.intercept + np.concatenate([np.empty(0), *parts])
 
 
 def bytes_needed(rows: Rows) -> int:
@@ -57,7 +37,7 @@ def bytes_needed(rows: Rows) -> int:
     return int(8 * (entries + 10 * min(rows.n, BLOCK_ROWS) ** 2))
 
 
-@frozen
+@dataclass(frozen=True)
 class KernelPrior:
     """For tables held whole. `penalty` fixes the ratio of noise variance to signal variance."""
 
@@ -71,7 +51,7 @@ class KernelPrior:
                 lambda fold: self._fit(rows, fold),
                 folds[::-1],  # the largest come last, and would leave a thread idle there
                 "Fitting the prior",
-                parallel=roomy and rows.n >= _WORTH_THREADS,
+                parallel=roomy,
             )[::-1]
 
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
@@ -89,44 +69,49 @@ class KernelPrior:
         y = (train.y - centre) / spread
         units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
 
-        def set_up(basis: KernelBasis) -> tuple[Features, Weights, Search]:
+        def set_up(basis: KernelBasis) -> tuple[Features, VarianceComponents, HyperparameterSearch]:
             features, parts = basis.features(inputs, units, drift=_drift(rows))
-            meaning = Weights(features, parts, len(basis.varying))
-            blocks = deal_blocks(features, y, units, timed=timed)
-            return features, meaning, Search(features, meaning, y, blocks)
+            components = VarianceComponents(features, parts, len(basis.varying))
+            blocks = partition_rows(features, y, units, timed=timed)
+            return features, components, HyperparameterSearch(features, components, y, blocks)
 
         multiplied = basis.varying if len(rows.encoding.layout.names) <= MAX_OWN_LINES else []
         if self.order > 1 and len(multiplied) > _MAX_MULTIPLIED:
-            _, meaning, search = set_up(basis)
-            multiplied = _most_promising(basis, inputs, meaning, search.glance(w))
+            _, components, search = set_up(basis)
+            multiplied = _most_promising(basis, inputs, components, search.run_briefly(w))
         basis = basis.with_products(multiplied, self.order)
-        features, meaning, search = set_up(basis)
+        features, components, search = set_up(basis)
         found = search.run(w)
 
         weights, noise = found.weights, found.noise.for_prediction
         if self.penalty is not None:
-            signal = meaning.order_variances(weights).sum() or 1.0
-            weights = meaning.scaled(weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO)))
+            signal = components.order_variances(weights).sum() or 1.0
+            weights = components.scaled(
+                weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO))
+            )
         elif timed:
             inner = [
                 (np.flatnonzero(train.in_cells(f.train)), np.flatnonzero(train.in_cells(f.test)))
                 for f in rows.splits.inner(fold)
             ]
-            weights = meaning.scaled(weights, _shrinkage(features, meaning, found, y, inner))
+            weights = components.scaled(weights, _shrinkage(features, components, found, y, inner))
         mean, dual = solve(OwnKernel(features, weights).matrix, noise, y)
         mean += skew_shift(noise * dual, w)
         if self.penalty is None:
             plain = float(np.average(y, weights=w / found.noise.inflation))
             plain += skew_shift(y - plain, w)
-            mean, dual = plain + found.credence * (mean - plain), found.credence * dual
+            mean, dual = (
+                plain + found.posterior_probability * (mean - plain),
+                found.posterior_probability * dual,
+            )
         intercept = centre + spread * mean
         unexplained = max(float(np.average(found.residuals**2, weights=w)), 1e-9)
-        trust = 0.0 if rows.log else max(0.0, 1 / unexplained - 1)
+        trust = 0.0 if rows.target.is_logged else max(0.0, 1 / unexplained - 1)
         basis = basis.with_tails_limited(len(train), trust)
         model = KernelPriorModel(
-            basis, weights[~meaning.nuisance], inputs, spread * dual, intercept
+            basis, weights[~components.nuisance], inputs, spread * dual, intercept
         )
-        return Fit(model, _tuning(rows.encoding.layout.names, meaning, weights, found))
+        return Fit(model, _tuning(rows.encoding.layout.names, components, weights, found))
 
 
 def _drift(rows: Rows) -> Drift | None:
@@ -152,11 +137,11 @@ def _without_copies(train: Chunk) -> Chunk:
 
 
 def _most_promising(
-    basis: KernelBasis, inputs: Inputs, meaning: Weights, found: Found
+    basis: KernelBasis, inputs: Inputs, components: VarianceComponents, found: HyperparameterFit
 ) -> list[int]:
     """The predictors to multiply: any pair that stands out, then the strongest main effects."""
     layout = basis.encoding.layout
-    promise = meaning.predictor_variances(found.weights, len(layout.names))
+    promise = components.predictor_variances(found.weights, len(layout.names))
     lines = basis.factor_lines(inputs)
     loaded = lines * (found.residuals / found.noise.variances())
     z_squared = (loaded @ lines.T) ** 2 / np.maximum(loaded**2 @ (lines**2).T, 1e-300)
@@ -168,14 +153,18 @@ def _most_promising(
 
 
 def _shrinkage(
-    features: Features, meaning: Weights, found: Found, y: Floats, inner: list[tuple[Ints, Ints]]
+    features: Features,
+    components: VarianceComponents,
+    found: HyperparameterFit,
+    y: Floats,
+    inner: list[tuple[Ints, Ints]],
 ) -> float:
     """The share of the signal's variance to keep, judged on later rows.
 
     Random effects per run of rows miss how neighbours within a run depend on each other.
     """
-    signal = cross_kernel(features, features, found.weights * ~meaning.nuisance)
-    nuisance = cross_kernel(features, features, found.weights * meaning.nuisance)
+    signal = cross_kernel(features, features, found.weights * ~components.nuisance)
+    nuisance = cross_kernel(features, features, found.weights * components.nuisance)
     noise, trust = found.noise.for_prediction, found.noise.w / found.noise.inflation
 
     def error(share: float, train: Ints, test: Ints) -> float:
@@ -193,15 +182,17 @@ def _shrinkage(
     return kept
 
 
-def _tuning(names: Sequence[str], meaning: Weights, weights: Floats, found: Found) -> Tuning:
+def _tuning(
+    names: Sequence[str], components: VarianceComponents, weights: Floats, found: HyperparameterFit
+) -> Tuning:
     """The orders divide what the noise leaves of the target's variance, which was scaled to 1."""
-    orders = meaning.order_variances(weights)
-    predictors = meaning.predictor_variances(weights, len(names))
+    orders = components.order_variances(weights)
+    predictors = components.predictor_variances(weights, len(names))
     signal = float(orders.sum())
     # A stray row's error counts in full against the few degrees of freedom that a close fit to
     # the others leaves. Noise cannot be more than what the rows' predictions miss.
     noise = min(found.noise_variance, float(np.average(found.residuals**2, weights=found.noise.w)))
-    noise += found.scale * meaning.nuisance_variance(weights)
+    noise += found.scale * components.nuisance_variance(weights)
     noise = min(noise, 1.0) if signal else 1.0
     shares = zip(names, (predictors / (predictors.sum() or 1.0)).tolist(), strict=True)
     return Tuning(

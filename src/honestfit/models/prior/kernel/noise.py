@@ -1,41 +1,44 @@
 """Each row's noise variance: by its weight, by its fitted value, and wider for a stray target."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.frozen import frozen
 
-_STRAY_SDS = 3.0
-_TILT_SD, _LONGEST_TILT_STEP, _STEEPEST_TILT = 0.5, 0.7, 1.5
+_OUTLIER_SDS = 3.0
+_SLOPE_SD, _LONGEST_SLOPE_STEP, _STEEPEST_SLOPE = 0.5, 0.7, 1.5
 # Scores count every row's error alike, and a model that trusts the quiet rows as much as the
 # likelihood asks fits the noisy ones too loosely.
-_TILT_KEPT = 0.6
+_SLOPE_KEPT = 0.6
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class RowNoise:
     """Variances are exp(tilt * level) * inflation / w, up to a scale shared with the kernel."""
 
     w: Floats
     level: Floats  # the standardised leave-one-out prediction
-    tilt: float
+    log_variance_slope: float
     inflation: Floats
     adapts: bool
 
     @classmethod
-    def wary(cls, y: Floats, w: Floats) -> "RowNoise":
+    def robust(cls, y: Floats, w: Floats) -> "RowNoise":
         return cls(w, np.zeros_like(w), 0.0, _inflation((y - np.median(y)) * np.sqrt(w)), True)
 
     @classmethod
-    def trusting(cls, w: Floats) -> "RowNoise":
+    def gaussian(cls, w: Floats) -> "RowNoise":
         return cls(w, np.zeros_like(w), 0.0, np.ones_like(w), False)
 
-    def variances(self, share_of_tilt: float = 1.0) -> Floats:
-        return np.exp(share_of_tilt * self.tilt * self.level) * self.inflation / self.w
+    def variances(self, share_of_slope: float = 1.0) -> Floats:
+        return (
+            np.exp(share_of_slope * self.log_variance_slope * self.level) * self.inflation / self.w
+        )
 
     @property
     def for_prediction(self) -> Floats:
-        return self.variances(_TILT_KEPT)
+        return self.variances(_SLOPE_KEPT)
 
     def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "RowNoise":
         """From a fit with these variances, whose contrast precision has this `diagonal`."""
@@ -48,11 +51,19 @@ class RowNoise:
         level -= level.mean()
         # One scoring step on the tilt.
         reach, surprise = level * variances * diagonal, dual * residuals / scale
-        gradient = reach @ (surprise - 1) / 2 - self.tilt / _TILT_SD**2
-        curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _TILT_SD**2
-        step = min(max(gradient / curvature, -_LONGEST_TILT_STEP), _LONGEST_TILT_STEP)
-        tilt = min(max(self.tilt + step, -_STEEPEST_TILT), _STEEPEST_TILT)
-        return RowNoise(self.w, level, float(tilt), _inflation(residuals / np.sqrt(expected)), True)
+        gradient = reach @ (surprise - 1) / 2 - self.log_variance_slope / _SLOPE_SD**2
+        curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _SLOPE_SD**2
+        step = min(max(gradient / curvature, -_LONGEST_SLOPE_STEP), _LONGEST_SLOPE_STEP)
+        log_variance_slope = min(
+            max(self.log_variance_slope + step, -_STEEPEST_SLOPE), _STEEPEST_SLOPE
+        )
+        return RowNoise(
+            self.w,
+            level,
+            float(log_variance_slope),
+            _inflation(residuals / np.sqrt(expected)),
+            True,
+        )
 
 
 def skew_shift(residuals: Floats, w: Floats) -> float:
@@ -60,18 +71,18 @@ def skew_shift(residuals: Floats, w: Floats) -> float:
 
     A tail counts in full. A few residuals far beyond it, such as slips of the pen, do not.
     """
-    limit = _STRAY_SDS * _stray_limit(residuals * np.sqrt(w)) / np.sqrt(w)
+    limit = _OUTLIER_SDS * _outlier_threshold(residuals * np.sqrt(w)) / np.sqrt(w)
     return float(np.average(residuals.clip(-limit, limit), weights=w))
 
 
-def _stray_limit(residuals: Floats) -> float:
+def _outlier_threshold(residuals: Floats) -> float:
     """A multiple of the root mean square, with the few largest residuals pulled in first."""
     squares = np.sort(residuals**2)
-    strays = min(2 + len(squares) // 50, len(squares) // 8)
-    typical = np.minimum(squares, squares[-1 - strays]).mean()
-    return _STRAY_SDS * float(np.sqrt(typical or squares.mean() or 1.0))
+    outliers = min(2 + len(squares) // 50, len(squares) // 8)
+    typical = np.minimum(squares, squares[-1 - outliers]).mean()
+    return _OUTLIER_SDS * float(np.sqrt(typical or squares.mean() or 1.0))
 
 
 def _inflation(residuals: Floats) -> Floats:
     """As under Student's t, the pull of a residual past the limit falls as it grows."""
-    return np.maximum(1.0, (residuals / _stray_limit(residuals)) ** 2)
+    return np.maximum(1.0, (residuals / _outlier_threshold(residuals)) ** 2)

@@ -1,13 +1,19 @@
 """Find the kernel's weights, and each row's noise, by Newton steps on the marginal likelihood."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.design.additive import Features, OwnKernel, cross_kernel
-from honestfit.frozen import frozen
+from honestfit.linalg.gaussian_process import (
+    contrast_precision,
+    log_evidence,
+    newton_system,
+    stiffened,
+)
+from honestfit.models.prior.kernel.additive import Features, OwnKernel, cross_kernel
 from honestfit.models.prior.kernel.noise import RowNoise
-from honestfit.models.prior.kernel.weights import Weights
-from honestfit.solvers.marginal import contrast_precision, log_evidence, newton_system, stiffened
+from honestfit.models.prior.kernel.weights import VarianceComponents
 
 BLOCK_ROWS = 400
 _STEPS, _FEW_STEPS = 10, 3
@@ -17,17 +23,17 @@ _SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at a
 _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
 
-@frozen
-class Found:
+@dataclass(frozen=True, eq=False)
+class HyperparameterFit:
     weights: Floats
     noise: RowNoise
     residuals: Floats  # leave-one-out, within each block
     noise_variance: float  # in the target's units, without the random effects
     scale: float  # what turns a weight into a variance of the target
-    credence: float  # the probability that the predictors matter at all
+    posterior_probability: float  # the probability that the predictors matter at all
 
 
-def deal_blocks(features: Features, y: Floats, units: Ints | None, *, timed: bool) -> list[Ints]:
+def partition_rows(features: Features, y: Floats, units: Ints | None, *, timed: bool) -> list[Ints]:
     """Sets of rows that the search treats as independent, which makes its cost linear in rows.
 
     Rows are dealt by their values, so that the table's order does not matter. Units stay together.
@@ -48,47 +54,55 @@ def deal_blocks(features: Features, y: Floats, units: Ints | None, *, timed: boo
     return np.array_split(np.lexsort((*keys, unit)), count)
 
 
-class Search:
-    def __init__(self, features: Features, meaning: Weights, y: Floats, blocks: list[Ints]) -> None:
-        self._meaning, self._y = meaning, y
+class HyperparameterSearch:
+    def __init__(
+        self, features: Features, components: VarianceComponents, y: Floats, blocks: list[Ints]
+    ) -> None:
+        self._components, self._y = components, y
         self._blocks = [(block, features.take(block)) for block in blocks]
         self._freedom = len(y) - len(blocks)
-        self._mean, self._precision = meaning.hyperprior()
+        self._mean, self._precision = components.hyperprior()
 
-    def glance(self, w: Floats) -> Found:
+    def run_briefly(self, w: Floats) -> HyperparameterFit:
         """A few steps: enough to rank the predictors."""
-        return self._climb(RowNoise.wary(self._y, w), _FEW_STEPS)
+        return self._maximise(RowNoise.robust(self._y, w), _FEW_STEPS)
 
-    def run(self, w: Floats) -> Found:
+    def run(self, w: Floats) -> HyperparameterFit:
         """Discount stray targets, unless they turn out to be predictable.
 
         A few extreme rows that are discounted from the start never get to show that they follow
         a pattern. So where they hold most of the error, a search that trusts them has a turn.
         """
-        wary = self._climb(RowNoise.wary(self._y, w), _STEPS)
-        errors = w * wary.residuals**2
-        if errors[wary.noise.inflation > 1].sum() <= errors.sum() / 2:
-            return wary
+        robust = self._maximise(RowNoise.robust(self._y, w), _STEPS)
+        errors = w * robust.residuals**2
+        if errors[robust.noise.inflation > 1].sum() <= errors.sum() / 2:
+            return robust
         trial, rows = self._trial(errors)
-        missed = trial._climb(RowNoise.trusting(w[rows]), _FEW_STEPS).residuals
+        missed = trial._maximise(RowNoise.gaussian(w[rows]), _FEW_STEPS).residuals
         if w[rows] @ missed**2 > errors[rows].sum():
-            return wary
-        trusting = self._climb(RowNoise.trusting(w), _STEPS)
-        return trusting if w @ trusting.residuals**2 <= 0.8 * errors.sum() else wary
+            return robust
+        gaussian = self._maximise(RowNoise.gaussian(w), _STEPS)
+        return gaussian if w @ gaussian.residuals**2 <= 0.8 * errors.sum() else robust
 
-    def _trial(self, errors: Floats) -> "tuple[Search, Ints]":
+    def _trial(self, errors: Floats) -> "tuple[HyperparameterSearch, Ints]":
         """Of several blocks, the one with the most error shows best whether trust could pay."""
         if len(self._blocks) <= 2:
             return self, np.arange(len(errors))
         rows, features = max(self._blocks, key=lambda block: errors[block[0]].sum())
-        return Search(features, self._meaning, self._y[rows], [np.arange(len(rows))]), rows
+        return HyperparameterSearch(
+            features, self._components, self._y[rows], [np.arange(len(rows))]
+        ), rows
 
-    def _climb(self, noise: RowNoise, steps: int) -> Found:
+    def _maximise(self, noise: RowNoise, steps: int) -> HyperparameterFit:
         y, precision, freedom = self._y, self._precision, self._freedom
         weights, step, earlier = np.exp(self._mean), 0 * self._mean, 0 * self._mean
         dual, diagonal = np.empty_like(y), np.empty_like(y)
         for _ in range(steps):
-            variances, untilted, log_determinant = noise.variances(), noise.variances(0.0), 0.0
+            variances, level_variances, log_determinant = (
+                noise.variances(),
+                noise.variances(0.0),
+                0.0,
+            )
             fits, traces, information = 0 * weights, 0 * weights, np.zeros_like(precision)
             for block, features in self._blocks:
                 kernel = OwnKernel(features, weights, for_slopes=True)
@@ -109,19 +123,23 @@ class Search:
             earlier = gradient
             gain = step @ gradient / 2
             step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
-            weights = self._meaning.bounded(weights * np.exp(step))
+            weights = self._components.bounded(weights * np.exp(step))
             noise = noise.updated(y, dual, diagonal, scale)
             if gain < _SETTLED and np.abs(np.log(noise.variances() / variances)).max() < 1:
                 break
         log_odds = _SIGNAL_LOG_ODDS + log_evidence(log_determinant, scale, freedom)
-        log_odds -= self._cost(offset, curvature) + self._evidence_of_no_signal(weights, untilted)
+        log_odds -= self._cost(offset, curvature) + self._evidence_of_no_signal(
+            weights, level_variances
+        )
         noise_variance = float(noise.w @ (variances * dual) ** 2 / (variances @ diagonal))
-        credence = float(1 + np.tanh(log_odds / 2)) / 2
-        return Found(weights, noise, dual / diagonal, noise_variance, scale, credence)
+        posterior_probability = float(1 + np.tanh(log_odds / 2)) / 2
+        return HyperparameterFit(
+            weights, noise, dual / diagonal, noise_variance, scale, posterior_probability
+        )
 
     def _cost(self, offset: Floats, curvature: Floats) -> float:
         """What tuning the signal's weights costs in log evidence, by Laplace's approximation."""
-        tuned = ~self._meaning.nuisance
+        tuned = ~self._components.nuisance
         precision = self._precision[tuned][:, tuned]
         narrowing = np.linalg.slogdet(curvature[tuned][:, tuned])[1]
         narrowing -= np.linalg.slogdet(precision)[1]
@@ -129,7 +147,7 @@ class Search:
 
     def _evidence_of_no_signal(self, weights: Floats, variances: Floats) -> float:
         """With random effects, the best of a few sizes: they take over what was called signal."""
-        nuisance, evidences = weights * self._meaning.nuisance, []
+        nuisance, evidences = weights * self._components.nuisance, []
         for growth in _NUISANCE_GROWTHS if nuisance.any() else (0.0,):
             log_determinant = squares = 0.0
             for block, features in self._blocks:

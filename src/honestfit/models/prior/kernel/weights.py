@@ -9,15 +9,21 @@ from math import comb, log
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.design.additive import Features
-from honestfit.design.kernel import symmetric_sums
-from honestfit.design.kernel_basis import SHARED, Kind, Part
-from honestfit.solvers import lapack
+from honestfit.features.interactions.kernel import symmetric_sums
+from honestfit.linalg import lapack
+from honestfit.models.prior.kernel.additive import Features
+from honestfit.models.prior.kernel.basis import SHARED, Part, PartKind
 
 # Typical weights. Those of main effects are shared out among the predictors.
-_MAIN: dict[Kind, float] = {"line": 1.0, "levels": 1.0, "curve": 0.35, "detail": 0.35, "gap": 1.0}
-_FACTOR: dict[Kind, float] = {"factor": 0.6, "factor curve": 0.4}
-_NUISANCE: dict[Kind, float] = {"unit": 1.0, "drift": 0.3}
+_MAIN: dict[PartKind, float] = {
+    "line": 1.0,
+    "levels": 1.0,
+    "curve": 0.35,
+    "detail": 0.35,
+    "gap": 1.0,
+}
+_FACTOR: dict[PartKind, float] = {"factor": 0.6, "factor curve": 0.4}
+_NUISANCE: dict[PartKind, float] = {"unit": 1.0, "drift": 0.3}
 _PAIRS, _NEXT_ORDER = 0.2, 0.5
 
 # Standard deviations of what log weights have in common.
@@ -30,7 +36,7 @@ _NUISANCE_SD = 3.0
 LARGEST_RATIO = 1e7  # of any variance to the noise; Cholesky needs the rest of the digits
 
 
-class Weights:
+class VarianceComponents:
     """Arrays have one entry per weight of the kernel on `features`."""
 
     def __init__(self, features: Features, parts: Sequence[Part], predictors: int) -> None:

@@ -1,0 +1,1 @@
+"""Rows as arrays, the target, and the folds that the rows are split into."""

@@ -1,0 +1,86 @@
+"""The first pass: how many rows are usable, and which groups and times they have."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.data.keys import KeyCounts, uniform
+from honestfit.data.roles import Fault, Roles, Thinning
+from honestfit.data.splits.assigners import RowAssigner
+from honestfit.errors import InputError
+from honestfit.tables.batch import Batch
+from honestfit.tables.source import Source
+
+_TIMES_KEPT = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Counts of the pool, which is the usable rows that the user has not marked as test rows."""
+
+    per_batch: dict[int, int]
+    marked_test: int
+    dropped: Counter[str]
+    groups: KeyCounts | None
+    times: Floats
+    fault: Fault | None
+
+    @property
+    def pool(self) -> int:
+        return sum(self.per_batch.values())
+
+    @property
+    def offsets(self) -> dict[int, int]:
+        """The pool rows before each batch.
+
+        Numbering only these keeps test rows out of every draw.
+        """
+        before = accumulate(self.per_batch.values(), initial=0)
+        return dict(zip(self.per_batch, before, strict=False))
+
+    def merge(self, later: "Census") -> "Census":
+        self.per_batch.update(later.per_batch)
+        return Census(
+            self.per_batch,
+            self.marked_test + later.marked_test,
+            self.dropped + later.dropped,
+            KeyCounts.merge(self.groups, later.groups),
+            np.concatenate([self.times, later.times]),
+            self.fault or later.fault,
+        )
+
+
+def take_census(source: Source, roles: Roles) -> Census:
+    """Count the usable rows in one pass, and refuse the first value that the user must fix."""
+    count = partial(_count, roles, _TIMES_KEPT / max(source.rows, 1))
+    census = source.reduce(roles.names, count, Census.merge, "Counting rows")
+    if fault := census.fault:
+        raise InputError(f"{fault.column!r} in {source.locate(fault.row)} {fault.message}")
+    return census
+
+
+def thinned(roles: Roles, census: Census, rows: int, seed: int) -> Roles:
+    """Return roles under which the pool is `rows` rows drawn at random."""
+    if rows > census.pool:
+        raise InputError(f"--rows {rows:,} is more than the {census.pool:,} usable rows. Lower it.")
+    # Its own seed, or the rows kept would be the ones that a holdout takes first.
+    chosen = RowAssigner(census.pool, rows, 1, seed + 2**32)
+    return replace(roles, thinning=Thinning(census.offsets, chosen))
+
+
+def _count(roles: Roles, share_of_times: float, batch: Batch) -> Census:
+    usable = roles.read(batch)
+    pool = ~usable.marked_test
+    rows = batch.start + usable.index[pool]
+    groups, times = None, np.empty(0)
+    if usable.group is not None:
+        groups = KeyCounts.of(usable.group[pool], rows)
+    if usable.time is not None:
+        times = usable.time[pool][uniform(rows, 0) < share_of_times]
+    return Census(
+        {batch.start: len(rows)}, len(pool) - len(rows), usable.dropped, groups, times, usable.fault
+    )

@@ -1,0 +1,67 @@
+"""The losses by which a model can be chosen."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A loss for each row, the constant that minimises it, and the score made from its mean."""
+
+    name: str
+    loss: Callable[[Floats, Floats], Floats]  # of the truth and the predictions
+    best_constant: Callable[[Floats, Floats], float]  # of the truth and the weights
+    takes_root: bool = False
+    in_user_units: bool = False  # or else on the scale that is fitted
+    lowest_target: float = -math.inf
+
+    def score(self, mean_loss: float) -> float:
+        return math.sqrt(mean_loss) if self.takes_root else mean_loss
+
+
+def _squared_error(truth: Floats, predicted: Floats) -> Floats:
+    return (truth - predicted) ** 2
+
+
+def _absolute_error(truth: Floats, predicted: Floats) -> Floats:
+    return np.abs(truth - predicted)
+
+
+def _squared_log_error(truth: Floats, predicted: Floats) -> Floats:
+    return _squared_error(np.log1p(truth), np.log1p(np.maximum(predicted, 0)))
+
+
+def _mean(truth: Floats, weights: Floats) -> float:
+    return float(np.average(truth, weights=weights))
+
+
+def _median(truth: Floats, weights: Floats) -> float:
+    return float(np.quantile(truth, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def _mean_of_logs(truth: Floats, weights: Floats) -> float:
+    return math.expm1(_mean(np.log1p(truth), weights))
+
+
+R2 = Metric("r2", _squared_error, _mean)
+METRICS = {
+    metric.name: metric
+    for metric in (
+        R2,
+        Metric("rmse", _squared_error, _mean, takes_root=True),
+        Metric("mae", _absolute_error, _median, in_user_units=True),
+        Metric(
+            "rmsle",
+            _squared_log_error,
+            _mean_of_logs,
+            takes_root=True,
+            in_user_units=True,
+            lowest_target=0.0,
+        ),
+    )
+}

@@ -1,0 +1,132 @@
+"""The columns that are not predictors, and which rows they leave usable."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Bools, Floats, Ints, Keys
+from honestfit.data.keys import label_keys
+from honestfit.data.splits.assigners import TEST, RowAssigner
+from honestfit.data.target import Target
+from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """A value in the table that the user must fix."""
+
+    row: int
+    column: str
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Usable:
+    """The usable rows of one batch."""
+
+    index: Ints  # positions in the batch
+    y: Floats
+    w: Floats
+    marked_test: Bools
+    group: Keys | None
+    time: Floats | None
+    dropped: Counter[str]
+    fault: Fault | None
+
+
+@dataclass(frozen=True, eq=False)
+class Thinning:
+    """A random choice of rows, for `--rows`: those dealt to TEST are kept."""
+
+    offsets: Mapping[int, int]
+    chosen: RowAssigner
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """The target, and the columns that weigh, group, order or split the rows."""
+
+    target: Target
+    weights: str | None = None
+    group: str | None = None
+    time: str | None = None
+    split: str | None = None
+    complete: tuple[Column, ...] = ()  # a gap in any of these drops the row
+    thinning: Thinning | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Every column that `read` needs."""
+        given = [self.target.name, self.weights, self.group, self.time, self.split]
+        given += [column.name for column in self.complete]
+        return list(dict.fromkeys(name for name in given if name is not None))
+
+    def read(self, batch: Batch) -> Usable:
+        """Read these columns of a batch, dropping the rows that cannot be used and counting why."""
+        keep = np.ones(batch.size, dtype=bool)
+        dropped: Counter[str] = Counter()
+        faults: list[Fault] = []
+
+        def drop(rows: Bools, why: str) -> None:
+            if count := int(np.count_nonzero(rows & keep)):
+                dropped[why] += count
+                keep[rows] = False
+
+        def refuse(rows: Bools, column: str, message: str) -> None:
+            if (rows & keep).any():
+                faults.append(Fault(batch.start + int(np.argmax(rows & keep)), column, message))
+                keep[rows] = False
+
+        y = batch.numbers([self.target.name])[0]
+        drop(np.isnan(y), "no target")
+        w, group, time = np.ones(batch.size), None, None
+        marked_test = np.zeros(batch.size, dtype=bool)
+        if self.weights is not None:
+            w = batch.numbers([self.weights])[0]
+            refuse(w < 0, self.weights, "is negative. Weights must be 0 or more.")
+            drop(np.isnan(w), "no weight")
+            drop(w == 0, "zero weight")
+        if self.group is not None:
+            labels = batch.labels(self.group)
+            drop(labels.codes < 0, "no group")
+            group = label_keys(labels)
+        if self.time is not None:
+            time = batch.numbers([self.time])[0]
+            drop(np.isnan(time), "no time")
+        if self.split is not None:
+            labels = batch.labels(self.split)
+            side = np.array([name.casefold() for name in [*labels.names, ""]])
+            known = np.isin(side, ["train", "test"])[labels.codes]
+            refuse(~known, self.split, "is neither train nor test. --split needs one of the two.")
+            marked_test = (side == "test")[labels.codes]
+        for column in self.complete:
+            drop(_gaps(batch, column), "a missing predictor")
+        outside, message = self.target.outside_domain(y)
+        refuse(outside, self.target.name, message)
+        if self.thinning is not None:
+            pool = np.flatnonzero(keep & ~marked_test)
+            left_out = np.zeros(batch.size, dtype=bool)
+            offset = self.thinning.offsets[batch.start]
+            left_out[pool] = self.thinning.chosen.assign(offset, len(pool)) != TEST
+            drop(left_out, "--rows")
+        index = np.flatnonzero(keep)
+        return Usable(
+            index=index,
+            y=self.target.to_scale(y[index]),
+            w=w[index],
+            marked_test=marked_test[index],
+            group=None if group is None else group[index],
+            time=None if time is None else time[index],
+            dropped=dropped,
+            fault=min(faults, key=lambda fault: fault.row, default=None),
+        )
+
+
+def _gaps(batch: Batch, column: Column) -> Bools:
+    if column.kind == "category":
+        return batch.labels(column.name).codes < 0
+    gaps: Bools = np.isnan(batch.numbers([column.name])[0])
+    return gaps

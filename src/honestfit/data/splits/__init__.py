@@ -1,0 +1,1 @@
+"""Which rows train, which test, and which must be held out together."""

@@ -1,1 +1,0 @@
-"""The frozen encoding of predictors, and the terms built from it."""

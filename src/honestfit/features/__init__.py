@@ -1,0 +1,1 @@
+"""How columns become predictors, and the terms that are built from predictors."""

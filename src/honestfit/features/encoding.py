@@ -1,0 +1,180 @@
+"""What is learned once from the training predictors, and replayed on any rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.data.chunk import Inputs
+from honestfit.features.layout import Layout
+from honestfit.state import State, StateDict
+
+# Standard deviations that clamping always allows: a small table's range is often passed by
+# ordinary rows, and folds that share an encoding cannot see what clamping those would cost.
+ORDINARY_SPREAD = 3.5
+_MOST_TABULATED_LEVELS = 200
+
+
+def in_heavy_tail(deviations: Floats, rows: int) -> Bools:
+    """Say which z-scores are half a unit past √(2 log n), about the largest of n Gaussians."""
+    return np.asarray(np.abs(deviations) > np.sqrt(2 * np.log(rows)) + 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How predictors become numeric codes: numbers are standardised, categories become contrasts.
+
+    Arrays have one entry per numeric predictor, and tuples have one per categorical predictor.
+    """
+
+    layout: Layout
+    standardize: bool
+    mean: Floats
+    sd: Floats  # 0 for a constant
+    low: Floats
+    high: Floats
+    has_gaps: Bools
+    frequencies: tuple[Floats, ...]
+    level_sd: tuple[float, ...]  # the root of the indicators' summed variances
+    clamp_sds: float = ORDINARY_SPREAD
+
+    @property
+    def standardised(self) -> "Encoding":
+        return self if self.standardize else replace(self, standardize=True)
+
+    @property
+    def reach(self) -> float:
+        """The most standard deviations that any number lies from 0."""
+        varies = self.sd > 0
+        return float((np.maximum(-self.low, self.high)[varies] / self.sd[varies]).max(initial=0))
+
+    @cached_property
+    def shift(self) -> Floats:
+        return self.mean if self.standardize else np.zeros_like(self.mean)
+
+    @cached_property
+    def factor(self) -> Floats:
+        """A number's code is (value - shift) * factor."""
+        if not self.standardize:
+            return np.ones_like(self.sd)
+        factor: Floats = 1 / np.where(self.sd > 0, self.sd, np.inf)
+        return factor
+
+    def number_codes(self, inputs: Inputs, *, clamp: bool = False) -> Floats:
+        """Return codes of shape (numeric predictors, rows), with a gap as the training mean.
+
+        With `clamp`, values are held to the training range, or to `clamp_sds` standard deviations
+        if that is wider.
+        """
+        values = inputs.numbers
+        if np.isnan(values).any():
+            values = np.where(np.isnan(values), self.mean[:, None], values)
+        if clamp:
+            low = np.minimum(self.low, self.mean - self.clamp_sds * self.sd)
+            high = np.maximum(self.high, self.mean + self.clamp_sds * self.sd)
+            values = np.clip(values, low[:, None], high[:, None])
+        codes = values - self.shift[:, None]
+        codes *= self.factor[:, None]
+        return codes
+
+    def level_codes(self, category: int, codes: Ints, *, contrasts: bool = True) -> Floats:
+        """Return a category's indicators minus their frequencies, scaled to a total variance of 1.
+
+        The shape is (L, rows) for L levels. With `contrasts` it is (L - 1, rows), with the same dot
+        products between rows. An unseen level is all 0, which is the average level.
+        """
+        if len(self.frequencies[category]) > _MOST_TABULATED_LEVELS:
+            return self._level_codes(category, codes, contrasts)
+        if (table := self._level_tables.get((category, contrasts))) is None:
+            levels = np.append(np.arange(len(self.frequencies[category])), -1)
+            table = self._level_tables[category, contrasts] = self._level_codes(
+                category, levels, contrasts
+            )
+        return table.take(codes, axis=1)
+
+    @cached_property
+    def _level_tables(self) -> dict[tuple[int, bool], Floats]:
+        return {}
+
+    def _level_codes(self, category: int, codes: Ints, contrasts: bool) -> Floats:
+        frequencies = self.frequencies[category]
+        seen = (codes >= 0) & (frequencies[codes] > 0)
+        block = np.multiply.outer(-frequencies, seen)
+        block[codes[seen], np.flatnonzero(seen)] += 1
+        block /= self.level_sd[category] or np.inf
+        if contrasts:
+            # Codes sum to zero, so this reflection leaves nothing in the last coordinate.
+            return np.asarray(block[:-1] - block[-1] / (np.sqrt(len(block)) + 1))
+        return block
+
+    def gap_codes(self, inputs: Inputs) -> Floats:
+        """Return a 0/1 row for each number that had gaps in training."""
+        return np.isnan(inputs.numbers[self.has_gaps]).astype(np.float64)
+
+    def widths(self, *, contrasts: bool = True) -> list[int]:
+        """Return the number of columns in each predictor's block."""
+        widths = [1] * len(self.layout.names)
+        for j, levels in zip(self.layout.categorical, self.layout.levels, strict=True):
+            widths[j] = len(levels) - contrasts
+        return widths
+
+    def blocks(self, *, contrasts: bool = True) -> list[slice]:
+        """Return where each predictor lies in `codes`."""
+        edges = accumulate(self.widths(contrasts=contrasts), initial=0)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
+
+    def codes(self, inputs: Inputs, *, contrasts: bool = True, clamp: bool = False) -> Floats:
+        """Return every predictor's block in the table's order, of shape (sum of widths, rows)."""
+        numbers = self.number_codes(inputs, clamp=clamp)
+        if not self.layout.categorical:
+            return numbers
+        blocks = self.blocks(contrasts=contrasts)
+        codes = np.empty((blocks[-1].stop, len(inputs)))
+        codes[[blocks[j].start for j in self.layout.numeric]] = numbers
+        for category, j in enumerate(self.layout.categorical):
+            level = inputs.codes[category]
+            codes[blocks[j]] = self.level_codes(category, level, contrasts=contrasts)
+        return codes
+
+    def outside_range(self, inputs: Inputs) -> Bools:
+        """Mark the values outside the training range, in shape (numeric predictors, rows)."""
+        return (inputs.numbers < self.low[:, None]) | (inputs.numbers > self.high[:, None])
+
+    def extreme_rows(self) -> Inputs:
+        """Return two made-up rows: the lowest numbers and first levels, then the opposite."""
+        codes = np.array([[0, len(levels) - 1] for levels in self.layout.levels], dtype=np.int64)
+        return Inputs(np.column_stack([self.low, self.high]), codes.reshape(-1, 2))
+
+    def state(self) -> StateDict:
+        pairs = zip(self.frequencies, self.level_sd, strict=True)
+        return {
+            "layout": self.layout.state(),
+            "standardize": self.standardize,
+            "mean": self.mean,
+            "sd": self.sd,
+            "low": self.low,
+            "high": self.high,
+            "has_gaps": self.has_gaps,
+            "categories": [{"frequencies": frequencies, "sd": sd} for frequencies, sd in pairs],
+            "clamp_sds": self.clamp_sds,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Encoding":
+        layout = Layout.from_state(state.part("layout"))
+        count, categories = len(layout.numeric), state.parts("categories", len(layout.levels))
+        pairs = zip(categories, layout.levels, strict=True)
+        return cls(
+            layout=layout,
+            standardize=state.flag("standardize"),
+            mean=state.floats("mean", count),
+            sd=state.floats("sd", count),
+            low=state.floats("low", count),
+            high=state.floats("high", count),
+            has_gaps=state.bools("has_gaps", count),
+            frequencies=tuple(part.floats("frequencies", len(levels)) for part, levels in pairs),
+            level_sd=tuple(part.number("sd") for part in categories),
+            clamp_sds=state.number("clamp_sds"),
+        )

@@ -1,0 +1,1 @@
+"""The terms of `y ~ .^k`: every product of up to k distinct predictors."""

@@ -1,0 +1,113 @@
+"""The model that users hold: it reads their tables, and answers in their units."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.data.chunk import Inputs
+from honestfit.data.target import Target
+from honestfit.errors import InputError
+from honestfit.features.encoding import Encoding
+from honestfit.features.preprocessor import Preprocessor
+from honestfit.models.base import Model, SavableModel
+from honestfit.models.novelty import Novelty
+from honestfit.models.persistence.file import read_model_file, write_model_file
+from honestfit.models.persistence.kinds import restore
+from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.options.reading import ReadOptions
+from honestfit.results.findings import Finding
+from honestfit.runtime.threads import ordered_map
+from honestfit.state import State, require
+from honestfit.tables.batch import Batch
+
+
+@dataclass(frozen=True, repr=False)
+class FittedModel:
+    """A fitted model. Columns are matched by name; a bare array is read by position."""
+
+    name: str
+    target: Target
+    preprocessor: Preprocessor
+    model: Model
+    intervals: IntervalModel | None = None
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.preprocessor.encoding
+
+    @property
+    def contains_rows(self) -> bool:
+        """Whether the model, and so its file, holds training rows."""
+        return isinstance(self.model, SavableModel) and self.model.contains_rows
+
+    def __repr__(self) -> str:
+        count = len(self.encoding.layout.names)
+        return f"<honestfit model {self.name!r}: {self.target.name!r} from {count} predictors>"
+
+    def predict(self, data: Any, **reading: Any) -> Floats:
+        """One prediction per row, in order, in the target's units. Shape (rows,)."""
+        return np.asarray(self._answers(data, reading, None)[0])
+
+    def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
+        """Bounds that hold a share `level` of new targets. Shape (rows, 2)."""
+        return self._answers(data, reading, level)[1:].T
+
+    def check(self, data: Any, **reading: Any) -> list[Finding]:
+        """Findings on rows with unseen levels or values outside the training range."""
+        source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
+        encoding = self.encoding
+
+        def novelty(batch: Batch) -> Novelty:
+            return Novelty.of(encoding, layout.read(batch), batch.start + np.arange(batch.size))
+
+        return source.reduce(layout.names, novelty, Novelty.merge).findings(encoding, "row")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as versioned JSON and arrays. `honestfit.load` reads it back."""
+        if not isinstance(self.model, SavableModel):
+            raise InputError(f"{self.name} cannot be saved. Save the model that audit returns.")
+        state = {
+            "name": self.name,
+            "target": self.target.state(),
+            "preprocessor": self.preprocessor.state(),
+            "model": self.model.state(),
+            "intervals": self.intervals and self.intervals.state(),
+        }
+        write_model_file(path, state, contains_rows=self.contains_rows)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "FittedModel":
+        """Open a model file of any released format."""
+        with read_model_file(path) as values:
+            state = State(values, restore)
+            preprocessor, intervals = Preprocessor.from_state(state.part("preprocessor")), None
+            if state.has("intervals"):
+                intervals = IntervalModel.from_state(state.part("intervals"))
+            target, model = Target.from_state(state.part("target")), state.part("model").restored()
+            fitted = cls(state.text("name"), target, preprocessor, model, intervals)
+            # Parts that do not fit together fail here, and not in the middle of the user's rows.
+            trial = fitted.answer(preprocessor.encoding.extreme_rows(), 0.5 if intervals else None)
+            require(np.isfinite(trial).all(), "prediction")
+            return fitted
+
+    def answer(self, inputs: Inputs, level: float | None) -> Floats:
+        """Shape (1, rows), or (3, rows) with the bounds, in the target's units."""
+        answers = self.model.predict(inputs)[None]
+        if level is not None:
+            if self.intervals is None:
+                raise InputError("Only the model that audit returns has prediction intervals.")
+            bounds = self.intervals.bounds(self.encoding, inputs, answers[0], level)
+            answers = np.vstack([answers, bounds])
+        return self.target.to_units(answers)
+
+    def _answers(self, data: Any, reading: dict[str, Any], level: float | None) -> Floats:
+        source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
+        batches = source.batches(layout.names)
+        parts: Iterator[Floats] = ordered_map(
+            lambda batch: self.answer(layout.read(batch), level), batches
+        )
+        return np.concatenate([np.empty((1 if level is None else 3, 0)), *parts], axis=1)

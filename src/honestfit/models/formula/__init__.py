@@ -1,0 +1,1 @@
+"""Regressions on the terms of a user's formula."""

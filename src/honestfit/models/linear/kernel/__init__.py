@@ -1,0 +1,1 @@
+"""The route for designs with at least as many columns as rows, through the kernel XXᵀ."""

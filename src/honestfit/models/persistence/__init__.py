@@ -1,0 +1,1 @@
+"""Model files: writing them, reading them, and upgrading older formats."""

@@ -1,0 +1,25 @@
+"""The kinds of model, and of basis, that a file may name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from honestfit.features.interactions.design import Design
+from honestfit.models.lasso.model import LassoModel
+from honestfit.models.linear.model import ColumnModel, KernelModel
+from honestfit.models.prior.columns.model import BlockModel
+from honestfit.models.prior.kernel.model import KernelPriorModel
+from honestfit.state import State
+
+_KINDS: dict[str, Callable[[State], Any]] = {
+    "interactions": Design.from_state,
+    "linear": ColumnModel.from_state,
+    "dual_linear": KernelModel.from_state,
+    "lasso": LassoModel.from_state,
+    "additive_gaussian_process": KernelPriorModel.from_state,
+    "tensor_products": BlockModel.from_state,
+}
+
+
+def restore(state: State) -> Any:
+    """Build the value that a state describes."""
+    return _KINDS[state.text("kind", among=_KINDS)](state)

@@ -1,0 +1,1 @@
+"""Every option, declared once for both its Python keyword and its command-line flag."""

@@ -1,1 +1,0 @@
-"""Which rows train, which test, and which must stay together."""

@@ -1,0 +1,1 @@
+"""The reader for CSV, TSV and space-aligned text."""

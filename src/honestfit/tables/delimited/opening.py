@@ -1,0 +1,157 @@
+"""Opening CSV, TSV and space-aligned text."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import accumulate, islice
+
+import polars as pl
+
+from honestfit.options.reading import ReadOptions
+from honestfit.tables import limits
+from honestfit.tables.delimited.blocks import Block
+from honestfit.tables.delimited.decoding import as_utf8, decoded
+from honestfit.tables.delimited.records import find_separator, split_rows, whole_rows
+from honestfit.tables.delimited.types import guess_types
+from honestfit.tables.formats.blobs import Blob, endless_line
+from honestfit.tables.inference.edges import (
+    HEAD_ROWS,
+    TAIL_ROWS,
+    Top,
+    count_footer,
+    find_top,
+    trimmed,
+)
+from honestfit.tables.names import loose
+from honestfit.tables.parts import Convention, RawTable
+
+_WINDOW = 2**16
+_SEPARATOR_WORDS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
+_CONVENTIONS: dict[str, Convention] = {",": "comma-separated", " ": "tabbed", "\t": "tabbed"}
+
+
+def open_delimited(
+    blob: Blob, options: ReadOptions, named: set[str], every_row: bool = False
+) -> RawTable:
+    """Find the encoding, the separator, the header and the footer, and cut the rest in blocks."""
+    blob, notes = as_utf8(blob, options.encoding)
+    start, separator = _start(blob, options)
+    lines = _head_lines(blob, start)
+    text = decoded(b"".join(lines), blob.name)
+    if loose(text.partition("\n")[0]).strip('"') in map(loose, named):
+        separator = separator or ";"  # the whole first line is one name that the user gave
+    separator = separator or find_separator(text) or ","
+    head = list(islice(split_rows(text, separator), HEAD_ROWS))
+    rows = [trimmed(cells) for _, _, cells in head]
+    top = find_top(rows, blob.name, options, named)
+    if separator != "," and len(top.names) > 1:
+        words = _SEPARATOR_WORDS.get(separator, repr(separator))
+        notes.append(f"Columns are separated by {words} (--separator).")
+    if top.first_row:
+        start += sum(map(len, lines[: head[top.first_row - 1][1]]))
+    stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
+    types = guess_types(top.names, rows[top.first_row :], options)
+    if every_row and len(types) > 1 and (end := _last_filled(blob, start, stop, separator)) < stop:
+        stop, footer_notes = end, [*footer_notes, "Skipped the empty rows at the end."]
+
+    cuts = _cuts(blob, start, stop, separator, limits.block_bytes(options.memory_bytes))
+    parts = [Block(blob, *cut, separator, types, options.pad_rows, every_row) for cut in cuts]
+    cell_bytes = sum(24 if kind is pl.String else 8 for kind in types.values())
+    text_share = sum(kind is pl.String for kind in types.values()) / len(types)
+    return RawTable(
+        blob.name,
+        top.names,
+        parts,
+        notes + top.notes + footer_notes,
+        _CONVENTIONS.get(separator, "unknown"),
+        bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
+    )
+
+
+def _start(blob: Blob, options: ReadOptions) -> tuple[int, str | None]:
+    """Find the first byte after a byte-order mark, skipped lines and Excel's "sep=;" line."""
+    with blob.open() as stream:
+        if stream.read(3) != codecs.BOM_UTF8:
+            stream.seek(0)
+        for _ in range(options.skip_rows or 0):
+            if not stream.readline(limits.MAX_LINE_BYTES):
+                break
+        start = stream.tell()
+        hint = re.fullmatch(rb'"?sep=([\t -!#-~])"?\r?\n', stream.readline(16), re.IGNORECASE)
+    if hint:
+        return start + hint.end(), options.separator or hint[1].decode()
+    return start, options.separator
+
+
+def _head_lines(blob: Blob, start: int) -> list[bytes]:
+    lines: list[bytes] = []
+    size = filled = 0
+    with blob.open() as stream:
+        stream.seek(start)
+        while filled < HEAD_ROWS and (size < 16 * _WINDOW or filled < 8) and len(lines) < _WINDOW:
+            if not (line := stream.readline(limits.MAX_LINE_BYTES + 1)):
+                break
+            if len(line) > limits.MAX_LINE_BYTES:
+                raise endless_line(blob.name)
+            lines += line.splitlines(keepends=True)
+            size, filled = size + len(line), filled + (not line.isspace())
+    return lines
+
+
+def _stop(
+    blob: Blob, start: int, separator: str, top: Top, asked: int | None
+) -> tuple[int, list[str]]:
+    """Find where the data ends, judging from the file's last lines."""
+    window = max(start, blob.size - _WINDOW - 1024 * (asked or 0))
+    lines = blob.read(window, blob.size).splitlines(keepends=True)[window > start :]
+    # A line with an odd number of quotes may be the end of a cell, and so is no footnote.
+    odd = [index for index, line in enumerate(lines) if line.count(b'"') % 2]
+    cell_end = bool(odd) and asked is None
+    if cell_end:
+        lines = lines[odd[-1] + 1 :]
+    stop = blob.size
+    while lines and not lines[-1].strip(b" \t\r\n\x1a"):
+        stop -= len(lines.pop())
+    filled = accumulate(bool(line.strip(f" \r\n{separator}".encode())) for line in reversed(lines))
+    lines = lines[len(lines) - sum(count <= TAIL_ROWS + (asked or 0) for count in filled) :]
+    tail = list(split_rows(decoded(b"".join(lines), blob.name), separator))
+    rows = [["0"]] * cell_end + [trimmed(cells) for _, _, cells in tail]
+    count, notes = count_footer(rows, top, asked)
+    if count:
+        kept = tail[-count][0]
+        while kept and lines[kept - 1].isspace():
+            kept -= 1
+        stop -= sum(map(len, lines[kept:]))
+    return stop, notes
+
+
+def _last_filled(blob: Blob, start: int, stop: int, separator: str) -> int:
+    """Find the end of the last line that has more than separators."""
+    end = stop
+    while end > start:
+        first = max(start, end - _WINDOW)
+        length = len(blob.read(first, end - first).rstrip(f" \r\n{separator}".encode()))
+        end = first + length
+        if length:
+            line, mark, _ = blob.read(end, min(stop - end, _WINDOW)).partition(b"\n")
+            return end + len(line + mark)
+    return stop
+
+
+def _cuts(
+    blob: Blob, start: int, stop: int, separator: str, size: int
+) -> Iterator[tuple[int, int]]:
+    """Yield byte ranges of whole rows. Only the quotes before a line end tell if it ends a row."""
+    while start < stop:
+        end, reach = 0, size
+        while not end and start + reach < stop:
+            first = (
+                start if blob.has_quotes or reach > size else max(start, start + reach - _WINDOW)
+            )
+            if length := whole_rows(blob.read(first, start + reach - first), separator):
+                end = first + length
+            elif reach > limits.MAX_LINE_BYTES:
+                raise endless_line(blob.name)
+            reach *= 2
+        yield start, end or stop
+        start = end or stop

@@ -1,0 +1,1 @@
+"""Where a pass over a table runs: on local threads, or on a Dask cluster."""

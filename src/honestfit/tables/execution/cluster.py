@@ -1,0 +1,174 @@
+"""Passes that run on Dask. Workers summarise their parts, and only summaries travel."""
+
+import copy
+import importlib.util
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
+
+from honestfit.errors import InputError
+from honestfit.runtime import progress
+from honestfit.runtime.threads import Summary, serial_blas
+from honestfit.tables.execution.runners import Runner, Task
+from honestfit.tables.parts import Part
+
+CONNECT_SECONDS = 5.0
+WORKER_SECONDS = 30.0  # how long a cluster may be without workers
+_POLL_SECONDS = 1.0
+
+
+def connect(address: str | None) -> Runner:
+    """Use the scheduler at `address`, or else the user's own client or Dask's local threads."""
+    if not (importlib.util.find_spec("dask") and importlib.util.find_spec("distributed")):
+        if address is None:
+            return DaskRunner(None, owned=False)
+        raise InputError("--scheduler needs Dask. Install it: pip install 'dask[distributed]'")
+    import distributed
+
+    if address is None:
+        try:
+            return DaskRunner(distributed.default_client(), owned=False)
+        except ValueError:
+            return DaskRunner(None, owned=False)
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, such as "
+            "tcp://127.0.0.1:8786, or start one with `dask scheduler`."
+        ) from error
+    return DaskRunner(client, owned=True)
+
+
+class DaskRunner(Runner):
+    local = False
+
+    def __init__(self, client: Any, owned: bool) -> None:
+        self._client = client
+        self._disconnect = weakref.finalize(self, client.close) if owned else None
+
+    def close(self) -> None:
+        if self._disconnect:
+            self._disconnect()
+
+    def fold(
+        self,
+        tasks: Sequence[tuple[Task[Summary], Part]],
+        merge: Callable[[Summary, Summary], Summary],
+        label: str,
+    ) -> Summary:
+        from dask.delayed import delayed
+
+        from honestfit.tables.formats.partitions import Partition
+
+        def leaf(task: Task[Summary], part: Part) -> Any:
+            if isinstance(part, Partition):
+                return delayed(_Leaf(task, part.given(None)), name=_key("part"))(part.inputs)
+            return delayed(_Leaf(task, part), name=_key("part"))()
+
+        level = leaves = [leaf(task, part) for task, part in tasks]
+        join = delayed(_Join(merge), name=_key("merge"))
+        while len(level) > 1:
+            odd = level[-1:] if len(level) % 2 else []
+            level = [join(*pair) for pair in zip(level[::2], level[1::2], strict=False)] + odd
+        with progress.stage(label, len(leaves)) as advance:
+            if self._client is None:
+                total = _compute_here(level[0], leaves, advance)
+            else:
+                total = self._compute_there(level[0], leaves, advance)
+        if isinstance(total, InputError):
+            raise total
+        return total  # type: ignore[no-any-return]
+
+    def _compute_there(self, root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
+        from dask.delayed import delayed
+        from distributed import KilledWorker
+        from distributed.comm.core import CommClosedError
+
+        # Holding the leaves' own futures would keep every summary in the workers' memory.
+        ticks = [delayed(_nothing)(leaf) for leaf in leaves]
+        total, *pending = self._client.compute([root, *ticks], optimize_graph=False)
+        try:
+            staffed = time.monotonic()
+            while not total.done():
+                try:
+                    total.exception(timeout=_POLL_SECONDS)
+                except TimeoutError:
+                    if self._client.nthreads():
+                        staffed = time.monotonic()
+                    elif time.monotonic() - staffed > WORKER_SECONDS:
+                        raise InputError(
+                            "The Dask cluster has no workers. Start some with `dask worker "
+                            "ADDRESS`, in an environment that has honestfit."
+                        ) from None
+                waiting = [tick for tick in pending if not tick.done()]
+                advance(len(pending) - len(waiting))
+                pending = waiting
+            advance(len(pending))
+            return total.result()
+        except KilledWorker as error:
+            raise InputError(
+                "Dask workers kept dying on the same rows. Give them more memory, or lower "
+                "--memory, and check that they have honestfit installed."
+            ) from error
+        except ImportError as error:
+            raise InputError(
+                f"The Dask cluster lacks a module ({error}). Install this version of honestfit "
+                "on the scheduler and on every worker."
+            ) from error
+        except (CommClosedError, ConnectionError, CancelledError) as error:
+            raise InputError(
+                "The connection to the Dask scheduler was lost. Restart it and run again."
+            ) from error
+        finally:
+            for future in (total, *pending):
+                future.release()
+
+
+def _compute_here(root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
+    from dask.callbacks import Callback
+
+    keys = {leaf.key for leaf in leaves}
+    with Callback(posttask=lambda key, *rest: advance(int(key in keys))):
+        return root.compute(optimize_graph=False)
+
+
+def _key(word: str) -> str:
+    return f"honestfit_{word}-{uuid.uuid4().hex}"
+
+
+def _nothing(summary: object) -> None:
+    return None
+
+
+class _Leaf:
+    """Returns an InputError rather than raising it, so that the earliest row's error wins."""
+
+    def __init__(self, task: Task[Any], part: Any) -> None:
+        self.task, self.part = task, part
+
+    def __call__(self, *inputs: Any) -> Any:
+        try:
+            with serial_blas():
+                return self.task(self.part.given(*inputs) if inputs else self.part)
+        except InputError as error:
+            return InputError(str(error))
+
+
+class _Join:
+    def __init__(self, merge: Callable[[Any, Any], Any]) -> None:
+        self.merge = merge
+
+    def __call__(self, first: Any, later: Any) -> Any:
+        for summary in (first, later):
+            if isinstance(summary, InputError):
+                return summary
+        try:
+            with serial_blas():
+                # Dask may use an input again after a failure, and `merge` may overwrite it.
+                return self.merge(copy.deepcopy(first), later)
+        except InputError as error:
+            return InputError(str(error))

@@ -1,0 +1,155 @@
+"""The bytes of a file, readable at any offset and guarded against change."""
+
+import gzip
+import io
+import os
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from honestfit.errors import InputError
+from honestfit.tables import limits
+from honestfit.tables.parts import changed, damaged
+
+STEP = 2**20
+_HELD_BYTES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    """A file's bytes, in memory or on disk."""
+
+    name: str
+    size: int
+    content: bytes | str  # the bytes themselves, or an absolute path
+    modified: int = 0
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedIOBase]:
+        if isinstance(self.content, bytes):
+            yield io.BytesIO(self.content)
+            return
+        with self.guard(), open(self.content, "rb") as stream:
+            yield stream
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Refuse whatever was read in the block, or went wrong there, if the file changed."""
+        self._check()
+        try:
+            yield
+        except OSError as error:
+            raise unreadable(self.name, error) from error
+        finally:
+            self._check()
+
+    def read(self, start: int, length: int) -> bytes:
+        with self.open() as stream:
+            stream.seek(start)
+            return stream.read(length)
+
+    def steps(self) -> Iterator[bytes]:
+        for start in range(0, self.size, STEP):
+            yield self.read(start, STEP)
+
+    def _check(self) -> None:
+        if isinstance(self.content, bytes):
+            return
+        try:
+            status = os.stat(self.content)
+        except OSError as error:
+            raise InputError(
+                f"{self.content} is no longer there. Keep it in place until the run ends. "
+                "With --scheduler, every worker must see it, unpacked and in UTF-8, at that path."
+            ) from error
+        if (status.st_size, status.st_mtime_ns) != (self.size, self.modified):
+            raise changed(self.name)
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        """Whether a double quote occurs anywhere, so that a line end may lie inside a cell."""
+        return any(b'"' in step for step in self.steps())
+
+
+def open_blob(path: str, name: str) -> Blob:
+    """Open a file, a pipe or "-" for standard input, unpacking it if it is gzipped."""
+    try:
+        if path == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise InputError("Nothing is piped to standard input. Give a file name.")
+            blob = spool(iter(lambda: sys.stdin.buffer.read(STEP), b""), name)
+        elif not Path(path).is_file():
+            with open(path, "rb") as pipe:
+                blob = spool(iter(lambda: pipe.read(STEP), b""), name)
+        else:
+            blob = _on_disk(os.path.abspath(path), name)
+    except OSError as error:
+        raise unreadable(name, error) from error
+    if blob.read(0, 2) != b"\x1f\x8b":
+        return blob
+    with blob.open() as packed, gzip.open(packed) as stream:
+        try:
+            return spool(iter(lambda: stream.read(STEP), b""), name)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise damaged(name, "gzip", error) from error
+
+
+def spool(pieces: Iterable[bytes], name: str) -> Blob:
+    """Keep bytes that can be read only once: in memory if few, else in a temporary file."""
+    pieces, held = iter(_with_line_ends(pieces, name)), bytearray()
+    for piece in pieces:
+        held += piece
+        if len(held) > _HELD_BYTES:
+            break
+    else:
+        return Blob(name, len(held), bytes(held))
+    handle, path = tempfile.mkstemp(prefix="honestfit-")
+    try:
+        with open(handle, "wb") as stream:
+            stream.write(held)
+            stream.writelines(pieces)
+    except BaseException as error:
+        os.unlink(path)
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(
+                f"Could not copy {name} to {os.path.dirname(path)}: {error.strerror}. "
+                "Free some space, set TMPDIR, or give a plain UTF-8 file."
+            ) from error
+        raise
+    blob = _on_disk(path, name)
+    weakref.finalize(blob, Path(path).unlink, missing_ok=True)
+    return blob
+
+
+def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Stop an endless line before it fills the disk."""
+    run = 0
+    for piece in pieces:
+        run = 0 if b"\n" in piece or b"\r" in piece else run + len(piece)
+        if run > limits.MAX_LINE_BYTES:
+            raise endless_line(name)
+        yield piece
+
+
+def _on_disk(path: str, name: str) -> Blob:
+    status = os.stat(path)
+    return Blob(name, status.st_size, path, status.st_mtime_ns)
+
+
+def endless_line(name: str) -> InputError:
+    return InputError(
+        f"{name} has a row of over {limits.MAX_LINE_BYTES:,} bytes, which is the limit. "
+        "Look for an unclosed quote, and check that the file is a table."
+    )
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot read {name}: {error.strerror or error}. Check the file and its permissions."
+    )

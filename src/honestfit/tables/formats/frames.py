@@ -1,0 +1,135 @@
+"""Tables that the user holds in memory: frames, arrays, lists and dicts of columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from narwhals import dependencies as frames
+
+from honestfit.errors import InputError
+from honestfit.options.reading import ReadOptions
+from honestfit.tables import limits
+from honestfit.tables.cells import Cells, holds_numbers, holds_truths
+from honestfit.tables.formats.objects import from_array, from_extension
+from honestfit.tables.names import usable_names
+from honestfit.tables.parts import HeldPart, RawTable
+
+NAME = "the data"
+_ACCEPTED = "a path, a pandas, polars, Arrow or Dask frame, a dict of columns or a 2-D array"
+
+
+def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str] = ()) -> RawTable:
+    sizes = {key: len(column) for key, column in cells.items()}
+    first, size = next(iter(sizes.items()), ("", 0))
+    for key, other in sizes.items():
+        if other != size:
+            raise InputError(
+                f"{key!r} has {other:,} values, but column {first!r} has {size:,}. "
+                "Give one value for each row."
+            )
+    numeric = frozenset(key for key, column in cells.items() if holds_numbers(column))
+    logical = frozenset(key for key in numeric if holds_truths(cells[key]))
+    parts = HeldPart(size, cells).split()
+    return RawTable(name, list(cells), parts, notes, numeric=numeric, logical=logical)
+
+
+def columns_of(data: Any, options: ReadOptions) -> dict[str, Cells]:
+    """Return the table's columns by name, as views wherever they hold plain numbers."""
+    if frames.is_pandas_series(data) or isinstance(data, pl.Series):
+        data = {"x0" if data.name in (None, "") else data.name: data}
+    elif isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    elif isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        data = {key: [row.get(key) for row in data] for key in keys}
+    if isinstance(data, Mapping) or frames.is_pandas_dataframe(data):
+        pairs = list(data.items())
+    elif isinstance(data, pl.DataFrame):
+        pairs = [(column.name, column) for column in data]
+    elif hasattr(data, "column_names") and hasattr(
+        data, "columns"
+    ):  # Arrow, whose names may repeat
+        pairs = list(zip(data.column_names, data.columns, strict=True))
+    elif hasattr(data, "__arrow_c_stream__"):
+        return columns_of(pl.DataFrame(data), options)
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        pairs = [(name, data[name]) for name in data.dtype.names]
+    else:
+        pairs = [(f"x{index}", column) for index, column in enumerate(_matrix(data).T)]
+    limits.check_width(len(pairs), NAME)
+    names = usable_names([_name(key) for key, _ in pairs], NAME, options.rename_duplicates)
+    return {name: cells_of(values, name) for name, (_, values) in zip(names, pairs, strict=True)}
+
+
+def cells_of(values: Any, name: str) -> Cells:
+    """Return one column, from anything that is 1-D or has a single column."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
+        return values
+    if isinstance(values, pl.Series):
+        return _simplified(values)
+    if frames.is_pyarrow_chunked_array(values) or hasattr(values, "__arrow_c_array__"):
+        return _simplified(pl.Series(values))
+    if frames.is_pandas_dataframe(values) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if hasattr(values, "isna"):
+        if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
+            return _simplified(from_extension(values))
+        values = values.to_numpy()
+    array = _array(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name!r} must be one column of values, but has shape {array.shape}.")
+    if isinstance(array, np.ma.MaskedArray):
+        numeric = array.dtype.kind in "fiub"
+        array = np.ma.filled(array.astype(float if numeric else object), np.nan)
+    if array.dtype.kind in "fiub":
+        return np.asarray(array)
+    if array.dtype.kind == "c":
+        raise InputError(f"{name!r} holds complex numbers. Give real ones.")
+
+    return from_array(array)
+
+
+def _simplified(series: Any) -> Cells:
+    """Convert decimals and objects to the types that the rest of the reader knows."""
+
+    if series.dtype == pl.Object:
+        return cells_of(np.fromiter(series, dtype=object), series.name)
+    if series.dtype == pl.Decimal:
+        series = series.cast(pl.Float64 if series.dtype.scale else pl.Int128)
+    return series  # type: ignore[no-any-return]
+
+
+def _name(key: object) -> str:
+    if isinstance(key, tuple):
+        return "_".join(str(level) for level in key if str(level))
+    return "" if key is None else str(key)
+
+
+def _array(values: Any) -> Any:
+    if isinstance(values, np.ndarray):
+        return np.asarray(values) if isinstance(values, np.matrix) else values
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        return np.asarray(values, dtype=object)
+    # numpy turns numbers beside text into text, and long ids beside a gap into rounded floats.
+    rounded = array.dtype.kind == "f" and bool((np.abs(array) >= limits.EXACT_FLOATS).any())
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" or rounded else array
+
+
+def _matrix(data: Any) -> Any:
+    if hasattr(data, "toarray"):
+        raise InputError("Sparse matrices are not supported. Pass X.toarray().")
+    array = _array(data)
+    if array.ndim == 0:
+        raise InputError(f"The data must be {_ACCEPTED}, not {type(data).__name__}.")
+    if array.ndim == 1 and len(array) and isinstance(array[0], list | tuple | np.ndarray):
+        raise InputError("The rows of the data differ in length. Give one value for each column.")
+    if array.ndim > 2:
+        raise InputError(f"The data must have rows and columns, but has shape {array.shape}.")
+    matrix = array[:, None] if array.ndim == 1 else array
+    limits.check_width(matrix.shape[1], NAME)
+    return matrix

@@ -1,0 +1,1 @@
+"""Parsing single values: numbers, dates and labels as people write them."""

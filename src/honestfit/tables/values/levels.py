@@ -1,0 +1,128 @@
+"""When two spellings are one level."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from honestfit.arrays import Ints
+from honestfit.tables.names import loose
+from honestfit.tables.values.words import MARKERS
+
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_ALLELES = re.compile(r"(?:([a-z])\1+)+")
+_RARE_SHARE = 0.05
+_PANDAS_GAPS = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"]
+)
+
+BOOLEANS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), 0.0),
+}
+YES_OR_NO = {
+    **BOOLEANS,
+    **dict.fromkeys(("t", "yes", "y", "1"), 1.0),
+    **dict.fromkeys(("f", "no", "n", "0"), 0.0),
+}
+
+
+def number_label(value: float) -> str:
+    """The one label of a number, whatever its type: 1.0 is "1"."""
+    return str(int(value)) if isinstance(value, int) or value.is_integer() else repr(value)
+
+
+def _caseless(label: str) -> str:
+    """Also without a full stop after a word."""
+    text = loose(label)
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+
+
+def _by_value(label: str) -> object:
+    """Decimal, because floats would join long ids."""
+    text = label.strip()
+    return Decimal(text.replace(",", ".")) if _PLAIN_NUMBER.fullmatch(text) else None
+
+
+def _by_truth(label: str) -> object:
+    return YES_OR_NO.get(_caseless(label))
+
+
+def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
+    """The position in `known` of each label in `seen`, or -1.
+
+    An exact match comes first. Otherwise a label matches the only known one that differs from it
+    in spaces, in case, in how a number is spelled (01, 1.0, 1) or in how yes and no are spelled.
+    A known "" stands for a gap, and takes the words that pandas reads as one.
+    """
+    exact = {label: position for position, label in enumerate(known)}
+    found = np.array([exact.get(label, -1) for label in seen], dtype=np.int64)
+    if not len(found) or found.min() >= 0:
+        return found
+    keys: list[Callable[[str], object]] = [str.strip, _caseless, _by_value]
+    if {_by_truth(label) for label in known if label} == {0.0, 1.0}:
+        keys.append(_by_truth)
+    if "" in exact and all(_by_value(label) is not None for label in known if label):
+        # Among numbers NA was read as a gap, though a file that holds only NA cannot tell.
+        keys.append(lambda label: "" if label.lower() in MARKERS else label)
+    elif "" in exact:
+        keys.append(lambda label: "" if label in _PANDAS_GAPS else label)
+    for key in keys:
+        positions: dict[object, int] = {}
+        for position, label in enumerate(known):
+            positions[key(label)] = -1 if key(label) in positions else position
+        positions[None] = -1
+        for index in np.flatnonzero(found < 0).tolist():
+            found[index] = positions.get(key(seen[index]), -1)
+    return found
+
+
+def gap_words(labels: Collection[str]) -> list[str]:
+    """The labels that pandas reads as gaps. Among codes such as EU and AS, NA is one more."""
+    words = sorted(_PANDAS_GAPS.intersection(labels))
+    if "NA" in words:
+        codes = sum(len(label) == 2 and label.isalpha() and label.isupper() for label in labels)
+        if 2 * (codes - 1) > len(labels) - 1:
+            words.remove("NA")
+    return words
+
+
+def gap_position(known: Sequence[str]) -> int:
+    """The level that a gap takes: its own, or else the only word for one. Otherwise -1."""
+    words = [""] if known[-1] == "" else gap_words(known)
+    return known.index(words[0]) if len(words) == 1 else -1
+
+
+def stray_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
+    """Among labels that differ only in case: slip -> usual spelling, and the groups kept apart."""
+    by_key: dict[str, list[str]] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        by_key.setdefault(_caseless(label), []).append(label)
+    groups = {key: group for key, group in by_key.items() if len(group) > 1}
+    if any(_is_genotype(key, group) for key, group in groups.items()):
+        return {}, list(groups.values())
+    merges: dict[str, str] = {}
+    apart = []
+    for key, (usual, *others) in groups.items():
+        rare = sum(counts[label] for label in others) <= _RARE_SHARE * counts[usual]
+        if rare or _is_word(key, [usual, *others]):
+            merges.update(dict.fromkeys(others, usual))
+        else:
+            apart.append([usual, *others])
+    return merges, apart
+
+
+def _is_genotype(key: str, group: Sequence[str]) -> bool:
+    mixed = any(not label.isupper() and not label.islower() for label in group)
+    return mixed and _ALLELES.fullmatch(key) is not None
+
+
+def _is_word(key: str, group: Sequence[str]) -> bool:
+    """Words are typed in lower, upper or title case; codes mix their case freely."""
+    unusual = [
+        label
+        for label in group
+        if label not in (label.lower(), label.upper(), label.title(), label.capitalize())
+    ]
+    return (sum(map(str.isalpha, key)) >= 3 or key in ("no", "ok")) and len(unusual) <= 1

@@ -1,0 +1,52 @@
+"""Numbers as people write them."""
+
+import polars as pl
+
+from honestfit.arrays import Floats
+from honestfit.tables.values.words import GROUPING
+
+CURRENCY = r"(?:(?:US|R|A|C)\$|\p{Sc})"
+# A decimal in one convention, and a whole number in the other.
+EITHER_WAY = {mark: rf"^[+-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in GROUPING}
+
+_LOOKALIKES = dict(
+    zip("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ", strict=True)
+)
+
+
+def pattern(decimal: str) -> str:
+    """Matches a bare number with this decimal mark, its thousands grouped or not."""
+    group = GROUPING[decimal]
+    western = rf"[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+"
+    indian = rf"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
+    digits = rf"(?:[0-9]+|{western}|{indian})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return rf"^[+-]?(?:(?:{digits})(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))$"
+
+
+def bare(text: pl.Series) -> pl.Series:
+    """Without currency and percent signs, and with accountants' (5) and 5- as -5."""
+    if not text.str.contains(r"[$%(]|-$|[^\x00-\x7f]").any():
+        return text
+    return (
+        text.str.replace_many(_LOOKALIKES)
+        .str.replace(rf"^([+(-]?) ?{CURRENCY} *", "${1}")
+        .str.replace(rf" ?(?:{CURRENCY}|%)(\)?)$", "${1}")
+        .str.replace(r"^\((.*)\)$|^(.*[0-9])-$", "-${1}${2}")
+    )
+
+
+def is_percent(text: pl.Series) -> pl.Series:
+    return text.str.contains(r"[%％]\)?$")
+
+
+def parse(text: pl.Series, decimal: str) -> Floats:
+    """NaN where the text is no number. 5% is 0.05, as in a spreadsheet."""
+    if decimal == "." or not text.str.contains(".", literal=True).any():
+        pointed = text if decimal == "." else text.str.replace(",", ".", literal=True)
+        plain = pointed.cast(pl.Float64, strict=False)
+        if plain.null_count() == text.null_count():
+            return plain.to_numpy()
+    digits = bare(text).str.replace_many([GROUPING[decimal], " ", "'", decimal], ["", "", "", "."])
+    values = digits.cast(pl.Float64, strict=False).to_numpy()
+    result: Floats = values / (1 + 99 * is_percent(text).fill_null(False).to_numpy())
+    return result

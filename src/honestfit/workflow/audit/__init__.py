@@ -1,0 +1,1 @@
+"""The `audit` job, which compares candidates on shared folds and returns one of them."""

@@ -1,0 +1,79 @@
+"""The ways of fitting that an audit compares, simplest first."""
+
+from dataclasses import dataclass
+
+from honestfit.evaluate.ladder_fit import LadderFit
+from honestfit.features.rows import Rows
+from honestfit.models.base import Learner
+from honestfit.models.lasso.learner import Lasso, lasso_cost
+from honestfit.models.linear.ridge import Ridge
+from honestfit.models.prior.learner import Prior, uses_kernel
+from honestfit.models.trees.learner import MOST_CELLS, MOST_ROWS, Trees, trees_fit_budget
+from honestfit.options.commands import AuditOptions
+from honestfit.phrases import listed, terms
+from honestfit.workflow.comparison import worth_folds
+
+_LASSO_FLOPS, _LASSO_FLOPS_PER_ROW = 2e10, 2e5
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateSpec:
+    """A way of fitting, with the name and the words by which a result refers to it."""
+
+    name: str
+    kind: str
+    label: str
+    order: int | None
+    learner: Learner
+    is_default: bool = False  # returned unless another candidate is clearly better
+    returnable: bool = True
+
+
+def candidate_specs(
+    rows: Rows, options: AuditOptions, ladder: LadderFit
+) -> tuple[list[CandidateSpec], list[str], list[str]]:
+    """Return the candidates, with lines on what will be fitted and on what is left out."""
+    left_out = []
+    specs = [CandidateSpec("mean", "mean", "the mean", 0, Ridge(0, 0.0))]
+    orders = [step.order for step in worth_folds(rows, ladder.steps)]
+    for order in orders:
+        label = "plain regression" if order == 1 else f"unshrunk regression with {terms(order)}"
+        unshrunk = Ridge(order, ladder.rungs[order - 1].penalty, clamp=True)
+        ridge = Ridge(order, gaps=True, clamp=True)
+        specs.append(CandidateSpec(f"rung {order}", "rung", label, order, unshrunk))
+        specs.append(
+            CandidateSpec(f"ridge {order}", "ridge", f"ridge on {_on(order)}", order, ridge)
+        )
+    if skipped := [str(step.order) for step in ladder.steps if step.order not in orders]:
+        left_out.append(
+            f"Order {listed(skipped)} as candidates: too costly to refit on every fold, so they "
+            "have leave-one-out scores only."
+        )
+    highest = min(options.order or 2, len(rows.encoding.layout.names))
+    budget = max(_LASSO_FLOPS, _LASSO_FLOPS_PER_ROW * rows.n)
+    if order := next((k for k in range(highest, 0, -1) if lasso_cost(rows, k) <= budget), 0):
+        lasso = Lasso(order, clamp=True)
+        specs.append(CandidateSpec("lasso", "lasso", f"the lasso on {_on(order)}", order, lasso))
+    else:
+        left_out.append("The lasso: too costly to tune on every fold.")
+    prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
+    specs.append(
+        CandidateSpec(
+            "prior", "prior", "the shrunk model with curves", prior.order, prior, is_default=True
+        )
+    )
+    if options.trees and trees_fit_budget(rows):
+        specs.append(
+            CandidateSpec("trees", "trees", "boosted trees", None, Trees(), returnable=False)
+        )
+    elif options.trees:
+        left_out.append(
+            f"Boosted trees: they are fitted up to {MOST_ROWS:,} rows and {MOST_CELLS:,} cells. "
+            "To compare with them, audit fewer rows with --rows."
+        )
+    route = "kernel" if prior.kernel else "columns"
+    return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
+
+
+def _on(order: int) -> str:
+    return "the " * (order == 1) + terms(order)

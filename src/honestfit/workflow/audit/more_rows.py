@@ -1,0 +1,105 @@
+"""Would more rows help the returned model, and how many would the next rung need?"""
+
+import numpy as np
+
+from honestfit.arrays import Floats
+from honestfit.data.chunk import Chunk
+from honestfit.data.splits.folds import Fold
+from honestfit.evaluate.crossfit import CrossFits, cross_fit
+from honestfit.evaluate.intervals import difference
+from honestfit.evaluate.scoring import Scorer
+from honestfit.features.rows import Rows
+from honestfit.results.audit import LearningPoint, MoreRows
+from honestfit.results.ladder import Rung
+from honestfit.results.scores import Difference
+from honestfit.workflow.audit.candidates import CandidateSpec
+from honestfit.workflow.comparison import Comparison
+from honestfit.workflow.ladder.rungs import picks
+
+_FEWEST_ROWS = 8
+
+
+def more_rows(comparison: Comparison, winner: CandidateSpec, rungs: tuple[Rung, ...]) -> MoreRows:
+    """Return the learning curve, and the rows that the rung above the best one would need."""
+    curve, doubling = _learning_curve(comparison, winner)
+    best = picks(rungs)["loo"]
+    if best is None or best == len(rungs):
+        return MoreRows(curve, doubling, None, None)
+    least_rss, needed = comparison.scores(winner.name)[0].rss, None
+    if comparison.rows.splits.scheme != "time" and rungs[best - 1].aic is not None:
+        needed = _rows_needed(rungs[best - 1], rungs[best], comparison.rows.n, least_rss)
+    return MoreRows(curve, doubling, best + 1, needed)
+
+
+def _smaller_folds(rows: Rows) -> list[list[Fold]]:
+    """For each of a few training sizes, return folds that test the same rows as the full folds."""
+    cells = rows.everything.train
+    if rows.splits.scheme == "time":
+        return []
+    first, second = cells[: len(cells) // 2], cells[len(cells) // 2 :]
+    sizes = sorted({1, max(1, len(first) // 2), len(first)})
+    pairs = [[Fold(first[:size], second), Fold(second[:size], first)] for size in sizes]
+    return [pair for pair in pairs if all(rows.size(f.train) >= _FEWEST_ROWS for f in pair)]
+
+
+def _learning_curve(
+    comparison: Comparison, winner: CandidateSpec
+) -> tuple[tuple[LearningPoint, ...], Difference | None]:
+    rows, name = comparison.rows, winner.name
+    pairs = _smaller_folds(rows)
+    folds = [fold for pair in pairs for fold in pair]
+    if not folds or (found := cross_fit(rows, {name: winner.learner}, folds, final=False)).failed:
+        return (), None
+    stages = [
+        CrossFits(pair, {name: found.fits[name][2 * index : 2 * index + 2]}, {}, {})
+        for index, pair in enumerate(pairs)
+    ]
+    stages.append(comparison.fits.only(name))
+
+    def predictions(chunk: Chunk) -> Floats:
+        return np.vstack([stage.predictions(chunk) for stage in stages])
+
+    scorer = Scorer.of(rows, 1, 0).with_intervals(rows)
+    record = scorer.run(stages[-1].scored(rows), predictions, "Scoring fewer rows").record
+    sizes = [round(float(np.mean([rows.size(f.train) for f in stage.folds]))) for stage in stages]
+    curve = [
+        LearningPoint(size, record.moments.scores(j).r2 or 0.0) for j, size in enumerate(sizes)
+    ]
+    names = [f"{size:,} rows" for size in sizes]
+    return tuple(curve), difference(record, len(pairs), len(pairs) - 1, names)
+
+
+def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float) -> int | None:
+    """Find the n at which the two rungs' expected errors, σ²(1 + a/(n - p)), would cross.
+
+    σ² is the noise that a rung leaves with unlimited rows. For Gaussian predictors a is about p;
+    we take the larger value that leave-one-out shows. `least_rss` is the returned model's.
+    """
+    if not (best.train and best.loo and best.rank and best.rank < rows - 1 and following.loo):
+        return None
+    noise = best.train.rss / (rows - best.rank)
+    beaten = least_rss / rows < noise * (1 - 0.7 / np.sqrt(rows))
+    rank = following.rank or following.n_coefficients
+    if following.train and rank < rows - 10:
+        next_noise = following.train.rss / (rows - rank)
+        added = max(rank - best.rank, 1)
+        explained = (best.train.rss - following.train.rss) / added
+        # An F test: is there anything left to find? Less is asked if another model has found it.
+        errors = 0.5 if beaten else 2.5
+        if explained <= next_noise * (1 + errors * np.sqrt(2 / added + 2 / (rows - rank))):
+            return None
+    elif not beaten:
+        return None
+    else:
+        # It interpolates, so the best that any model does stands in for its noise.
+        rank, next_noise = following.n_coefficients, least_rss / rows
+    if not 0 < next_noise < noise * 0.99:
+        return None
+
+    def expected(rung: Rung, size: int, level: float, n: Floats) -> Floats:
+        seen = (rung.loo.rss / rows / level - 1) * (rows - size) if rung.loo else 0
+        return np.asarray(level * (1 + np.clip(seen, size, 20 * size) / (n - size)))
+
+    sizes = np.geomspace(max(rows, rank) * 1.05, max(rows, rank) * 1e4, 400)
+    wins = expected(following, rank, next_noise, sizes) < expected(best, best.rank, noise, sizes)
+    return int(float(f"{sizes[np.argmax(wins)]:.2g}")) if wins.any() else None

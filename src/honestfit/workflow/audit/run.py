@@ -1,0 +1,116 @@
+"""The `audit` job: the ladder, the shrunk models on the same folds, and the verdict."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from honestfit.data.metric import METRICS
+from honestfit.errors import InputError
+from honestfit.explain.importance import Explanation, explain
+from honestfit.findings import unnamed_subjects, verdict_findings
+from honestfit.models.base import Fit, Learner, Tuning
+from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.options.commands import AuditOptions
+from honestfit.options.reading import DEFAULT_MEMORY
+from honestfit.phrases import listed
+from honestfit.results.audit import (
+    AuditResult,
+    Predicts,
+)
+from honestfit.results.ladder import FormulaFit
+from honestfit.runtime.threads import blas_for
+from honestfit.workflow.audit.candidates import CandidateSpec, candidate_specs
+from honestfit.workflow.audit.more_rows import more_rows
+from honestfit.workflow.audit.out_of_fold import write_out_of_fold
+from honestfit.workflow.audit.selection import choose_candidate
+from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
+from honestfit.workflow.comparison import compare
+from honestfit.workflow.formulas.fits import describe_formulas
+from honestfit.workflow.job import Job
+from honestfit.workflow.ladder.run import ladder_fields, parse_formulas
+from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
+
+# A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
+UserEstimator = tuple[CandidateSpec, Callable[[Fit], Predicts]]
+
+
+def run_audit(
+    job: Job, options: AuditOptions, user_estimator: UserEstimator | None = None
+) -> AuditResult:
+    """Compare the candidates on shared folds, choose one, and describe it."""
+    with blas_for(job.rows.n):
+        return _audit(job, options, user_estimator)
+
+
+def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None) -> AuditResult:
+    rows, metric = job.rows, METRICS[options.metric]
+    if not rows.y_sd:
+        raise InputError(
+            f"{job.roles.target.name!r} has the same value in every training row, so there is "
+            "nothing to predict. Choose another --target."
+        )
+    if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
+        raise InputError(
+            f"--metric {metric.name} needs {rows.target.name!r} to be {metric.lowest_target:g} or "
+            "more. Choose another."
+        )
+    formulas = parse_formulas(job)
+    ladder = fit_ladder(job, *plan_rungs(job), shrink=True)
+    specs, plan, left_out = candidate_specs(rows, options, ladder)
+    specs += [user_estimator[0]] if user_estimator else []
+    learners: dict[str, Learner] = {spec.name: spec.learner for spec in specs}
+    comparison = compare(job, learners | formulas, metric)
+    left_out += [f"{name.capitalize()}: {why}" for name, why in comparison.fits.failed.items()]
+    for name, fit in comparison.fits.final.items():
+        left_out += _short_of_memory(name, fit.tuning, rows.memory)
+    specs = [spec for spec in specs if spec.name in comparison.names]
+    winner, shift = (
+        (user_estimator[0], 0.0)
+        if user_estimator
+        else choose_candidate(comparison, specs, options.seed)
+    )
+    place = comparison.names.index(winner.name)
+    held_out, residuals = comparison.held_out.rows(), comparison.held_out.residuals(place)
+    candidates = tuple(describe_candidate(comparison, each, winner) for each in specs)
+    recommended = describe_recommended(comparison, winner, shift, candidates)
+    final = comparison.fits.final[winner.name]
+    if user_estimator:
+        explanation, model = Explanation(), user_estimator[1](final)
+    else:
+        intervals = IntervalModel.calibrate(rows.encoding, held_out, residuals)
+        model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)
+        explanation = explain(rows, comparison.fits, winner.name, held_out)
+    fits: tuple[FormulaFit, ...] = ()
+    if formulas:
+        rivals = [spec.name for spec in specs if spec.kind == "rung" or spec is winner]
+        fits = describe_formulas(job, formulas, comparison, rivals)
+    ladder = replace(ladder, plan=ladder.plan + plan, left_out=ladder.left_out + left_out)
+    findings = verdict_findings(recommended, candidates, held_out, residuals)
+    findings += unnamed_subjects(job.prepared, ladder)
+    result = AuditResult(
+        **ladder_fields(job, ladder, fits, findings),
+        candidates=candidates,
+        recommended=recommended,
+        metric=options.metric,
+        folds=len(rows.folds),
+        importance=explanation.importance,
+        pairs=explanation.pairs,
+        more_rows=more_rows(comparison, winner, ladder.rungs),
+        effects=explanation.effects,
+        pair_effects=explanation.pair_effects,
+        points=comparison.held_out.points(place),
+        model=model,
+    )
+    if options.oof:
+        write_out_of_fold(job, comparison.fits, winner.name, options.oof)
+    if options.save:
+        model.save(options.save)
+    return result
+
+
+def _short_of_memory(name: str, tuning: Tuning, memory: int) -> list[str]:
+    if tuning.left_out:
+        omitted = listed(tuning.left_out)
+        return [f"The {name} has no room for {omitted}. Raise --memory, or drop columns."]
+    if tuning.cramped and memory < DEFAULT_MEMORY:
+        return [f"Some of the {name}'s terms, for lack of room. Raise --memory."]
+    return []

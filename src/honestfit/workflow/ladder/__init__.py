@@ -1,0 +1,1 @@
+"""The `ladder` job, which fits and scores the unshrunk regressions `y ~ .^k`."""

@@ -1,0 +1,1 @@
+"""The `score` job, which scores predictions that were made elsewhere."""
