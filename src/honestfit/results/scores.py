@@ -1,11 +1,15 @@
 """Scores of predictions. An undefined value is None, with its cause in `reasons`."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from honestfit.arrays import Floats
 from honestfit.results.display import NOT_IN_JSON, Result
 
 FIGURE_ROWS = 2000
+AS_GOOD_MARGIN = 0.02  # in R²; by Cohen's convention, the least that counts as a small effect
+
+Outcome = Literal["better", "worse", "as good", "undecided"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +42,11 @@ class IntervalScores(Scores):
 
 @dataclass(frozen=True)
 class Difference:
-    """R² of `name` minus R² of `against` on the same rows, with a 95% interval."""
+    """R² of `name` minus R² of `against` on the same rows, with a 95% interval.
+
+    `outcome` is the one word for it. An interval that holds 0 is "as good" only if it also lies
+    within `AS_GOOD_MARGIN` of 0. A wider one is "undecided", since it may hide a real difference.
+    """
 
     name: str
     against: str
@@ -46,6 +54,16 @@ class Difference:
     low: float
     high: float
     tie: bool  # the interval holds 0
+    outcome: Outcome = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not self.tie:
+            outcome = "better" if self.difference > 0 else "worse"
+        elif max(-self.low, self.high) <= AS_GOOD_MARGIN:
+            outcome = "as good"
+        else:
+            outcome = "undecided"
+        object.__setattr__(self, "outcome", outcome)
 
 
 @dataclass(frozen=True)
