@@ -24,6 +24,7 @@ class Evaluation:
 
     record: Record  # on the scale that was fitted
     original: Record | None  # in the user's units, where those differ
+    scale: str
     metric: Metric
     bucket_losses: Floats  # (models, buckets): the metric's weighted loss
     kept: list[tuple[Chunk, Floats]]  # rows, and their predictions of shape (models, rows)
@@ -32,6 +33,7 @@ class Evaluation:
         return Evaluation(
             self.record.merge(later.record),
             self.original and later.original and self.original.merge(later.original),
+            self.scale,
             self.metric,
             self.bucket_losses + later.bucket_losses,
             self.kept + later.kept,
@@ -41,7 +43,7 @@ class Evaluation:
         scores = self.record.moments.scores(j, train_mean)
         if self.original is None:
             return scores
-        return replace(scores, scale="log", original=self.original.moments.scores(j))
+        return replace(scores, scale=self.scale, original=self.original.moments.scores(j))
 
     @property
     def losses(self) -> Floats:
@@ -110,7 +112,7 @@ class Scorer:
         if self.kept_share < 1:
             index = np.flatnonzero(uniform(chunk.row, 1) < self.kept_share)
             kept = chunk.take(index), predictions[:, index]
-        return Evaluation(record(*fitted), original, self.metric, losses, [kept])
+        return Evaluation(record(*fitted), original, self.target.scale, self.metric, losses, [kept])
 
     def run(self, stream: Stream, predict: Callable[[Chunk], Floats], label: str) -> Evaluation:
         return stream.reduce(

@@ -28,7 +28,7 @@ class Scores:
     scale_gap: float | None  # lost because predictions vary too much or too little
     bias_gap: float | None  # lost because predictions are too high or too low on average
     r2_train_mean: float | None = None  # on test rows: R² against guessing the training mean
-    scale: str = "original"  # "log" under --transform log
+    scale: str = "original"  # "log" or "log1p" under --transform
     original: "Scores | None" = None  # on the log scale: the same rows in the user's units
     reasons: dict[str, str] = field(default_factory=dict)
 

@@ -1,0 +1,27 @@
+"""Deciding how a job reads its target: as numbers, or as two levels."""
+
+from honestfit.data.levels import two_levels
+from honestfit.data.target import Target
+from honestfit.errors import InputError
+from honestfit.options.commands import AuditOptions, LadderOptions
+from honestfit.tables.source import Source
+
+
+def read_target(source: Source, name: str, options: LadderOptions) -> Target:
+    """Return the target, with its two levels if it has just two.
+
+    Two numbers stay numbers under a transform, and in a job that only fits least squares, unless
+    the options ask for a probability.
+    """
+    column = source.find(name, "--target")
+    positive = None if options.positive is None else str(options.positive)
+    asked = positive is not None or getattr(options, "family", None) == "binomial"
+    predicts_probability = isinstance(options, AuditOptions) and not options.transform
+    levels: tuple[str, ...] = ()
+    if asked or column.kind == "category" or (column.kind == "number" and predicts_probability):
+        levels = two_levels(source, column, positive)
+    if levels and options.transform:
+        raise InputError(
+            f"{name!r} is read as two levels, so it has no log. Leave out --transform."
+        )
+    return Target(name, options.transform or "original", levels=levels)
