@@ -80,7 +80,7 @@ class Roles:
                 faults.append(Fault(batch.start + int(np.argmax(rows & keep)), column, message))
                 keep[rows] = False
 
-        y = batch.numbers([self.target.name])[0]
+        y = self.target.read(batch)
         drop(np.isnan(y), "no target")
         w, group, time = np.ones(batch.size), None, None
         marked_test = np.zeros(batch.size, dtype=bool)

@@ -178,7 +178,7 @@ class Run:
     target: str
     command: str  # the equivalent command line
     seed: int
-    scale: str  # "original" or "log"
+    scale: str  # "original", "log" or "log1p"
     scheme: str  # what was held out together: rows, copies, groups or time
     holdout: str | None  # "test file", "split column" or "random"; "latest" under time
     group: str | None
@@ -189,6 +189,7 @@ class Run:
     plan: tuple[str, ...]  # what was fitted, and by which route
     left_out: tuple[str, ...]  # what was not, and why
     reading: tuple[str, ...]  # decisions about the file as a whole
+    levels: tuple[str, ...] = ()  # of a two-level target: the one read as 0, and the one read as 1
     about: tuple[str, ...] = ()  # the demo's credit and recipe
 
 

@@ -61,7 +61,7 @@ def _scores(result: LadderResult, **parts: Scores | None) -> _Row:
     row: _Row = {"scale": result.run.scale}
     for part, scores in parts.items():
         row |= {f"{part}_{name}": value for name, value in _pick(scores, _MEASURES).items()}
-        if result.run.scale == "log":
+        if result.run.scale != "original":
             original = _pick(scores.original if scores else None, _MEASURES)
             row |= {f"{part}_{name}_original": value for name, value in original.items()}
     return row

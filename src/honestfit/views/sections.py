@@ -73,7 +73,9 @@ def formula(result: LadderResult, fit: FormulaFit, most_terms: int) -> list[Bloc
         blocks.append(ladder_tables.formula_scores(result, fit))
     if fit.coefficients:
         blocks.append(ladder_tables.coefficients(fit, most_terms))
-        notes = [f"Coefficients predict {names.target(result.run)}."] * (result.run.scale == "log")
+        notes = [f"Coefficients predict {names.target(result.run)}."] * (
+            result.run.scale != "original"
+        )
         if any(term.robust_se is None for term in fit.coefficients):
             cause = "the rows cannot identify the term, or a penalty shrinks it"
             notes.append(names.sentence(f"n/a: {fit.reasons.get('se', cause)}"))

@@ -86,6 +86,7 @@ class Job:
             command=shlex.join([*command, *options.as_flags()]),
             seed=options.seed,
             scale=roles.target.scale,
+            levels=roles.target.levels,
             scheme=self.rows.splits.scheme,
             holdout=holdout,
             group=roles.group,

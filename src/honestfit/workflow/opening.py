@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from honestfit.data.roles import Roles
-from honestfit.data.target import Target
 from honestfit.errors import InputError
 from honestfit.features.prepare import Preparation, Prepared, prepare
 from honestfit.features.selection import check_products, names_subjects
@@ -20,6 +19,7 @@ from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table, open_xy
 from honestfit.tables.source import Source
 from honestfit.workflow.job import ROLE_KINDS, Job
+from honestfit.workflow.target import read_target
 from honestfit.workflow.test_table import with_test_table
 
 
@@ -32,7 +32,11 @@ def open_job(data: Any, target: Any, options: LadderOptions) -> Job:
     given = {"target": target} | {
         name: getattr(options, name, None) for name in list(ROLE_KINDS)[1:]
     }
-    source, names = _open(data, {k: v for k, v in given.items() if v is not None}, options, reading)
+    given = {role: value for role, value in given.items() if value is not None}
+    source, names = _open(data, given, options, reading, None)
+    target = read_target(source, names["target"], options)
+    if not target.levels and source.find(target.name, "--target").kind != "number":
+        source, names = _open(data, given, options, reading, "number")
     dropped = {source.find(name, "--drop").name for name in options.drop}
     kept = {source.find(name, "--keep").name for name in options.keep}
     _check_roles(source, names, dropped, kept, options)
@@ -47,7 +51,7 @@ def open_job(data: Any, target: Any, options: LadderOptions) -> Job:
             "with predictors, or drop fewer."
         )
     complete = offered if options.missing == "drop" else ()
-    target = Target(names.pop("target"), options.transform or "original")
+    del names["target"]
     roles = Roles(target, **names, complete=complete)  # type: ignore[arg-type]
     preparation = Preparation(
         keep=kept,
@@ -76,7 +80,11 @@ def open_job(data: Any, target: Any, options: LadderOptions) -> Job:
 
 
 def _open(
-    data: Any, given: dict[str, Any], options: LadderOptions, reading: ReadOptions
+    data: Any,
+    given: dict[str, Any],
+    options: LadderOptions,
+    reading: ReadOptions,
+    target_kind: Kind | None,
 ) -> tuple[Source, dict[str, str]]:
     """Open the table, and return it with the column's name for each role.
 
@@ -96,7 +104,8 @@ def _open(
     for role, name in names.items():
         # A measurement that also marks the subject stays a number.
         measured = role == "group" and name in options.keep and not names_subjects(name)
-        if (kind := ROLE_KINDS[role]) and not measured:
+        kind = target_kind if role == "target" else ROLE_KINDS[role]
+        if kind and not measured:
             kinds[name] = kind
     needs = Needs(kinds, frozenset(options.drop))
     source = open_xy(data, arrays, reading, needs) if arrays else open_table(data, reading, needs)

@@ -29,9 +29,10 @@ def _from_format_1(node: Any) -> Any:
 
 def _predictor(old: StateDict) -> StateDict:
     scale = {True: "log", False: "original"}[old["log"]]
+    unbounded = {"low": -math.inf, "high": math.inf}
     return {
         "name": old["name"],
-        "target": {"name": old["target"], "scale": scale, "low": -math.inf, "high": math.inf},
+        "target": {"name": old["target"], "scale": scale, "levels": [], **unbounded},
         "preprocessor": {key: old[key] for key in ("columns", "missing_markers", "encoding")},
         "model": old["model"],
         "intervals": old["noise"],

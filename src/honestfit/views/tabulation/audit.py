@@ -14,7 +14,7 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
     other_metric = result.metric != "r2"
     columns = [label(), Column("own rows", r2), Column("new rows", r2)]
     columns += [Column("test rows", r2)] if result.rows.test else []
-    columns += [Column("new rows", "R² (units)")] if run.scale == "log" else []
+    columns += [Column("new rows", "R² (units)")] if run.scale != "original" else []
     columns += [Column("new rows", result.metric.upper())] if other_metric else []
     columns += cells.difference_columns(f"{r2} gap") if intervals else [label()]
     like = audit.chosen(result).metric
@@ -23,7 +23,7 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
         row = [Cell(audit.short_label(candidate)), cells.score(candidate.train)]
         row.append(cells.score(candidate.cv))
         row += [cells.score(candidate.test)] if result.rows.test else []
-        row += [cells.score(candidate.cv.original)] if run.scale == "log" else []
+        row += [cells.score(candidate.cv.original)] if run.scale != "original" else []
         row += [cells.amount(candidate.metric, like)] if other_metric else []
         if intervals:
             versus = candidate.versus_recommended

@@ -18,7 +18,7 @@ def parts(result: LadderResult) -> list[str]:
 
 def scales(result: LadderResult) -> tuple[bool, ...]:
     """The values of `original` for which there is a table of scores."""
-    return (False, True) if result.run.scale == "log" else (False,)
+    return (False, True) if result.run.scale != "original" else (False,)
 
 
 def scores(
@@ -109,7 +109,10 @@ def formula_scores(result: LadderResult, fit: FormulaFit) -> Table:
         found, name = scores_of(fit, part), names.rows(result, part)
         both = {name: found}
         if found and found.original:
-            both = {f"{name}, log scale": found, f"{name}, original units": found.original}
+            both = {
+                f"{name}, {found.scale} scale": found,
+                f"{name}, original units": found.original,
+            }
         for title, each in both.items():
             rows.append([Cell(title), *(cells.score(each, m) for m in cells.MEASURES)])
     return Table([label(), *map(Column, cells.MEASURES.values())], rows)
@@ -158,6 +161,8 @@ def _picked(result: LadderResult, key: str, rung: Rung) -> bool:
 
 
 def _scale(result: LadderResult, original: bool = False) -> str:
-    if result.run.scale != "log":
+    if result.run.scale == "original":
         return ""
-    return f"In the units of {result.run.target}" if original else "On the log scale"
+    return (
+        f"In the units of {result.run.target}" if original else f"On the {result.run.scale} scale"
+    )

@@ -56,16 +56,19 @@ def new_rows(run: Run) -> str:
 
 def on_scale(run: Run) -> str:
     """Words to follow a score."""
-    return " on the log scale" if run.scale == "log" else ""
+    return "" if run.scale == "original" else f" on the {run.scale} scale"
 
 
 def scaled(owner: Run | Scores, measure: str = "R²") -> str:
     """A measure's name for a column or an axis."""
-    return f"{measure} (log)" if owner.scale == "log" else measure
+    return measure if owner.scale == "original" else f"{measure} ({owner.scale})"
 
 
 def target(run: Run) -> str:
-    return f"log({run.target})" if run.scale == "log" else run.target
+    """Name what is predicted."""
+    if run.levels:
+        return f"P({run.target} = {run.levels[1]})"
+    return run.target if run.scale == "original" else f"{run.scale}({run.target})"
 
 
 def dropped(result: LadderResult) -> list[str]:
