@@ -10,12 +10,39 @@ from honestfit.data.chunk import Inputs
 from honestfit.state import State, StateDict
 
 MAX_KNOTS = 256
+_FEWEST_ROWS_PER_KNOT = 3
 
 
 def mid_ranks(values: Floats) -> tuple[Floats, Floats]:
     """Return the sorted distinct values, and the middle of each one's ranks, scaled to (0, 1)."""
     distinct, counts = np.unique(values, return_counts=True)
     return distinct, (np.cumsum(counts) - counts / 2) / counts.sum()
+
+
+def _pooled_knots(values: Floats) -> tuple[Floats, Floats]:
+    """Return knots and their mid-ranks, for at most about MAX_KNOTS runs of sorted values.
+
+    Apart from the two ends of the range, a knot is a value that several rows share, or the mean of
+    several rows' values. A saved model therefore holds no single row's value.
+    """
+    distinct, ranks = mid_ranks(values)
+    if len(distinct) <= 2:
+        return distinct, ranks
+    counts = np.unique(values, return_counts=True)[1][1:-1]
+    size = max(_FEWEST_ROWS_PER_KNOT, len(values) / (MAX_KNOTS - 2))
+    # Runs are counted from the median outwards, so that a change of sign changes nothing.
+    offsets = (ranks[1:-1] - 0.5) * len(values) / size
+    common = counts >= size if len(distinct) > MAX_KNOTS else counts >= _FEWEST_ROWS_PER_KNOT
+    starts = (np.diff(offsets.round(6).round(), prepend=np.inf) != 0) | common | np.roll(common, 1)
+    run = np.cumsum(starts) - 1
+    totals = np.bincount(run, counts)
+    kept = totals >= 2
+    knots, middles = (
+        np.r_[each[0], (np.bincount(run, counts * each[1:-1]) / totals)[kept], each[-1]]
+        for each in (distinct, ranks)
+    )
+    knots, first = np.unique(knots.clip(distinct[0], distinct[-1]), return_index=True)
+    return knots, middles[first]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +57,9 @@ class Ranks:
         knots, ranks = [], []
         for values in sample.numbers:
             seen = values[~np.isnan(values)]
-            distinct, middle = mid_ranks(seen if len(seen) else np.zeros(1))
-            if len(distinct) > MAX_KNOTS:
-                wanted = np.linspace(middle[0], middle[-1], MAX_KNOTS)
-                kept = np.unique(np.searchsorted(middle, wanted).clip(max=len(middle) - 1))
-                distinct, middle = distinct[kept], middle[kept]
-            knots.append(distinct)
-            ranks.append(middle)
+            own_knots, own_ranks = _pooled_knots(seen if len(seen) else np.zeros(1))
+            knots.append(own_knots)
+            ranks.append(own_ranks)
         return cls(tuple(knots), tuple(ranks))
 
     def of(self, inputs: Inputs) -> Floats:

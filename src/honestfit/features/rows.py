@@ -116,6 +116,11 @@ class Rows:
         return self.stream.held is not None
 
     @property
+    def is_earlier_part(self) -> bool:
+        """Whether these are only the rows before some period, as `relearned` gives under time."""
+        return len(self.stream.reader.cells) < len(self.cell_sizes)
+
+    @property
     def target(self) -> Target:
         return self.stream.reader.roles.target
 

@@ -281,7 +281,7 @@ def test_the_tuning_describes_the_fit():
 
 def test_fitting_and_predicting_take_bounded_memory():
     rows = rows_of(mixed(900))
-    many = Inputs.join([Inputs(rows.sample.numbers, rows.sample.codes)] * 10)
+    many = Inputs.join([Inputs(rows.sample.numbers, rows.sample.codes)] * 20)
     tracemalloc.start()
     try:
         fit(rows).model.predict(many)

@@ -8,6 +8,7 @@ from honestfit.models.lasso.model import LassoModel
 from honestfit.models.linear.model import ColumnModel, KernelModel
 from honestfit.models.prior.columns.model import BlockModel
 from honestfit.models.prior.kernel.model import KernelPriorModel
+from honestfit.models.prior.kernel.row_free import RowFreePriorModel
 from honestfit.state import State
 
 _KINDS: dict[str, Callable[[State], Any]] = {
@@ -16,6 +17,7 @@ _KINDS: dict[str, Callable[[State], Any]] = {
     "dual_linear": KernelModel.from_state,
     "lasso": LassoModel.from_state,
     "additive_gaussian_process": KernelPriorModel.from_state,
+    "additive_with_support_points": RowFreePriorModel.from_state,
     "tensor_products": BlockModel.from_state,
 }
 

@@ -94,7 +94,7 @@ def _errors(rows: Rows, library: TermLibrary, fold: Fold, stage: BlockFit) -> Fl
     errors = []
     for shrinkage in _SHRINKAGES:
         coefficients = stage.normal.coefficients(shrinkage * stage.posterior.ratios)
-        model = block_model(library, stage, coefficients, training, rows.target.is_logged)
+        model = block_model(library, stage, coefficients, training, rows.target)
         errors.append(test.w @ (test.y - model.predict(test)) ** 2)
     return np.log(np.array(errors) + 1e-300)
 

@@ -38,8 +38,8 @@ class Located:
     def __len__(self) -> int:
         return int(self.bins.shape[1])
 
-    def take(self, rows: Bools) -> "Located":
-        index = np.flatnonzero(rows)
+    def take(self, rows: Bools | Ints) -> "Located":
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Located(self.bins.take(index, axis=1), self.along.take(index, axis=1))
 
     @cached_property

@@ -55,7 +55,7 @@ class ColumnPrior:
             turn = np.lexsort((-stage.posterior.support.round(3), orders))
             coefficients, shares = stage.normal.decompose(ratios, turn)
             training = rows.sample.only(folds[k].train)
-            model = block_model(library, stage, coefficients, training, rows.target.is_logged)
+            model = block_model(library, stage, coefficients, training, rows.target)
             return Fit(model, _tuning(library, stage.blocks, shares, penalty))
 
         def sample_fit(k: int) -> SampleFit:

@@ -8,20 +8,18 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats
 from honestfit.data.chunk import Inputs
-from honestfit.features.encoding import in_heavy_tail
-from honestfit.features.moments import ColumnMoments
+from honestfit.data.target import Target
 from honestfit.models.prior.columns.blocks import Surface
 from honestfit.models.prior.columns.candidates import TermLibrary
 from honestfit.models.prior.columns.factors import Factors
 from honestfit.models.prior.columns.stage import BlockFit
 from honestfit.models.prior.columns.variances import LEAST_NOISE
+from honestfit.models.prior.policy import line_limits
 from honestfit.state import State, StateDict
 
 _PREDICTED_CELLS = 1_000_000  # rows × predictors that are located at a time
 # Below this share of noise the form is all but known, and may go well past the targets seen.
 _NEARLY_EXACT = 1e-4
-_CLEARLY_CURVED = 5.0  # log evidence
-_INFLATED = 10.0  # variance inflation factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +85,12 @@ class BlockModel:
 
 
 def block_model(
-    library: TermLibrary, stage: BlockFit, coefficients: Floats, training: Inputs, log: bool
+    library: TermLibrary, stage: BlockFit, coefficients: Floats, training: Inputs, target: Target
 ) -> BlockModel:
     """`training` is the fold's part of the sample."""
     factors = library.factors.only(f for block in stage.blocks for f in block)
-    located, target = factors.locate(training), stage.target
-    margin = (target.high - target.low) * _NEARLY_EXACT / max(stage.noise_share, LEAST_NOISE)
+    located, scaling = factors.locate(training), stage.target
+    margin = (scaling.high - scaling.low) * _NEARLY_EXACT / max(stage.noise_share, LEAST_NOISE)
 
     def part(wanted: Bools) -> Surface:
         columns = library.columns(list(compress(stage.blocks, wanted)))
@@ -107,53 +105,14 @@ def block_model(
     slopes, products = part(is_slope), part(is_product)
     return BlockModel(
         factors,
-        target.centre,
+        scaling.centre,
         slopes,
         part(~is_slope & ~is_product),
         products,
         span(slopes, 0.0),
         span(products, margin),
-        (target.low - margin, target.high + margin),
-        _limits(library, stage, training, log),
+        (scaling.low - margin, scaling.high + margin),
+        line_limits(
+            training.numbers, max(0.0, 1 / max(stage.noise_share, LEAST_NOISE) - 1), target
+        ),
     )
-
-
-def _limits(library: TermLibrary, stage: BlockFit, training: Inputs, log: bool) -> Floats:
-    """A straight effect extends without end. A slope that lies under a curve, or that trades off
-    against other predictors, means little alone. It goes on for one more training range: far
-    enough for a trend, but not for a slipped decimal point. In a `log` target, where it would be
-    exponential growth, it does not go on into a heavy tail.
-    """
-    curves = {(f,) for f in library.factors.of_kind("rank", "curve", "linear_bsplines")}
-    curving = np.zeros(len(training.numbers))
-    for block, support in stage.support.items():
-        if block in curves:
-            curving[library.predictors(block)] += max(support, 0.0)
-    doubtful = (curving > _CLEARLY_CURVED) | _collinear(library, stage)
-    low = np.fmin.reduce(training.numbers, axis=1, initial=np.inf)
-    high = np.fmax.reduce(training.numbers, axis=1, initial=-np.inf)
-    wider = [low - (high - low), high + (high - low)]
-    limits = np.where(doubtful & (low < high), wider, [[-np.inf], [np.inf]])
-    if not log:
-        return limits
-    moments, ends = (
-        ColumnMoments.of(training.numbers, np.ones(len(training))),
-        np.array([low, high]),
-    )
-    deviations = np.where(moments.varies, ends - moments.mean, 0) / np.maximum(moments.sd, 1e-300)
-    return np.where(in_heavy_tail(deviations, max(len(training), 1)), ends, limits)
-
-
-def _collinear(library: TermLibrary, stage: BlockFit) -> Bools:
-    """For each number, whether the other slopes all but determine it on the training rows."""
-    numbers = len(library.factors.knots)
-    slopes = {(f,) for f in library.factors.of_kind("slope") if library.owners[f] < numbers}
-    sloped = [k for k, block in enumerate(stage.blocks) if block in slopes]
-    gram, at = stage.normal.gram, np.searchsorted(stage.normal.owner, sloped)
-    centred = gram[np.ix_(at, at)] - np.outer(gram[0, at], gram[0, at]) / gram[0, 0]
-    inflation = np.diag(centred) * np.diag(
-        np.linalg.inv(centred + 1e-8 * gram[0, 0] * np.eye(len(at)))
-    )
-    collinear = np.zeros(numbers, dtype=bool)
-    collinear[[library.owners[stage.blocks[k][0]] for k in sloped]] = inflation > _INFLATED
-    return collinear

@@ -19,6 +19,7 @@ from honestfit.models.prior.columns.score_test import (
 from honestfit.models.prior.columns.screen import screen
 from honestfit.models.prior.columns.stage import BlockFit, TargetScaling, tune, winsorize
 from honestfit.models.prior.columns.variances import NormalEquations, Posterior
+from honestfit.models.prior.policy import distinct_training_rows, gross_error_threshold
 from honestfit.runtime.threads import thread_count
 
 MOST_ROUNDS = 12
@@ -34,8 +35,6 @@ _LOW_NOISE = 0.05
 _QUIETER = 0.6
 _SATURATED = 0.35  # degrees of freedom per column of a grid that could be finer
 _SURE_GAIN = 12.0
-# A residual is believed up to this multiple of this quantile of all their sizes.
-_THRESHOLD_QUANTILE, _THRESHOLD_MULTIPLE = 0.995, 4.0
 _SQUARES_HELD = 10  # width × width arrays of one thread, with its inner folds
 
 
@@ -59,8 +58,8 @@ class TermSearch:
     """Copies of a row are left out: they would read as proof that there is no noise."""
 
     def __init__(self, rows: Rows, library: TermLibrary, cells: tuple[int, ...]) -> None:
-        training = rows.sample.in_cells(cells) & rows.sample.original
-        y, w = rows.sample.y[training], rows.sample.w[training]
+        training, w = distinct_training_rows(rows, cells)
+        y = rows.sample.y[training]
         self.library, self.located = library, library.sample.take(training)
         self.rows = len(y) if rows.small else rows.size(cells)  # of the final fit
         self.target = TargetScaling.of(y, w)
@@ -108,9 +107,7 @@ class TermSearch:
     def _winsorize(self, stage: BlockFit) -> tuple[Floats, float]:
         """Fence the target in around this fit. Returns it, and the change in its squared error."""
         fitted = stage.surface(self.library).at(self.library.factors, self.located)
-        sizes = np.abs(self.centred - fitted)
-        usual = float(np.quantile(sizes, _THRESHOLD_QUANTILE)) if len(sizes) else 0.0
-        self.target = replace(self.target, threshold=_THRESHOLD_MULTIPLE * usual or np.inf)
+        self.target = replace(self.target, threshold=gross_error_threshold(self.centred - fitted))
         before, self.winsorized = (
             self.winsorized,
             winsorize(self.centred, fitted, self.target.threshold),

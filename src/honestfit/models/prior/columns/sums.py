@@ -64,10 +64,7 @@ class _Shared:
 
         Outside a fold's training rows, the weight is 0 and the target is hidden.
         """
-        training = (
-            np.array([chunk.in_cells(sample_fit.cells) for sample_fit in self.sample_fits])
-            & chunk.original
-        )
+        training = np.array([chunk.in_cells(sample_fit.cells) for sample_fit in self.sample_fits])
         targets = [
             (d.target.centre, d.target.mean_weight, d.target.threshold) for d in self.sample_fits
         ]
@@ -87,7 +84,11 @@ def residual_sums(rows: Rows, library: TermLibrary, requests: Sequence[Request])
     def per_chunk(chunk: Chunk) -> list[Floats]:
         sums = [np.zeros((len(shared.columns) + 1, len(noise))) for _ in range(2)]
         for piece, winsorized, fitted, w in shared.seen(chunk, shared.factors.locate(chunk)):
-            shared.columns.add_powers(piece, scan_weights(winsorized - fitted, w, noise), sums)
+            shared.columns.add_powers(
+                piece,
+                scan_weights(winsorized - fitted, w * chunk.original[piece.rows], noise),
+                sums,
+            )
         return sums
 
     sums = rows.reduce(per_chunk, add_each_into, "Scanning residuals")
@@ -162,7 +163,7 @@ class _Summary:
     @classmethod
     def of(cls, shared: _Shared, pools: list[list[int]], chunk: Chunk) -> "_Summary":
         columns, factors, folds = shared.columns, shared.factors, len(shared.sample_fits)
-        wanted = chunk.in_cells([cell for cells in pools for cell in cells]) & chunk.original
+        wanted = chunk.in_cells([cell for cells in pools for cell in cells])
         chunk = chunk if wanted.all() else chunk.take(wanted)
         located = factors.locate(chunk)
         products = [
@@ -175,7 +176,7 @@ class _Summary:
             weighted, seen = w * winsorized, winsorized * (w > 0)
             columns.add_powers(piece, [weighted], [moments])
             squares += np.einsum("ki,ki->k", weighted, winsorized)
-            counts += np.count_nonzero(w, axis=1)
+            counts += np.count_nonzero(w * chunk.original[piece.rows], axis=1)
             reach = np.maximum(reach, [-seen.min(axis=1), seen.max(axis=1)])
         return cls(products, [moments, squares, counts], reach)
 

@@ -69,29 +69,50 @@ class Features:
 
 
 def cross_kernel(left: Features, right: Features, weights: Floats) -> Floats:
-    """Shape (left rows, right rows)."""
-    by_column, by_label, by_order = left.split(weights)
-    scaled = left.columns * by_column[:, None]
-    kernel = _with_labels(scaled[left.main].T @ right.columns[left.main], left, right, by_label)
-    for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
-        sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
-        kernel[tile] += _combine(by_order, sums[1:])
+    """Return the whole kernel, of shape (left rows, right rows)."""
+    by_column, by_label, _ = left.split(weights)
+    scaled = left.columns[left.main] * by_column[left.main, None]
+    mains = _with_labels(scaled.T @ right.columns[left.main], left, right, by_label)
+    mains += product_kernel(left, right, weights)
+    return mains
+
+
+def product_kernel(left: Features, right: Features, weights: Floats) -> Floats:
+    """Return the kernel of the products alone, of shape (left rows, right rows)."""
+    kernel = np.zeros((len(left), len(right)))
+    for rows, values in _product_tiles(left, right, weights):
+        kernel[rows] = values
     return kernel
 
 
 def kernel_times(left: Features, right: Features, weights: Floats, vector: Floats) -> Floats:
-    """cross_kernel @ vector. Main effects meet the vector first, so they never fill a matrix."""
-    by_column, by_label, by_order = left.split(weights)
-    scaled = left.columns * by_column[:, None]
-    values: Floats = (right.columns[left.main] @ vector) @ scaled[left.main]
+    """Return `cross_kernel @ vector`. Main effects meet the vector first, and fill no matrix."""
+    by_column, by_label, _ = left.split(weights)
+    coefficients = by_column[left.main] * (right.columns[left.main] @ vector)
+    values: Floats = coefficients @ left.columns[left.main]
     for weight, ours, theirs in zip(by_label, left.labels, right.labels, strict=True):
         totals = np.bincount(theirs + 1, vector, ours.max(initial=0) + 2)
         values += weight * totals[ours + 1] * (ours >= 0)
-    for tile in _tiles(len(left), len(right), lower=False) if by_order.any() else ():
-        sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
-        by_row = np.dot(sums[1:].reshape(-1, len(vector)), vector)
-        values[tile[0]] += by_order @ by_row.reshape(len(by_order), -1)
+    return values + products_times(left, right, weights, vector)
+
+
+def products_times(left: Features, right: Features, weights: Floats, vector: Floats) -> Floats:
+    """Return `product_kernel @ vector`, a few rows at a time."""
+    values = np.zeros(len(left))
+    for rows, kernel in _product_tiles(left, right, weights):
+        values[rows] = np.dot(kernel, vector)
     return values
+
+
+def _product_tiles(
+    left: Features, right: Features, weights: Floats
+) -> Iterator[tuple[slice, Floats]]:
+    by_column, _, by_order = left.split(weights)
+    if by_order.any():
+        scaled = left.columns * by_column[:, None]
+        for tile in _tiles(len(left), len(right), lower=False):
+            sums = _tile_sums(scaled, left, right, tile, len(by_order) + 1)
+            yield tile[0], _combine(by_order, sums[1:])
 
 
 class OwnKernel:

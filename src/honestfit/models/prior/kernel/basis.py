@@ -8,14 +8,13 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Inputs
-from honestfit.features.encoding import Encoding, in_heavy_tail
+from honestfit.features.encoding import Encoding
 from honestfit.features.ranks import Ranks
 from honestfit.models.prior.kernel.additive import Factor, Features
 from honestfit.options.models import HIGHEST_ORDER
 from honestfit.state import State, StateDict
 
 _COSINES = 16
-_TAIL_REACH = 0.02  # standard deviations, times the squared signal-to-noise ratio
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
 MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
 _POOLED_COSINES = 2
@@ -116,16 +115,11 @@ class KernelBasis:
         order = min(order, len(predictors))
         return replace(self, multiplied=tuple(predictors), order=order) if order > 1 else self
 
-    def with_tails_limited(self, rows: int, signal_to_noise: float) -> "KernelBasis":
-        """End each line that runs into a heavy tail, sooner the noisier the fit is.
-
-        New rows land far out in such a tail, where few rows have shown that the effect stays
-        straight, and on real tables it seldom does. Other lines extend without end.
-        """
-        edges = np.hstack([self._lines(end) for end in self._ends()]).T
-        heavy = in_heavy_tail(edges, rows)
-        reach = np.where(heavy, _TAIL_REACH * signal_to_noise**2, np.inf)
-        return replace(self, limits=edges + np.array([[-1], [1]]) * reach)
+    def with_limits(self, limits: Floats) -> "KernelBasis":
+        """Return the basis with its lines ending at these values, of shape (2, numbers)."""
+        unlimited = np.isinf(limits)
+        standardised = self._lines(np.where(unlimited, 0.0, limits).T).T
+        return replace(self, limits=np.where(unlimited, limits, standardised))
 
     def factor_lines(self, inputs: Inputs) -> Floats:
         """The lines that products are made of, which hold far-out values to the training range."""

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.data.chunk import Chunk, Inputs
-from honestfit.data.keys import row_keys
+from honestfit.data.chunk import Inputs
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.linalg.gaussian_process import solve
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior.kernel.additive import Features, OwnKernel, cross_kernel
 from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
+from honestfit.models.prior.kernel.groups import between_units
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.noise import skew_shift
+from honestfit.models.prior.kernel.row_free import support_count, without_rows
 from honestfit.models.prior.kernel.search import (
     BLOCK_ROWS,
     HyperparameterFit,
@@ -23,6 +25,7 @@ from honestfit.models.prior.kernel.search import (
     partition_rows,
 )
 from honestfit.models.prior.kernel.weights import LARGEST_RATIO, VarianceComponents
+from honestfit.models.prior.policy import distinct_training_rows, line_limits
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
 
 _MAX_MULTIPLIED = 20  # predictors inside products
@@ -31,9 +34,11 @@ _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 def bytes_needed(rows: Rows) -> int:
     """An upper estimate of the memory that fitting one fold takes."""
-    kernels = 4.5 if rows.splits.scheme == "time" else 1.3
+    support = support_count(rows.n)
+    kernels = (4.5 if rows.splits.scheme == "time" else 1.3) * rows.n**2
+    kernels = max(kernels, support * (rows.n + 2 * support))
     weights = min(len(rows.encoding.layout.names), MAX_OWN_LINES)
-    entries = kernels * rows.n**2 + 6 * rows.n * column_count(rows.encoding) + 8 * weights**2
+    entries = kernels + 6 * rows.n * column_count(rows.encoding) + 8 * weights**2
     return int(8 * (entries + 10 * min(rows.n, BLOCK_ROWS) ** 2))
 
 
@@ -48,16 +53,25 @@ class KernelPrior:
         roomy = thread_count() * bytes_needed(rows) <= rows.memory
         with serial_blas():
             return map_list(
-                lambda fold: self._fit(rows, fold),
+                partial(self._fit_to_keep, rows),
                 folds[::-1],  # the largest come last, and would leave a thread idle there
                 "Fitting the prior",
                 parallel=roomy,
             )[::-1]
 
+    def _fit_to_keep(self, rows: Rows, fold: Fold) -> Fit:
+        """Fit one fold. Only the fit to every row can reach a user, so only it sheds its rows."""
+        fit = self._fit(rows, fold)
+        if fold.test or rows.is_earlier_part:
+            return fit
+        assert isinstance(fit.model, KernelPriorModel)
+        return replace(fit, model=without_rows(fit.model))
+
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
-        train = rows.sample.only(fold.train)
-        if rows.splits.copies is not None:
-            train = _without_copies(train)
+        index, merged_weights = distinct_training_rows(rows, fold.train)
+        train = replace(rows.sample.take(index), w=merged_weights)
+        if rows.splits.scheme == "groups":
+            train = between_units(train)
         inputs = train.inputs()
         basis = KernelBasis.learn(rows.encoding, inputs)
         w = np.maximum(train.w / train.w.mean(), 1e-12)
@@ -67,7 +81,9 @@ class KernelPrior:
             return Fit(KernelPriorModel(basis, nothing, inputs, np.zeros(len(train)), centre))
         spread = float(np.sqrt(np.average((train.y - centre) ** 2, weights=w)))
         y = (train.y - centre) / spread
-        units, timed = train.unit if _has_units(rows) else None, rows.splits.scheme == "time"
+        timed = rows.splits.scheme == "time"
+        shares_units = not rows.splits.independent and len(np.unique(train.unit)) < len(train)
+        units = train.unit if timed or shares_units else None
 
         def set_up(basis: KernelBasis) -> tuple[Features, VarianceComponents, HyperparameterSearch]:
             features, parts = basis.features(inputs, units, drift=_drift(rows))
@@ -106,8 +122,8 @@ class KernelPrior:
             )
         intercept = centre + spread * mean
         unexplained = max(float(np.average(found.residuals**2, weights=w)), 1e-9)
-        trust = 0.0 if rows.target.is_logged else max(0.0, 1 / unexplained - 1)
-        basis = basis.with_tails_limited(len(train), trust)
+        signal_to_noise = max(0.0, 1 / unexplained - 1)
+        basis = basis.with_limits(line_limits(inputs.numbers, signal_to_noise, rows.target))
         model = KernelPriorModel(
             basis, weights[~components.nuisance], inputs, spread * dual, intercept
         )
@@ -119,21 +135,6 @@ def _drift(rows: Rows) -> Drift | None:
     if (time := rows.stream.reader.roles.time) is None:
         return None
     return "latest" if time in rows.encoding.layout.names else "average"
-
-
-def _has_units(rows: Rows) -> bool:
-    return rows.splits.scheme in ("groups", "time")
-
-
-def _without_copies(train: Chunk) -> Chunk:
-    """One of each set of identical rows, which the likelihood would read as proof of no noise.
-
-    `Chunk.original` would not do: it can point at a row outside the fold.
-    """
-    keys = row_keys(np.vstack([train.numbers, train.y]), train.codes)
-    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
-    mean_weights = np.bincount(copy_of, train.w) / np.bincount(copy_of)
-    return replace(train.take(first), w=mean_weights)
 
 
 def _most_promising(

@@ -1,5 +1,6 @@
 """The fitted kernel form: a weighted sum of kernels centred on some rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -35,9 +36,7 @@ class KernelPriorModel:
             return kernel_times(self.basis.features(piece)[0], known, self.weights, self.dual)
 
         known = self._known
-        pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // max(known.columns.shape))))
-        parts = map_list(part, pieces, "Predicting")
-        return self.intercept + np.concatenate([np.empty(0), *parts])
+        return self.intercept + in_pieces(part, inputs, max(known.columns.shape))
 
     def state(self) -> StateDict:
         return {
@@ -55,3 +54,9 @@ class KernelPriorModel:
         rows = basis.encoding.layout.inputs_from_state(state.part("rows"))
         weights, dual = state.floats("weights", None), state.floats("dual", len(rows))
         return cls(basis, weights, rows, dual, state.number("intercept"))
+
+
+def in_pieces(predict: Callable[[Inputs], Floats], inputs: Inputs, width: int) -> Floats:
+    """Predict a few rows at a time, for a model that holds `width` values for each row."""
+    pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // width)))
+    return np.concatenate([np.empty(0), *map_list(predict, pieces, "Predicting")])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.models.prior.policy import gross_error_threshold
 
 _OUTLIER_SDS = 3.0
 _SLOPE_SD, _LONGEST_SLOPE_STEP, _STEEPEST_SLOPE = 0.5, 0.7, 1.5
@@ -71,7 +72,7 @@ def skew_shift(residuals: Floats, w: Floats) -> float:
 
     A tail counts in full. A few residuals far beyond it, such as slips of the pen, do not.
     """
-    limit = _OUTLIER_SDS * _outlier_threshold(residuals * np.sqrt(w)) / np.sqrt(w)
+    limit = gross_error_threshold(residuals * np.sqrt(w)) / np.sqrt(w)
     return float(np.average(residuals.clip(-limit, limit), weights=w))
 
 
