@@ -73,7 +73,7 @@ def test_an_estimator_is_scored_and_not_recommended():
 
 @pytest.mark.parametrize(
     ("trees", "words"),
-    [(0.9, "Boosted trees did better"), (0.79, "one model ties"), (0.5, "every other candidate")],
+    [(0.9, "Boosted trees did better"), (0.79, "one model is"), (0.5, "every other candidate")],
 )
 def test_ties_are_called_ties(trees, words):
     assert words in audit.candidates(made_up.audit(trees=trees)).heading

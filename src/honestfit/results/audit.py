@@ -72,7 +72,7 @@ class Recommended:
     original: Estimate | None  # on the log scale: the same estimate in the user's units
     optimism: float  # R² already taken off because the winner was chosen among several
     usual: Estimate  # the mean of the folds' R² ± 1.96 standard errors, which covers too rarely
-    simpler_tie: str | None  # the simplest candidate that ties with it
+    simpler_tie: str | None  # the simplest candidate that is as good
     reasons: dict[str, str] = field(default_factory=dict)
 
 

@@ -53,7 +53,7 @@ def _candidate(result: AuditResult, candidate: Candidate) -> _Row:
     row = _pick(candidate, ("name", "label"))
     row["recommended"] = candidate.name == result.recommended.name
     row |= _scores(result, train=candidate.train, cv=candidate.cv, test=candidate.test)
-    versus = _pick(candidate.versus_recommended, ("difference", "low", "high", "tie"))
+    versus = _pick(candidate.versus_recommended, ("difference", "low", "high", "tie", "outcome"))
     return row | {f"difference_{k}" if k in ("low", "high") else k: v for k, v in versus.items()}
 
 

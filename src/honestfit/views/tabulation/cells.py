@@ -3,7 +3,6 @@
 from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column
-from honestfit.views.wording import ladder
 
 MEASURES = {"r2": "R²", "cor2": "cor²", "rmse": "RMSE", "mae": "MAE"}
 
@@ -36,7 +35,7 @@ def score(scores: Scores | None, measure: str = "r2", like: float | None = None)
 def difference(paired: Difference) -> list[Cell]:
     """The cells under `difference_columns`."""
     ends = [gap(paired.low), gap(paired.high)]
-    return [gap(paired.difference, signed=True), *ends, Cell(ladder.outcome(paired))]
+    return [gap(paired.difference, signed=True), *ends, Cell(paired.outcome)]
 
 
 def difference_columns(title: str) -> list[Column]:

@@ -77,8 +77,10 @@ def advice(result: AuditResult) -> str:
         said.append("It beat the mean on these rows, but how well it does on others is uncertain.")
     plain = find(result, "rung 1")
     if plain is not None and (versus := plain.versus_recommended) is not None:
-        if versus.tie:
-            said.append("Plain regression ties with it.")
+        if versus.outcome == "as good":
+            said.append("Plain regression is as good.")
+        elif versus.outcome == "undecided":
+            said.append("Whether it beats plain regression is undecided.")
         else:
             verb = "beats" if versus.difference < 0 else "trails"
             said.append(f"It {verb} plain regression by {ladder.margin(versus)}{scale}.")
@@ -92,7 +94,7 @@ def advice(result: AuditResult) -> str:
             metric = "" if result.metric in ("r2", "rmse") else f" in {result.metric.upper()}"
             said.append(f"That lead is not steady enough{metric} to return it instead.")
     elif simpler is not None and simpler is not plain and model.kind != "estimator":
-        said.append(f"A simpler model ties with it: {simpler.label}.")
+        said.append(f"A simpler model is as good: {simpler.label}.")
     return " ".join(said)
 
 
@@ -120,7 +122,7 @@ def standing(result: AuditResult, candidate: Candidate) -> str:
     """A word or two to put beside a candidate."""
     if candidate.name != result.recommended.name:
         versus = candidate.versus_recommended
-        return "" if versus is None else ladder.outcome(versus)
+        return "" if versus is None else versus.outcome
     if candidate.kind == "estimator":
         return "yours"
     return "use this" if shows_skill(result) else "returned"
@@ -137,21 +139,25 @@ def leading(result: AuditResult) -> list[Candidate]:
 
 def candidates(result: AuditResult) -> Verdict:
     model = result.recommended.label
-    by_standing: dict[str, list[Candidate]] = {"better": [], "a tie": []}
+    by_standing: dict[str, list[Candidate]] = {"better": [], "as good": [], "undecided": []}
     for candidate in result.candidates:
         by_standing.get(standing(result, candidate), []).append(candidate)
     if better := by_standing["better"]:
         winner = min(better, key=lambda candidate: candidate.cv.mse)
         heading = f"{winner.label} did better than {model}"
-    elif ties := len(by_standing["a tie"]):
-        heading = (
-            f"Nothing beats {model}; {'one model ties' if ties == 1 else f'{ties} models tie'}"
-        )
+    elif as_good := len(by_standing["as good"]):
+        heading = f"Nothing beats {model}; {_models_are(as_good)} as good"
+    elif undecided := len(by_standing["undecided"]):
+        heading = f"Nothing beats {model}; {_models_are(undecided)} undecided"
     else:
         heading = f"{model} did better than every other candidate"
     detail = (
         f"All are scored on the same {result.folds} folds, with tuning redone in each. "
-        "A tie means that the 95% interval of the difference holds 0. Unlike the ladder's rungs, "
+        f"{names.OUTCOMES} Unlike the ladder's rungs, "
         "these regressions rein in extreme values before multiplying them, so scores can differ."
     )
     return Verdict(names.capital(heading), detail)
+
+
+def _models_are(count: int) -> str:
+    return "one model is" if count == 1 else f"{count} models are"

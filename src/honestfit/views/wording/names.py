@@ -4,8 +4,12 @@ from honestfit.phrases import counted as counted
 from honestfit.phrases import listed as listed
 from honestfit.phrases import terms as terms
 from honestfit.results.ladder import LadderResult, Run
-from honestfit.results.scores import Scores
+from honestfit.results.scores import AS_GOOD_MARGIN, Scores
 
+OUTCOMES = (
+    'A difference whose 95% interval holds 0 is "as good" if that interval lies within '
+    f'±{AS_GOOD_MARGIN}, and "undecided" if it is wider.'
+)
 _HELD_OUT = {
     "groups": "groups left out",
     "group folds": "groups left out",

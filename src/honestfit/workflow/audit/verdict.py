@@ -64,9 +64,9 @@ def describe_recommended(
 
 
 def _as_good(candidate: Candidate) -> bool:
-    """Say whether a candidate ties closely. A wide interval alone is no reason to prefer it."""
+    """Say whether a candidate is as good. A wide interval alone is no reason to prefer it."""
     versus = candidate.versus_recommended
-    return versus is not None and versus.tie and versus.difference > -0.05
+    return versus is not None and versus.outcome == "as good"
 
 
 def _usual(comparison: Comparison, name: str) -> Estimate:
