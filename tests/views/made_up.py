@@ -192,7 +192,7 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
             {"path": path, "penalty": 0.01, "terms": dict.fromkeys(names, 0.4)},
         ),
         returned: (
-            "the shrunk model with curves",
+            "the prior",
             r2,
             {"order_variances": (0.5, 0.2), "noise_variance": 0.2},
         ),

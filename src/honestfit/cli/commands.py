@@ -14,7 +14,7 @@ from honestfit.results.display import Result
 from honestfit.runtime.files import check_outputs
 from honestfit.views.terminal import show
 from honestfit.views.text import plain_text
-from honestfit.workflow.predict import write_predictions
+from honestfit.workflow.predict import NewRows, write_predictions
 
 
 def run(options: dict[str, Any]) -> None:
@@ -42,16 +42,16 @@ def run(options: dict[str, Any]) -> None:
         if result.model.contains_rows:
             contents = "It contains the training rows, so share it only as you would the data."
         _say(f"Saved {options['save']}. {contents}")
+    if "predict" in options:
+        _say(f"Wrote the predictions to {options['output']}.")
 
 
 def _predict(options: dict[str, Any]) -> None:
-
     model, data = api.load(options.pop("model")), options.pop("data")
     given = PredictOptions.from_keywords(options)
     with shown_progress(enabled=given.output is not None or not sys.stdout.isatty()):
-        notes, findings = write_predictions(
-            model, data, ReadOptions.taken_from(given), PredictionOptions.taken_from(given)
-        )
+        rows = NewRows.open(model.preprocessor, data, ReadOptions.taken_from(given), given.id)
+        notes, findings = write_predictions(model, rows, PredictionOptions.taken_from(given))
     for note in notes:
         _say(note)
     for finding in findings:

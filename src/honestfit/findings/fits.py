@@ -70,13 +70,13 @@ def verdict_findings(
         )
         found.append(Finding("test_disagrees", message, "alarm"))
     for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
-        if versus and versus.low > 0 and versus.difference >= 0.005:
+        if versus and not best.asked_for and versus.low > 0 and versus.difference >= 0.005:
             message = (
                 f"Boosted trees beat {best.label} by {versus.difference:.3f} of R² "
                 f"({versus.low:.3f} to {versus.high:.3f}) on the same folds. If only accuracy "
-                "matters, use trees, and check them with audit_estimator."
+                "matters, return them instead."
             )
-            found.append(Finding("trees_do_better", message, "warning"))
+            found.append(Finding("trees_do_better", message, "warning", fix="--use trees"))
     squares = rows.w * residuals**2
     worst = np.argsort(-squares)[: round(_WORST_SHARE * len(squares))]
     if (

@@ -66,8 +66,17 @@ class FittedModel:
 
         return source.reduce(layout.names, novelty, Novelty.merge).findings(encoding, "row")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as versioned JSON and arrays. `honestfit.load` reads it back."""
+    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
+        """Write the model as versioned JSON and arrays, which `honestfit.load` reads back.
+
+        A model that needs its training rows is written only if `with_rows` is true.
+        """
+        if self.contains_rows and not with_rows:
+            raise InputError(
+                f"{self.name} needs its training rows, so its file would hold them. Pass "
+                "with_rows=True to save it all the same, or audit with save=PATH for the best "
+                "model that needs none."
+            )
         if not isinstance(self.model, SavableModel):
             raise InputError(f"{self.name} cannot be saved. Save the model that audit returns.")
         state = {

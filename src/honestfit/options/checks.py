@@ -59,6 +59,12 @@ def share(name: str, value: Any) -> float:
     return float(value)
 
 
+def one_text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name}= must be text, not {value!r}.")
+    return value
+
+
 def texts(name: str, value: Any) -> tuple[str, ...]:
     """Accept one value or several, for an option that may be repeated."""
     return tuple(map(str, [value] if isinstance(value, str | Real) else value))

@@ -5,9 +5,10 @@ A dataclass lists the fields of its last base first, so the bases run from last 
 
 import os
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from honestfit.options.checks import one_of, output_path, true_or_false
+from honestfit.errors import InputError
+from honestfit.options.checks import one_of, one_text, output_path, true_or_false
 from honestfit.options.columns import ColumnOptions
 from honestfit.options.declaration import option
 from honestfit.options.formulas import FormulaOptions
@@ -26,7 +27,7 @@ class LadderOptions(
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(LadderOptions):
+class AuditOptions(PredictionOptions, LadderOptions):
     """The options of `audit` and `audit_estimator`."""
 
     title = "audit"
@@ -43,7 +44,30 @@ class AuditOptions(LadderOptions):
         "M",
         one_of("r2", "rmse", "mae", "rmsle"),
     )
-    trees: bool = option(True, "skip the boosted-tree yardstick", check=true_or_false)
+    use: str | None = option(
+        None, "return this candidate or formula, and headline it", "NAME", one_text
+    )
+    quick: bool = option(False, "leave out neighbours and trees", check=true_or_false)
+    trees: bool = option(True, "leave out boosted trees", check=true_or_false)
+    with_rows: bool = option(
+        False, "let --save write a model that needs the training rows", check=true_or_false
+    )
+    predict: Any = option(None, "predict these rows with the returned model; needs -o", "FILE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.use is not None and "~" in self.use and self.use not in self.formula:
+            # It goes first, because --add builds on the last formula.
+            object.__setattr__(self, "formula", (self.use, *self.formula))
+        if self.predict is not None and self.output is None:
+            raise InputError("--predict needs a file to write to. Add -o OUT.csv.")
+        if self.predict is None and (given := PredictionOptions.taken_from(self).as_flags()):
+            raise InputError(f"{given[0]} shapes the predictions of new rows. Add --predict FILE.")
+
+    @property
+    def may_keep_rows(self) -> bool:
+        """Whether the returned model may hold training rows, which a file must not unless asked."""
+        return self.save is None or self.with_rows
 
 
 @dataclass(frozen=True, kw_only=True)

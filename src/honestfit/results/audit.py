@@ -21,7 +21,7 @@ class Predicts(Protocol):
 
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats: ...
 
-    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Candidate:
     """A way of fitting, scored on the same folds as the others with its tuning redone in each."""
 
     name: str  # mean, rung 2, ridge 2, lasso, prior, trees, or the user's estimator
-    kind: str  # mean, rung, ridge, lasso, prior, trees or estimator
-    label: str  # words for a sentence, such as "the shrunk model with curves"
+    kind: str  # mean, rung, ridge, lasso, prior, trees, blend, formula or estimator
+    label: str  # words for a sentence, such as "ridge on pairs"
     order: int | None
     cv: Scores
     train: Scores | None
@@ -73,6 +73,8 @@ class Recommended:
     optimism: float  # R² already taken off because the winner was chosen among several
     usual: Estimate  # the mean of the folds' R² ± 1.96 standard errors, which covers too rarely
     simpler_tie: str | None  # the simplest candidate that is as good
+    asked_for: bool = False  # by --use, or as the user's own estimator
+    better_with_rows: str | None = None  # the candidate that --with-rows would return instead
     reasons: dict[str, str] = field(default_factory=dict)
 
 

@@ -9,6 +9,8 @@ from honestfit.results.display import NOT_IN_JSON, Result
 from honestfit.results.findings import Finding
 from honestfit.results.scores import Difference, Points, Scores
 
+LOWER_IS_BETTER = ("aic", "bic", "waic")  # the other criteria prefer a higher value
+
 
 class FitDetail(Protocol):
     """The parts of a fit that grow with rows or terms, computed when first asked for."""

@@ -64,7 +64,7 @@ def _audit(result: AuditResult) -> list[Block]:
     blocks += sections.repeats(result)
     blocks.append(Text(audit.candidates(result).heading, "heading"))
     blocks.append(audit_tables.candidates(result, audit.leading(result), intervals=False))
-    blocks += sections.small_print([explanation.prior(result), explanation.lasso(result)])
+    blocks += sections.small_print([audit.what_to_quote(result)])
     if result.importance:
         blocks += explanation.reliance(result).blocks()
     if more := explanation.more_rows(result):

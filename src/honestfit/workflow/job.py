@@ -46,11 +46,14 @@ class Job:
     def roles(self) -> Roles:
         return self.prepared.roles
 
+    @property
+    def preprocessor(self) -> Preprocessor:
+        offered = tuple(column.name for column in self.offered)
+        return Preprocessor(offered, self.options.missing_markers, self.rows.encoding)
+
     def fitted_model(self, name: str, model: Model) -> FittedModel:
         """Wrap a model of the training rows so that it reads tables and answers in user units."""
-        offered = tuple(column.name for column in self.offered)
-        preprocessor = Preprocessor(offered, self.options.missing_markers, self.rows.encoding)
-        return FittedModel(name, self.rows.target, preprocessor, model)
+        return FittedModel(name, self.rows.target, self.preprocessor, model)
 
     def row_counts(self) -> RowCounts:
         train, test, dropped = self.rows.n, self.prepared.test_rows, self.prepared.census.dropped

@@ -1,12 +1,15 @@
 """Predictions as CSV, a line per row, streamed."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from honestfit.features.interactions.terms import distinct_names
+from honestfit.features.layout import Layout
+from honestfit.features.preprocessor import Preprocessor
 from honestfit.models.fitted import FittedModel
 from honestfit.models.novelty import Novelty
 from honestfit.options.prediction import PredictionOptions
@@ -16,29 +19,41 @@ from honestfit.results.findings import Finding
 from honestfit.runtime import progress
 from honestfit.runtime.threads import ordered_map
 from honestfit.tables.batch import Batch
+from honestfit.tables.columns import Kind
+from honestfit.tables.source import Source
 from honestfit.tables.writing import write_csv
 
 
 def named_frame(columns: list[tuple[str, Any]]) -> pl.DataFrame:
-
+    """Return a frame of these columns, numbering any name that repeats."""
     names = distinct_names(name for name, _ in columns)
     return pl.DataFrame(dict(zip(names, (values for _, values in columns), strict=True)))
 
 
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """A table to predict, opened as the training table was."""
+
+    source: Source
+    layout: Layout
+    ids: list[str]  # the column to copy to the output, if there is one
+
+    @classmethod
+    def open(
+        cls, preprocessor: Preprocessor, data: Any, reading: ReadOptions, id_column: str | None
+    ) -> "NewRows":
+        also: dict[str, Kind] = {id_column: "category"} if id_column else {}
+        source, layout = preprocessor.open(data, reading, also)
+        return cls(source, layout, [source.find(name, "--id").name for name in also])
+
+
 def write_predictions(
-    model: FittedModel,
-    data: Any,
-    reading: ReadOptions,
-    options: PredictionOptions,
+    model: FittedModel, rows: NewRows, options: PredictionOptions
 ) -> tuple[list[str], list[Finding]]:
     """Write the CSV, and return notes on rows or ids, and findings on unfamiliar rows."""
-    id_column, level = options.id, options.interval
+    source, layout, ids, level = rows.source, rows.layout, rows.ids, options.interval
     if level is not None and model.intervals is not None:
         model.intervals.quantiles(level)  # refuses an impossible level before any row is read
-    source, layout = model.preprocessor.open(
-        data, reading, {id_column: "category"} if id_column else None
-    )
-    ids = [source.find(id_column, "--id").name] if id_column else []
     names = [model.target.name + suffix for suffix in ("", "_low", "_high")]
     novelties: list[Novelty] = []
 
@@ -49,8 +64,8 @@ def write_predictions(
         if options.flags:
             columns.append(("unseen_level", (inputs.codes < 0).any(axis=0)))
             columns.append(("outside_range", model.encoding.outside_range(inputs).any(axis=0)))
-        rows = batch.start + np.arange(batch.size)
-        return named_frame(columns), Novelty.of(model.encoding, inputs, rows)
+        positions = batch.start + np.arange(batch.size)
+        return named_frame(columns), Novelty.of(model.encoding, inputs, positions)
 
     def frames() -> Iterator[pl.DataFrame]:
         with progress.stage("Predicting", source.rows) as advance:
@@ -66,4 +81,4 @@ def write_predictions(
             f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run as a "
             "formula. Remove it for a program that matches ids; `honestfit score` does."
         )
-    return notes, novelties[0].findings(model.encoding, "row")
+    return notes, novelties[0].findings(model.encoding, "new row")

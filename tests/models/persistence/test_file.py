@@ -23,7 +23,7 @@ def test_version_1_files_predict_as_they_did(name, tmp_path):
     low = model.predict_interval(VERSION_1 / "new.csv", 0.8)[:, 0]
     assert low == approx(expected[f"{name}_low"].to_numpy(), rel=1e-9)
     assert model.contains_rows == (name in ("kernel", "prior_kernel"))
-    model.save(tmp_path / "again.model")
+    model.save(tmp_path / "again.model", with_rows=model.contains_rows)
     assert hf.load(tmp_path / "again.model").predict(VERSION_1 / "new.csv") == approx(
         expected[name].to_numpy()
     )

@@ -18,18 +18,18 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
     columns += [Column("new rows", result.metric.upper())] if other_metric else []
     columns += cells.difference_columns(f"{r2} gap") if intervals else [label()]
     like = audit.chosen(result).metric
+    highest = min(result.candidates, key=lambda candidate: candidate.cv.mse)
     rows = []
     for candidate in shown:
         row = [Cell(audit.short_label(candidate)), cells.score(candidate.train)]
-        row.append(cells.score(candidate.cv))
+        row.append(cells.score(candidate.cv)._replace(best=candidate is highest))
         row += [cells.score(candidate.test)] if result.rows.test else []
         row += [cells.score(candidate.cv.original)] if run.scale != "original" else []
         row += [cells.amount(candidate.metric, like)] if other_metric else []
         if intervals:
             versus = candidate.versus_recommended
             row += cells.difference(versus)[:3] if versus else [Cell("")] * 3
-        chosen = candidate.name == result.recommended.name
-        rows.append([*row, Cell(audit.standing(result, candidate), best=chosen)])
+        rows.append([*row, Cell(audit.standing(result, candidate))])
     return Table(columns, rows)
 
 

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repeats, Rung
+from honestfit.results.ladder import (
+    LOWER_IS_BETTER,
+    FormulaFit,
+    LadderResult,
+    Regression,
+    Repeats,
+    Rung,
+)
 from honestfit.results.scores import Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column, Table, label
@@ -77,7 +84,7 @@ def criteria(result: LadderResult) -> Table:
         for key in names.CRITERIA:
             value = getattr(fit, key)
             text = numbers.r2(value) if key == "adj_r2" else numbers.fixed(value, 1)
-            line.append(Cell(text, value, isinstance(fit, Rung) and _picked(result, key, fit)))
+            line.append(Cell(text, value, fit is _best_by(result, key)))
         return line
 
     rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
@@ -158,6 +165,15 @@ def _name(rung: Rung) -> Cell:
 
 def _picked(result: LadderResult, key: str, rung: Rung) -> bool:
     return len(result.ladder) > 1 and result.picks.get(key) == rung.order
+
+
+def _best_by(result: LadderResult, criterion: str) -> Regression | None:
+    """Return the rung or formula that a criterion prefers, if it has several to choose from."""
+    sign = 1 if criterion in LOWER_IS_BETTER else -1
+    fits = [f for f in (*result.ladder, *result.formulas) if getattr(f, criterion) is not None]
+    if len(fits) < 2:
+        return None
+    return min(fits, key=lambda fit: round(sign * getattr(fit, criterion), 8))
 
 
 def _scale(result: LadderResult, original: bool = False) -> str:

@@ -1,10 +1,18 @@
 """Verdicts on the recommended model."""
 
+from honestfit.phrases import as_flags
 from honestfit.results.audit import AuditResult, Candidate, beat_the_mean
 from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import Difference
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import job, ladder, names
+
+_DESCRIPTIONS = {
+    "prior": "curves and interactions, shrunk to what the rows support",
+    "blend": "a weighted average of the prior and more flexible models",
+}
+_ROUNDING = 5e-4  # a difference of R² that would print as 0
 
 
 def chosen(result: AuditResult) -> Candidate:
@@ -64,38 +72,85 @@ def misses(result: AuditResult) -> str:
 
 
 def advice(result: AuditResult) -> str:
-    model, best, scale = chosen(result), result.recommended, names.on_scale(result.run)
-    if model.kind == "mean":
+    """Say which model to use, what it is, and how it stands against the ones that matter."""
+    model, best = chosen(result), result.recommended
+    if model.kind == "mean" and not best.asked_for:
         return "No model did better than guessing the mean, so the mean is what is returned."
+    if best.r2_low is not None and not shows_skill(result) and not best.asked_for:
+        doubt = f"These rows do not show that {best.label}, the model returned, beats the mean."
+        return " ".join([doubt, *_better_rivals(result)])
+    what = f" ({_DESCRIPTIONS[model.kind]})" if model.kind in _DESCRIPTIONS else ""
     if model.kind == "estimator":
         said = [f"That is the score of {best.label}, refitted whole in every fold."]
-    elif best.r2_low is not None and not shows_skill(result):
-        return f"These rows do not show that {best.label}, the model returned, beats the mean."
+    elif best.asked_for:
+        said = [f"That is the score of {best.label}{what}, which you asked for."]
     else:
-        said = [f"Use {best.label}."]
+        said = [f"Use {best.label}{what}."]
     if shows_skill(result) and (best.r2_low or 0.0) <= 0:
         said.append("It beat the mean on these rows, but how well it does on others is uncertain.")
-    plain = find(result, "rung 1")
-    if plain is not None and (versus := plain.versus_recommended) is not None:
+    said += _against_baselines(result)
+    return " ".join([*said, *(_better_rivals(result) or _simpler_model(result))])
+
+
+def _margin(result: AuditResult, versus: Difference) -> str:
+    return ladder.margin(versus) + names.on_scale(result.run)
+
+
+def _against_baselines(result: AuditResult) -> list[str]:
+    """Compare the returned model with plain regression, and a blend with the prior too."""
+    baselines = ["rung 1", "prior"] if chosen(result).kind == "blend" else ["rung 1"]
+    said = []
+    for baseline in filter(None, (find(result, name) for name in baselines)):
+        if (versus := baseline.versus_recommended) is None:
+            continue
         if versus.outcome == "as good":
-            said.append("Plain regression is as good.")
+            said.append(f"{names.capital(baseline.label)} is as good.")
         elif versus.outcome == "undecided":
-            said.append("Whether it beats plain regression is undecided.")
+            said.append(f"Whether it beats {baseline.label} is undecided.")
         else:
-            verb = "beats" if versus.difference < 0 else "trails"
-            said.append(f"It {verb} plain regression by {ladder.margin(versus)}{scale}.")
-    simpler = find(result, best.simpler_tie)
-    rivals = [c.versus_recommended for c in result.candidates if standing(result, c) == "better"]
-    if lead := max(filter(None, rivals), key=lambda versus: versus.difference, default=None):
-        if lead.name != "rung 1":
-            rival = names.capital(result.candidate(lead.name).label)
-            said.append(f"{rival} did better, by {ladder.margin(lead)}{scale}.")
-        if model.kind != "estimator" and result.candidate(lead.name).kind != "trees":
-            metric = "" if result.metric in ("r2", "rmse") else f" in {result.metric.upper()}"
-            said.append(f"That lead is not steady enough{metric} to return it instead.")
-    elif simpler is not None and simpler is not plain and model.kind != "estimator":
-        said.append(f"A simpler model is as good: {simpler.label}.")
-    return " ".join(said)
+            verb = "beats" if versus.outcome == "worse" else "trails"
+            said.append(f"It {verb} {baseline.label} by {_margin(result, versus)}.")
+    return said
+
+
+def _better_rivals(result: AuditResult) -> list[str]:
+    """Name the user's best formula if it scored higher, and any model that clearly did."""
+    best, said = result.recommended, []
+    with_rows = find(result, best.better_with_rows)
+    if with_rows is not None and (versus := with_rows.versus_recommended) is not None:
+        said.append(
+            f"With --with-rows, the file would hold {with_rows.label} and the training rows, for "
+            f"a gain of {_margin(result, versus)}."
+        )
+    formulas = [each for each in result.candidates if each.kind == "formula"]
+    if (lead := _leader(formulas)) is not None and lead.difference > _ROUNDING:
+        verb = "did better" if lead.outcome == "better" else "scored higher"
+        said.append(
+            f"Your formula {lead.name} {verb}, by {_margin(result, lead)}; --use returns it."
+        )
+    others = [
+        each for each in result.candidates if each.kind != "formula" and each is not with_rows
+    ]
+    lead = _leader([each for each in others if standing(result, each) == "better"])
+    if lead is not None and lead.name != "rung 1":
+        rival = names.capital(result.candidate(lead.name).label)
+        said.append(f"{rival} did better, by {_margin(result, lead)}.")
+    if lead is not None and not best.asked_for and with_rows is None:
+        use = as_flags("--use", [lead.name])
+        said.append(f"That lead may not hold on new rows; {use} returns it all the same.")
+    return said
+
+
+def _leader(candidates: list[Candidate]) -> Difference | None:
+    differences = filter(None, (each.versus_recommended for each in candidates))
+    return max(differences, key=lambda versus: versus.difference, default=None)
+
+
+def _simpler_model(result: AuditResult) -> list[str]:
+    simpler = find(result, result.recommended.simpler_tie)
+    if simpler is None or simpler.name in ("rung 1", "prior") or result.recommended.asked_for:
+        return []
+    return [f"A simpler model is as good: {simpler.label}."]
 
 
 def cure(result: AuditResult) -> str:
@@ -114,6 +169,8 @@ def label_of(result: LadderResult, name: str) -> str:
 
 def short_label(candidate: Candidate) -> str:
     """For a table or an axis."""
+    if candidate.kind == "formula":
+        return candidate.label
     label = candidate.label.removeprefix("the ")
     return label.replace("unshrunk regression with", "unshrunk").replace(" on the ", " on ")
 
@@ -125,12 +182,15 @@ def standing(result: AuditResult, candidate: Candidate) -> str:
         return "" if versus is None else versus.outcome
     if candidate.kind == "estimator":
         return "yours"
+    if result.recommended.asked_for:
+        return "returned"
     return "use this" if shows_skill(result) else "returned"
 
 
 def leading(result: AuditResult) -> list[Candidate]:
     """The baselines, the best of each kind, and any that the verdict names."""
     named = {"rung 1", result.recommended.name, result.recommended.simpler_tie}
+    named.update(each.name for each in result.candidates if each.kind == "formula")
     for kind in {candidate.kind for candidate in result.candidates}:
         alike = [candidate for candidate in result.candidates if candidate.kind == kind]
         named.add(min(alike, key=lambda candidate: candidate.cv.mse).name)
@@ -139,12 +199,15 @@ def leading(result: AuditResult) -> list[Candidate]:
 
 def candidates(result: AuditResult) -> Verdict:
     model = result.recommended.label
+    if chosen(result).kind == "formula":
+        model = "your formula"
     by_standing: dict[str, list[Candidate]] = {"better": [], "as good": [], "undecided": []}
     for candidate in result.candidates:
         by_standing.get(standing(result, candidate), []).append(candidate)
     if better := by_standing["better"]:
         winner = min(better, key=lambda candidate: candidate.cv.mse)
-        heading = f"{winner.label} did better than {model}"
+        rival = f"your formula {winner.label}" if winner.kind == "formula" else winner.label
+        heading = f"{rival} did better than {model}"
     elif as_good := len(by_standing["as good"]):
         heading = f"Nothing beats {model}; {_models_are(as_good)} as good"
     elif undecided := len(by_standing["undecided"]):
@@ -157,6 +220,12 @@ def candidates(result: AuditResult) -> Verdict:
         "these regressions rein in extreme values before multiplying them, so scores can differ."
     )
     return Verdict(names.capital(heading), detail)
+
+
+def what_to_quote(result: AuditResult) -> str:
+    """Say which of the held-out scores on the page is the one to report."""
+    allows = "" if result.recommended.asked_for else ", which allows for the choice among these"
+    return f"Quote the R² at the top{allows}; the tables only compare models."
 
 
 def _models_are(count: int) -> str:

@@ -1,7 +1,9 @@
 """The ways of fitting that an audit compares, simplest first."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from honestfit.errors import InputError
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.rows import Rows
 from honestfit.models.base import Learner
@@ -26,7 +28,7 @@ class CandidateSpec:
     order: int | None
     learner: Learner
     is_default: bool = False  # returned unless another candidate is clearly better
-    returnable: bool = True
+    may_be_chosen: bool = True  # or else it is returned only when --use names it
 
 
 def candidate_specs(
@@ -57,22 +59,41 @@ def candidate_specs(
     else:
         left_out.append("The lasso: too costly to tune on every fold.")
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
-    specs.append(
-        CandidateSpec(
-            "prior", "prior", "the shrunk model with curves", prior.order, prior, is_default=True
-        )
-    )
-    if options.trees and trees_fit_budget(rows):
+    specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, prior, is_default=True))
+    grows_trees = options.trees and not options.quick
+    if grows_trees and trees_fit_budget(rows):
         specs.append(
-            CandidateSpec("trees", "trees", "boosted trees", None, Trees(), returnable=False)
+            CandidateSpec("trees", "trees", "boosted trees", None, Trees(), may_be_chosen=False)
         )
-    elif options.trees:
+    elif grows_trees:
         left_out.append(
             f"Boosted trees: they are fitted up to {MOST_ROWS:,} rows and {MOST_CELLS:,} cells. "
             "To compare with them, audit fewer rows with --rows."
         )
     route = "kernel" if prior.kernel else "columns"
     return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
+
+
+def formula_specs(formulas: Mapping[str, Learner]) -> list[CandidateSpec]:
+    """Return the user's formulas as candidates, each named by its text."""
+    return [
+        CandidateSpec(text, "formula", text, None, learner, may_be_chosen=False)
+        for text, learner in formulas.items()
+    ]
+
+
+def named_spec(specs: Sequence[CandidateSpec], typed: str) -> CandidateSpec:
+    """Return the candidate that --use names, by its name or by the words that the verdict uses."""
+
+    def plain(text: str) -> str:
+        return "".join(text.casefold().removeprefix("the ").split())
+
+    exact = [spec for spec in specs if spec.name == typed]
+    found = exact or [spec for spec in specs if plain(typed) in map(plain, (spec.name, spec.label))]
+    if not found:
+        names = listed([spec.name for spec in specs], len(specs))
+        raise InputError(f"--use {typed!r} names no candidate. This audit has {names}.")
+    return found[0]
 
 
 def _on(order: int) -> str:

@@ -3,31 +3,41 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from honestfit.data.metric import METRICS
+from honestfit.data.metric import METRICS, Metric
 from honestfit.errors import InputError
 from honestfit.explain.importance import Explanation, explain
+from honestfit.features.rows import Rows
 from honestfit.findings import unnamed_subjects, verdict_findings
-from honestfit.models.base import Fit, Learner, Tuning
+from honestfit.models.base import Fit, Tuning
+from honestfit.models.fitted import FittedModel
 from honestfit.models.prediction_intervals import IntervalModel
 from honestfit.options.commands import AuditOptions
-from honestfit.options.reading import DEFAULT_MEMORY
+from honestfit.options.prediction import PredictionOptions
+from honestfit.options.reading import DEFAULT_MEMORY, ReadOptions
 from honestfit.phrases import listed
 from honestfit.results.audit import (
     AuditResult,
     Predicts,
 )
 from honestfit.results.ladder import FormulaFit
+from honestfit.runtime import progress
 from honestfit.runtime.threads import blas_for
-from honestfit.workflow.audit.candidates import CandidateSpec, candidate_specs
+from honestfit.workflow.audit.candidates import (
+    CandidateSpec,
+    candidate_specs,
+    formula_specs,
+    named_spec,
+)
 from honestfit.workflow.audit.more_rows import more_rows
 from honestfit.workflow.audit.out_of_fold import write_out_of_fold
-from honestfit.workflow.audit.selection import choose_candidate
+from honestfit.workflow.audit.selection import select
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import compare
 from honestfit.workflow.formulas.fits import describe_formulas
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.run import ladder_fields, parse_formulas
 from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
+from honestfit.workflow.predict import NewRows, write_predictions
 
 # A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
 UserEstimator = tuple[CandidateSpec, Callable[[Fit], Predicts]]
@@ -43,35 +53,28 @@ def run_audit(
 
 def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None) -> AuditResult:
     rows, metric = job.rows, METRICS[options.metric]
-    if not rows.y_sd:
-        raise InputError(
-            f"{job.roles.target.name!r} has the same value in every training row, so there is "
-            "nothing to predict. Choose another --target."
-        )
-    if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
-        raise InputError(
-            f"--metric {metric.name} needs {rows.target.name!r} to be {metric.lowest_target:g} or "
-            "more. Choose another."
-        )
+    _check_target(rows, metric)
+    new_rows = _open_new_rows(job, options)
     formulas = parse_formulas(job)
     ladder = fit_ladder(job, *plan_rungs(job), shrink=True)
     specs, plan, left_out = candidate_specs(rows, options, ladder)
-    specs += [user_estimator[0]] if user_estimator else []
-    learners: dict[str, Learner] = {spec.name: spec.learner for spec in specs}
-    comparison = compare(job, learners | formulas, metric)
+    specs += formula_specs(formulas)
+    asked = None
+    if user_estimator:
+        specs.append(asked := user_estimator[0])
+    elif options.use is not None:
+        asked = named_spec(specs, options.use)
+    comparison = compare(job, {spec.name: spec.learner for spec in specs}, metric)
     left_out += [f"{name.capitalize()}: {why}" for name, why in comparison.fits.failed.items()]
     for name, fit in comparison.fits.final.items():
         left_out += _short_of_memory(name, fit.tuning, rows.memory)
     specs = [spec for spec in specs if spec.name in comparison.names]
-    winner, shift = (
-        (user_estimator[0], 0.0)
-        if user_estimator
-        else choose_candidate(comparison, specs, options.seed)
-    )
+    selection = select(comparison, specs, asked, options)
+    winner = selection.spec
     place = comparison.names.index(winner.name)
     held_out, residuals = comparison.held_out.rows(), comparison.held_out.residuals(place)
     candidates = tuple(describe_candidate(comparison, each, winner) for each in specs)
-    recommended = describe_recommended(comparison, winner, shift, candidates)
+    recommended = describe_recommended(comparison, selection, candidates)
     final = comparison.fits.final[winner.name]
     if user_estimator:
         explanation, model = Explanation(), user_estimator[1](final)
@@ -86,6 +89,14 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     ladder = replace(ladder, plan=ladder.plan + plan, left_out=ladder.left_out + left_out)
     findings = verdict_findings(recommended, candidates, held_out, residuals)
     findings += unnamed_subjects(job.prepared, ladder)
+    if new_rows is not None:
+        assert isinstance(model, FittedModel)
+        notes, unfamiliar = write_predictions(
+            model, new_rows, PredictionOptions.taken_from(options)
+        )
+        findings += unfamiliar
+        for note in notes:
+            progress.announce(note)
     result = AuditResult(
         **ladder_fields(job, ladder, fits, findings),
         candidates=candidates,
@@ -103,8 +114,29 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     if options.oof:
         write_out_of_fold(job, comparison.fits, winner.name, options.oof)
     if options.save:
-        model.save(options.save)
+        model.save(options.save, with_rows=options.with_rows)
     return result
+
+
+def _check_target(rows: Rows, metric: Metric) -> None:
+    if not rows.y_sd:
+        raise InputError(
+            f"{rows.target.name!r} has the same value in every training row, so there is nothing "
+            "to predict. Choose another --target."
+        )
+    if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
+        raise InputError(
+            f"--metric {metric.name} needs {rows.target.name!r} to be {metric.lowest_target:g} or "
+            "more. Choose another."
+        )
+
+
+def _open_new_rows(job: Job, options: AuditOptions) -> NewRows | None:
+    """Open the table of --predict before fitting, so that a fault in it costs no time."""
+    if options.predict is None:
+        return None
+    reading = ReadOptions.taken_from(options)
+    return NewRows.open(job.preprocessor, options.predict, reading, options.id)
 
 
 def _short_of_memory(name: str, tuning: Tuning, memory: int) -> list[str]:

@@ -45,7 +45,7 @@ class Refitted:
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
         raise InputError("Only the model that audit returns has prediction intervals.")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
         raise InputError("honestfit saves only its own models. Yours is result.model.estimator.")
 
 
@@ -104,6 +104,8 @@ def _check_input(estimator: Any, data: Any, save: Any, test: Any) -> None:
 
 def audit_user_estimator(estimator: Any, data: Any, y: Any, options: AuditOptions) -> AuditResult:
     """Audit the table as usual, but give the headline to the user's estimator."""
+    if options.use is not None or options.predict is not None:
+        raise InputError("audit_estimator returns your estimator. Leave out use= and predict=.")
     _check_input(estimator, data, options.save, options.test)
     job = open_job(data, y, options)
     offered = {column.name for column in job.offered}

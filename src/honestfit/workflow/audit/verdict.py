@@ -6,6 +6,7 @@ from honestfit.evaluate.intervals import usual_interval
 from honestfit.evaluate.moments import Moments
 from honestfit.results.audit import Candidate, Estimate, PenaltyPath, Recommended
 from honestfit.workflow.audit.candidates import CandidateSpec
+from honestfit.workflow.audit.selection import Selection
 from honestfit.workflow.comparison import Comparison
 
 _MOST_TERMS_SHOWN = 200
@@ -38,8 +39,9 @@ def describe_candidate(
 
 
 def describe_recommended(
-    comparison: Comparison, winner: CandidateSpec, shift: float, candidates: tuple[Candidate, ...]
+    comparison: Comparison, selection: Selection, candidates: tuple[Candidate, ...]
 ) -> Recommended:
+    winner, shift = selection.spec, selection.optimism
     name = winner.name
     estimate, unshifted = comparison.estimate(name, shift), comparison.estimate(name)
     cv, _, test = comparison.scores(name)
@@ -59,6 +61,8 @@ def describe_recommended(
         optimism=(unshifted.r2 or 0.0) - (estimate.r2 or 0.0),
         usual=_usual(comparison, name),
         simpler_tie=next((each.name for each in simpler if _as_good(each)), None),
+        asked_for=selection.asked_for,
+        better_with_rows=selection.better_with_rows,
         reasons=reasons,
     )
 

@@ -19,7 +19,7 @@ from honestfit.models.linear.kernel.routes import InaccurateError
 from honestfit.models.linear.plan import Step, plan
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.linear.rungs import solve_rungs, unshrunk_penalty
-from honestfit.results.ladder import Rung, Shrunk
+from honestfit.results.ladder import LOWER_IS_BETTER, Rung, Shrunk
 from honestfit.results.scores import Scores
 from honestfit.runtime import progress
 from honestfit.runtime.threads import map_list
@@ -27,7 +27,6 @@ from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.detail import Detail
 
 _WORTH_ANNOUNCING_FLOPS = 2e11
-_LOWER_IS_BETTER = ("aic", "bic", "waic")
 
 
 def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
@@ -159,7 +158,7 @@ def picks(rungs: tuple[Rung, ...]) -> dict[str, int | None]:
             if isinstance(value := getattr(rung, name), Scores):
                 losses[rung.order] = None if value.r2 is None else -value.r2
             elif value is not None:
-                losses[rung.order] = value if name in _LOWER_IS_BETTER else -value
+                losses[rung.order] = value if name in LOWER_IS_BETTER else -value
         rounded = {order: round(loss, 10) for order, loss in losses.items() if loss is not None}
         chosen[name] = min(rounded, key=rounded.__getitem__, default=None)
     return chosen
