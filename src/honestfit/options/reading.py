@@ -57,6 +57,9 @@ class ReadOptions(Options):
     date_order: Literal["dmy", "mdy", "ymd"] | None = option(
         None, "dmy, mdy or ymd", "ORDER", one_of("dmy", "mdy", "ymd")
     )
+    century_from: int | None = option(
+        None, "the earliest year that two digits mean", "YEAR", whole(1000, 2900), type=int
+    )
     na: float | Sequence[str | float] = option(
         (), "also means missing, such as -200 (repeatable)", "VALUE", _markers
     )

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from honestfit.tables.values.levels import BOOLEANS, YES_OR_NO, number_label
 from honestfit.tables.values.reading import Missing
-from honestfit.tables.values.words import DATE_ORDERS
+from honestfit.tables.values.words import DATE_FORMS
 
 # The forms of `Reading`, and "either" for a number with either decimal mark.
-FORMS = (".", ",", "either", *DATE_ORDERS, "clock", "truth")
+FORMS = (".", ",", "either", *DATE_FORMS, "clock", "truth")
 MAX_SPELLINGS = 5_000
 _LARGEST_CODE = 20
 
@@ -35,6 +35,7 @@ class Evidence:
     markers: set[str] = field(default_factory=set)
     spellings: Counter[str] | None = field(default_factory=Counter)  # None once there are too many
     order: tuple[str, ...] = ()  # declared by the first part's type
+    short_years: set[tuple[str, int]] = field(default_factory=set)  # two-digit years, by order
 
     def add(self, later: "Evidence") -> None:
         self.filled += later.filled
@@ -42,6 +43,7 @@ class Evidence:
         self.misfits = later.misfits | self.misfits
         self.signs = later.signs | self.signs
         self.markers |= later.markers
+        self.short_years |= later.short_years
         if self.spellings is not None and later.spellings is not None:
             self.spellings.update(later.spellings)
         if later.spellings is None or len(self.spellings or ()) > MAX_SPELLINGS:

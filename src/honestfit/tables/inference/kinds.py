@@ -11,14 +11,16 @@ from honestfit.tables.columns import Column, Kind
 from honestfit.tables.inference.evidence import Cell, Evidence
 from honestfit.tables.names import is_unnamed, shortened, some_of
 from honestfit.tables.parts import Convention
+from honestfit.tables.values.dates import POSIX_CENTURY, century_of
 from honestfit.tables.values.levels import stray_spellings
+from honestfit.tables.values.periods import are_days_without_years
 from honestfit.tables.values.reading import Missing, Reading
-from honestfit.tables.values.words import DATE_ORDERS, GROUPING
+from honestfit.tables.values.words import DATE_FORMS, DATE_ORDERS, GROUPING
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _PADDED_FRACTION = re.compile(r"[0-9]+\.[0-9]*[1-9]0+")
 _MARK_WORDS = {".": "point", ",": "comma"}
-_NOUNS = {"either": "numbers", "clock": "times of day", **dict.fromkeys(DATE_ORDERS, "dates")}
+_NOUNS = {"either": "numbers", "clock": "times", **dict.fromkeys(DATE_FORMS, "dates")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +65,14 @@ class Decision:
         kind = wanted or ("category" if "declared" in signs else self._natural_kind())
         form = {"number": self._number, "date": self._date, "category": self._category}[kind]()
         merges = self._merges() if form == "text" else {}
+        century_from = self._century(form)
         # NaN needs no note, and some parsers never show it as text.
         markers = sorted(word for word in self.seen.markers if word.lower().strip("-") != "nan")
         if form != "text" and markers:
             self.notes.append(f"{some_of(markers)} read as missing")
         note, logical = "; ".join(self.notes), self._is_logical
         column = Column(self.name, kind, is_unnamed(self.name), note, self.seen.order, logical)
-        return column, Reading(form, Missing.of(self.options.missing_markers), merges)
+        return column, Reading(form, Missing.of(self.options.missing_markers), merges, century_from)
 
     @property
     def _is_logical(self) -> bool:
@@ -81,13 +84,18 @@ class Decision:
             return "category" if len(seen.markers) > 1 else "number"
         if seen.all_fit("either") or self._is_logical:
             return "number"
-        form = max(("either", *DATE_ORDERS, "clock"), key=lambda form: seen.fits[form])
+        if are_days_without_years(seen.spellings or ()):
+            return "category"
+        form = max(("either", *DATE_FORMS, "clock"), key=lambda form: seen.fits[form])
         strays = seen.filled - seen.fits[form]
         if not strays:
             return "number" if form == "clock" else "date"
         # A few small whole numbers beside a common word, as in 0, 1, 2, "3+", are levels.
         codes = form == "either" and "measured" not in seen.signs
         levels = codes and strays >= max(3, 0.05 * seen.filled)
+        if form == "two years" or (form in DATE_ORDERS and "period" in seen.signs):
+            # Some codes look like periods: 12/2020 beside 13/2020 is no month.
+            levels = strays >= 3 and any(map(str.isdigit, seen.misfits[form].text))
         if 2 * strays <= seen.filled and not levels and not is_unnamed(self.name):
             raise self._stray(form, f", or {self._flag('--categorical')} or {self._flag('--drop')}")
         if 5 * seen.fits[form] >= seen.filled:
@@ -101,8 +109,8 @@ class Decision:
                 self.notes.append("true or yes read as 1, false or no as 0")
                 return "truth"
             if seen.all_fit("clock"):
-                self.notes.append("times of day read as hours")
-                return "clock"
+                self.notes.append("times read as hours")
+                return "stopwatch" if "minutes" in signs and "hours" in signs else "clock"
             raise self._stray("either")
         units = [trait for trait in signs if trait == "percent" or trait.startswith("currency")]
         clash = sorted(signs[trait] for trait in (*units, "plain") if trait in signs)
@@ -165,6 +173,10 @@ class Decision:
     def _date(self) -> str:
         seen, asked = self.seen, self.options.date_order
         fitting = [order for order in DATE_ORDERS if seen.all_fit(order)]
+        # By itself, 2010-11 is a month.
+        if seen.all_fit("two years") and (not fitting or len(seen.spellings or ()) > 2):
+            self.notes.append("pairs of years read as the first year")
+            return "two years"
         if asked and asked not in fitting:
             raise self._stray(asked, ", or change --date-order")
         if not fitting:
@@ -183,7 +195,19 @@ class Decision:
             (order,) = elsewhere
         if "ordered" in seen.signs:
             self.notes.append(f"dates read {_ORDER_WORDS[order]}")
+        if period := seen.signs.get("period"):
+            self.notes.append(f"periods such as {period.text} read as their first days")
         return order
+
+    def _century(self, form: str) -> int:
+        """Return the earliest year that two digits stand for."""
+        years = {year for order, year in self.seen.short_years if order == form}
+        if not years:
+            return self.options.century_from or POSIX_CENTURY
+        start = self.options.century_from or century_of(years)
+        full = sorted(start + (year - start) % 100 for year in years)
+        self.notes.append(f"two-digit years read as {full[0]} to {full[-1]} (--century-from)")
+        return start
 
     def _category(self) -> str:
         """Plain numbers are labelled by value, so that 1 and 1.0 are one level.

@@ -19,10 +19,17 @@ from honestfit.tables.inference.evidence import (
     of_one_kind,
     of_words,
 )
-from honestfit.tables.values import dates, numerals
+from honestfit.tables.values import clocks, dates, numerals
 from honestfit.tables.values.convert import is_text, tidy
 from honestfit.tables.values.reading import Missing
-from honestfit.tables.values.words import DATE_ORDERS, FEW_WORDS, GROUPING, MARKERS, is_plain_word
+from honestfit.tables.values.words import (
+    DATE_FORMS,
+    DATE_ORDERS,
+    FEW_WORDS,
+    GROUPING,
+    MARKERS,
+    is_plain_word,
+)
 
 _DECIMAL = re.compile(r"-?[0-9]+([.,])(?![0-9]{3}$)0*[1-9][0-9]*")
 
@@ -80,7 +87,7 @@ def _plain_decimals(text: pl.Series, part: int, missing: Missing) -> Evidence | 
             if not text.str.contains(f"^-?[0-9]{{1,30}}(?:[{mark}][0-9]{{1,30}})?$").all():
                 return None
             filled = len(text) - text.null_count()
-            misfits = dict.fromkeys((*DATE_ORDERS, "clock", "truth"), _first_cell(text, part))
+            misfits = dict.fromkeys((*DATE_FORMS, "clock", "truth"), _first_cell(text, part))
             misfits[GROUPING[mark]] = shown
             fits, signs = (
                 Counter({mark: filled, "either": filled}),
@@ -160,11 +167,18 @@ class _Text:
         return bool(numeric.all())
 
     def _dates(self, text: pl.Series) -> None:
-        self._fit("clock", ~np.isnan(dates.parse_clock(text)))
+        self._fit("clock", ~np.isnan(clocks.parse(text)))
+        if self.found.fits["clock"]:
+            self._sign("minutes", text.str.contains(clocks.PAST_24_IN_TWO_FIELDS))
+            self._sign("hours", text.str.contains(clocks.FEW_HOURS_IN_THREE_FIELDS))
+        self._fit("two years", ~np.isnan(dates.parse_two_years(text)))
         if (found := dates.parse(text)) is None:
             return
         for order, days in found.days.items():
             self._fit(order, ~np.isnan(days))
+            years = found.short_years[order]
+            self.found.short_years.update((order, int(y)) for y in np.unique(years[years >= 0]))
+        self._sign("period", found.periods)
         differs = {
             order: np.abs(days - found.days["dmy"]) > 0 for order, days in found.days.items()
         }

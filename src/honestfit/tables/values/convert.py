@@ -5,10 +5,10 @@ import polars as pl
 
 from honestfit.arrays import Floats, Ints
 from honestfit.tables.columns import Labels
-from honestfit.tables.values import dates, numerals
+from honestfit.tables.values import clocks, dates, numerals
 from honestfit.tables.values.levels import YES_OR_NO, number_label
 from honestfit.tables.values.reading import Missing, Reading, number_labels
-from honestfit.tables.values.words import DATE_ORDERS, FEW_WORDS, GROUPING, PADDING
+from honestfit.tables.values.words import DATE_FORMS, FEW_WORDS, GROUPING, PADDING
 
 _PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 _NANOSECONDS_PER_HOUR = 3_600e9
@@ -27,13 +27,13 @@ def tidy(cells: pl.Series, missing: Missing) -> pl.Series:
 
 
 def to_numbers(cells: pl.Series, reading: Reading) -> Floats:
-    if is_text(cells) or (reading.form in DATE_ORDERS and cells.dtype.is_numeric()):
-        values = _parse(tidy(cells, reading.missing), reading.form)
+    if is_text(cells) or (reading.form in DATE_FORMS and cells.dtype.is_numeric()):
+        values = _parse(tidy(cells, reading.missing), reading)
     elif cells.dtype.is_temporal():
         return _temporal_numbers(cells)
     else:
         values = (cells if cells.dtype.is_float() else cells.cast(pl.Float64)).to_numpy()
-    if reading.missing.numbers and reading.form not in DATE_ORDERS:
+    if reading.missing.numbers and reading.form not in DATE_FORMS:
         values = np.where(reading.missing.among(values), np.nan, values)
     return values
 
@@ -55,8 +55,8 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
         if clean and {"", *reading.missing.texts}.isdisjoint(names):
             return Labels(codes, names)
     text = tidy(spellings, reading.missing)
-    if reading.form in DATE_ORDERS:
-        labels = _date_labels(_parse(text, reading.form))
+    if reading.form in DATE_FORMS:
+        labels = _date_labels(_parse(text, reading))
     else:
         if reading.form != "text":
             text = _number_texts(text, reading)
@@ -75,17 +75,20 @@ def _factorise(text: pl.Series) -> tuple[pl.Series, Ints]:
     return names, codes.to_numpy()
 
 
-def _parse(text: pl.Series, form: str) -> Floats:
+def _parse(text: pl.Series, reading: Reading) -> Floats:
+    form = reading.form
     if form in GROUPING:
         return numerals.parse(text, form)
     if form == "truth":
         truth = text.str.to_lowercase()
         return truth.replace_strict(YES_OR_NO, default=None, return_dtype=pl.Float64).to_numpy()
     spellings, codes = _factorise(text)
-    if form == "clock":
-        values = dates.parse_clock(spellings)
+    if form in ("clock", "stopwatch"):
+        values = clocks.parse(spellings, stopwatch=form == "stopwatch")
+    elif form == "two years":
+        values = dates.parse_two_years(spellings)
     else:
-        found = dates.parse(dates.spell_out(spellings))
+        found = dates.parse(dates.spell_out(spellings), reading.century_from)
         values = found.days[form] if found else np.full(len(spellings), np.nan)
     return np.append(values, np.nan)[codes]
 

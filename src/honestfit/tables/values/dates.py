@@ -1,98 +1,110 @@
-"""Dates and times of day as people write them."""
+"""Dates as people write them, read as days since 1970."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from honestfit.arrays import Bools, Floats
+from honestfit.tables.values import periods
+from honestfit.tables.values.clocks import CLOCK, fields, flags, numbers, since_midnight
 from honestfit.tables.values.words import DATE_ORDERS, MONTHS
 
-_CLOCK = (
-    r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
-    r"\s?(?P<half>[ap]m)?"
-)
 _ZONE = r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
 _FIELD = r"[0-9]{1,4}|[a-z]{3,9}"
 _DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_FIELD})(?:st|nd|rd|th)?"
     rf"(?P<mark>[-/. ]) ?(?P<b>{_FIELD})(?:st|nd|rd|th)?[-/., ]+(?P<c>[0-9]{{1,4}})"
-    rf"(?:(?:t|,? +){_CLOCK}{_ZONE})?$"
+    rf"(?:(?:t|:|,? +){CLOCK}{_ZONE})?$"
 )
+_UNSPACED = r"^([0-9]{1,2})(" + "|".join(month[:3] for month in MONTHS) + r")([0-9]{2})"
+_TWO_YEARS = r"^(?:fy ?)?(?P<first>[12][0-9]{3}) ?[-/–] ?(?P<second>[0-9]{2}|[12][0-9]{3})$"
 _MONTH_NUMBERS = {
     **{name[:length]: float(n) for n, name in enumerate(MONTHS, 1) for length in (3, None)},
     "sept": 9.0,
 }
-_CENTURY_PIVOT = 69  # as POSIX reads two-digit years
+POSIX_CENTURY = 1969
+_LATEST_YEAR = 2040  # tables are mostly about the past
+_FULL_CENTURY = 1930  # as Excel reads two-digit years
 
 
 @dataclass(frozen=True, eq=False)
 class Dates:
+    """Some text, read in each order of day, month and year."""
+
     days: dict[str, Floats]  # for each order, days since 1970, or NaN where it gives no date
+    short_years: dict[str, Floats]  # for each order, the year if it has two digits, or NaN
     dotted: Bools  # 03.04.2026 is day first wherever it is used
     maybe_year_first: Bools  # 21-03-04 could be short for 2021-03-04
+    periods: Bools  # such as 2010Q1, which is read as its first day
 
 
 def spell_out(text: pl.Series) -> pl.Series:
-    """20260304 as 2026-03-04. Only a column known to hold dates is read this way."""
+    """Write 20260304 as 2026-03-04. Only a column known to hold dates is read this way."""
     return text.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0)?$", "${1}-${2}-${3}")
 
 
-def parse(text: pl.Series) -> Dates | None:
-    """Read the text in every order. None if nothing in it has a date's shape."""
-    text = (
-        text.str.to_lowercase()
-        .str.replace(r"^([0-9]{4})[-/]([0-9]{2})$", "${1}-${2}-01")
-        .str.replace(r"^([a-z]{3,9})[ -]([0-9]{4})$", "1 ${1} ${2}")
-    )
+def parse(text: pl.Series, century_from: int = POSIX_CENTURY) -> Dates | None:
+    """Read the text in every order, or return None if nothing in it has a date's shape.
+
+    Two-digit years fall in the hundred years that start with `century_from`.
+    """
+    written = text.str.to_lowercase()
+    text = periods.as_first_days(written)
+    is_period = flags(text != written)
+    text = text.str.replace(r"^([0-9]{4})[-/]([0-9]{2})$", "${1}-${2}-01")
+    text = text.str.replace(_UNSPACED, "${1} ${2} ${3}")  # Stata and SAS write 04mar2026
     if not text.str.contains(_DATE).any():
         return None
-    found = text.str.extract_groups(_DATE).struct.unnest()
-    a, b, c = (_number(found[key], np.nan) for key in "abc")
+    found = fields(text, _DATE)
+    a, b, c = (numbers(found[key], np.nan) for key in "abc")
+    digits_a, digits_c = (found[key].str.len_bytes().to_numpy() for key in "ac")
     month_a, month_b = _month(found["a"]), _month(found["b"])
-    long_a, short_c = (found["a"].str.len_bytes() == 4), (found["c"].str.len_bytes() <= 2)
-    year_a, year_c = _year(found["a"]), _year(found["c"])
     named_a, named_b = ~np.isnan(month_a), ~np.isnan(month_b)
-    year_first = _days(year_a, np.fmax(b, month_b), np.where(_flags(short_c), c, np.nan))
-    day_first = _days(year_c, np.fmax(b, month_b), a)
-    month_first = _days(year_c, np.fmax(a, month_a), b)
-    # A four-digit year in front, or a month's name, leaves no choice.
-    fixed = [_flags(long_a) & ~named_a, named_a, named_b & ~_flags(short_c)]
-    choices = [year_first, month_first, day_first]
-    time = (_hours(found) - _zone_hours(found)) / 24
-    free = {"dmy": day_first, "mdy": np.where(named_b, day_first, month_first), "ymd": year_first}
-    return Dates(
-        {order: np.select(fixed, choices, free[order]) + time for order in DATE_ORDERS},
-        _flags(found["mark"] == "."),
-        _flags((found["mark"] == "-") & short_c & ~long_a) & ~named_a & ~named_b,
-    )
+    time = (since_midnight(found) - _zone_hours(found)) / 24
+
+    days, short_years = {}, {}
+    for order in DATE_ORDERS:
+        # A four-digit year in front, or a month's name, leaves no choice of order.
+        year_first = ~named_a & ((digits_a == 4) | (order == "ymd") & ~(named_b & (digits_c > 2)))
+        month_first = named_a | (order == "mdy") & ~named_b & ~year_first
+        year, digits = np.where(year_first, a, c), np.where(year_first, digits_a, digits_c)
+        month = np.where(month_first, np.fmax(a, month_a), np.fmax(b, month_b))
+        day = np.select([year_first, month_first], [np.where(digits_c <= 2, c, np.nan), b], a)
+        short_years[order] = np.where(digits == 2, year, np.nan)
+        completed = century_from + (short_years[order] - century_from) % 100
+        days[order] = _days(np.where(digits == 4, year, completed), month, day) + time
+    dashed = flags(found["mark"] == "-") & (digits_c <= 2) & (digits_a != 4)
+    dotted = flags(found["mark"] == ".")
+    return Dates(days, short_years, dotted, dashed & ~named_a & ~named_b, is_period)
 
 
-def parse_clock(text: pl.Series) -> Floats:
-    """Hours since midnight, or NaN. 18.00 is a number, but 18.00.00 and 18:00 are times."""
-    text = text.str.to_lowercase()
-    shaped = _flags(text.str.contains(rf"^{_CLOCK}$") & text.str.contains(r":|\..*\.|m$"))
-    if not shaped.any():
-        return np.full(len(text), np.nan)
-    return np.where(shaped, _hours(text.str.extract_groups(rf"^{_CLOCK}$").struct.unnest()), np.nan)
+def parse_two_years(text: pl.Series) -> Floats:
+    """Read seasons and school years, such as 2010-11 or 2010/2011, as their first 1 January."""
+    found = fields(text.str.to_lowercase(), _TWO_YEARS)
+    first, second = numbers(found["first"], np.nan), numbers(found["second"], np.nan)
+    consecutive = (second == first + 1) | (second == (first + 1) % 100)
+    return _days(np.where(consecutive, first, np.nan), np.ones(len(text)), np.ones(len(text)))
 
 
-def _flags(series: pl.Series) -> Bools:
-    return series.fill_null(False).to_numpy()
+def century_of(short_years: Collection[int]) -> int:
+    """Return the first of the hundred years in which these two-digit years lie closest together.
 
-
-def _number(text: pl.Series, otherwise: float) -> Floats:
-    return text.cast(pl.Float64, strict=False).fill_null(otherwise).to_numpy()
+    The century starts in the middle of the longest run of years that do not occur. Years that then
+    do not cross 2000 are put in the 2000s, unless that would take them past `_LATEST_YEAR`.
+    """
+    years = sorted(short_years)
+    if len(years) == 100:
+        return _FULL_CENTURY
+    steps = np.diff(years, prepend=years[-1] - 100)
+    start = int(np.argmax(steps))
+    recent = start == 0 and 2000 + years[-1] <= _LATEST_YEAR
+    return (2000 if recent else 1900) + years[start] - int(steps[start]) // 2
 
 
 def _month(text: pl.Series) -> Floats:
     return text.replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Float64).to_numpy()
-
-
-def _year(text: pl.Series) -> Floats:
-    year, digits = _number(text, np.nan), text.str.len_bytes().to_numpy()
-    century = np.where(year < _CENTURY_PIVOT, 2000, 1900)
-    return np.select([digits == 4, digits == 2], [year, year + century], np.nan)
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:
@@ -105,14 +117,6 @@ def _days(year: Floats, month: Floats, day: Floats) -> Floats:
     return np.where(valid & (day <= following - first), first + day - 1, np.nan)
 
 
-def _hours(found: pl.DataFrame) -> Floats:
-    hour, minute, second = (_number(found[key], 0) for key in ("hour", "minute", "second"))
-    valid = (hour <= 24) & (minute < 60) & (second < 61)
-    afternoon = 12 * _flags(found["half"] == "pm")
-    hour = np.where(_flags(found["half"].is_not_null()), hour % 12 + afternoon, hour)
-    return np.where(valid, hour + minute / 60 + second / 3600, np.nan)
-
-
 def _zone_hours(found: pl.DataFrame) -> Floats:
-    hours = _number(found["zone_hour"], 0) + _number(found["zone_minute"], 0) / 60
-    return np.where(_flags(found["sign"] == "-"), -hours, hours)
+    hours = numbers(found["zone_hour"], 0) + numbers(found["zone_minute"], 0) / 60
+    return np.where(flags(found["sign"] == "-"), -hours, hours)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from honestfit.arrays import Bools
 from honestfit.tables.columns import Labels
+from honestfit.tables.values.dates import POSIX_CENTURY
 from honestfit.tables.values.levels import number_label
 
 
@@ -40,10 +41,11 @@ class Missing:
 @dataclass(frozen=True, eq=False)
 class Reading:
     # What text in the column stands for: "text" itself, a number with the decimal mark "." or
-    # ",", a date in the order "dmy", "mdy" or "ymd", a "clock" time or a "truth" value.
+    # ",", a date in one of `DATE_FORMS`, a "clock" or "stopwatch" time, or a "truth" value.
     form: str = "."
     missing: Missing = Missing()
     merges: Mapping[str, str] = field(default_factory=dict)  # stray spelling -> usual spelling
+    century_from: int = POSIX_CENTURY  # the earliest year that two digits stand for
 
 
 def number_labels(values: NDArray[Any], missing: Missing, gaps: Bools | None = None) -> Labels:

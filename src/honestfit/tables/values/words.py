@@ -12,6 +12,7 @@ MARKERS = frozenset(
 )
 PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+DATE_FORMS = (*DATE_ORDERS, "two years")  # the last is a season such as 2010-11
 GROUPING = {".": ",", ",": "."}  # the mark between thousands, by decimal mark
 FEW_WORDS = 200
 MONTHS = [
@@ -27,9 +28,11 @@ _VALUE = re.compile(
 )
 
 
-# Any date that starts with a letter has a digit, and a separator right after its first word.
+# Dates that start with a letter have a separator, except periods such as Q12010 and Jan20.
+_MAYBE_PERIOD = rf"(?i:(?:{_MONTH}|fy|[qthsm]|[ck]?w[ek]*)[0-9_][0-9_q]|p[0-9d]*t[0-9])"
 _PLAIN_WORD = re.compile(
-    r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?|[A-Za-z]{1,50}[0-9_][A-Za-z0-9_]{0,50}"
+    r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?"
+    rf"|(?!{_MAYBE_PERIOD})[A-Za-z]{{1,50}}[0-9_][A-Za-z0-9_]{{0,50}}"
 )
 _NOT_PLAIN = {*MARKERS, "inf", "infinity"}
 
