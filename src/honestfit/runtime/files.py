@@ -9,7 +9,10 @@ from typing import BinaryIO
 
 from honestfit.errors import InputError
 
-_INPUTS, _OUTPUTS = ("data", "pred_data", "test", "model"), ("save", "oof", "report", "output")
+_INPUTS, _OUTPUTS = (
+    ("data", "pred_data", "test", "predict", "model"),
+    ("save", "oof", "report", "output"),
+)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

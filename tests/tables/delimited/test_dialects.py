@@ -60,3 +60,7 @@ def test_round_trip(file, monkeypatch, seed):
     path = file(gzip.compress(content) if rng.random() < 0.2 else content)
     source = read(path, memory=rng.choice([1, 10**9]))
     assert values(source) == {name: cells for name, (cells, _) in columns.items()}
+
+
+def test_plain_ascii_needs_no_note(file):
+    assert read(file("a,b\n1,x\n2,y\n")).notes == ()

@@ -9,7 +9,7 @@ from honestfit.errors import InputError
 from honestfit.tables.formats.blobs import Blob, spool
 
 # Given more to choose from, the library picks wrong code pages for short cells.
-_ENCODINGS = ["utf-8", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"]
 _HEAD_BYTES = 2**16
 # The detector holds the whole file in memory, so a larger file is UTF-8 unless --encoding is given.
 _MOST_DETECTED_BYTES = 2**26
@@ -25,7 +25,7 @@ def as_utf8(blob: Blob, encoding: str | None) -> tuple[Blob, list[str]]:
             f"--encoding {encoding!r} is unknown. Give a name such as utf-8 or cp1252."
         ) from None
     notes = []
-    if codec != "utf-8":
+    if codec not in ("ascii", "utf-8"):
         blob = spool(_recoded(blob, codec), blob.name)
         notes.append(f"Read the text as {codec} (--encoding).")
     head = blob.read(0, _HEAD_BYTES)
