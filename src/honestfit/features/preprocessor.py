@@ -1,20 +1,26 @@
 """The fitted step from a table's columns to a model's predictors."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from honestfit.data.chunk import Inputs
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
 from honestfit.features.layout import Layout
+from honestfit.features.single_row import as_single_row, frame_row, read_plain_row
 from honestfit.options.reading import ReadOptions
 from honestfit.state import State, StateDict
-from honestfit.tables.columns import Kind
+from honestfit.tables.choices import NO_CHOICES, Choices
+from honestfit.tables.columns import Column, Kind
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.tables.source import Source
+
+_DAYS_PER_YEAR = 365.2425
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,35 +30,84 @@ class Preprocessor:
     columns: tuple[str, ...]  # every column that was offered as a predictor
     missing_markers: tuple[str, ...]
     encoding: Encoding
+    choices: Mapping[str, Choices] = field(default_factory=dict)  # by predictor
+
+    @classmethod
+    def of(
+        cls, offered: Sequence[Column], missing_markers: tuple[str, ...], encoding: Encoding
+    ) -> "Preprocessor":
+        """Keep what the training table's columns showed about how they are written."""
+        predictors = set(encoding.layout.names)
+        choices = {column.name: column.choices for column in offered if column.name in predictors}
+        return cls(tuple(column.name for column in offered), missing_markers, encoding, choices)
+
+    @cached_property
+    def learned(self) -> dict[str, Choices]:
+        """Each predictor's reading choices, with its levels and its century filled in.
+
+        Where training had no two-digit years, those of new rows fall nearest to its dates.
+        """
+        layout = self.encoding.layout
+        learned = {name: self.choices.get(name, NO_CHOICES) for name in layout.names}
+        for name, levels in zip(layout.category_names, layout.levels, strict=True):
+            learned[name] = replace(learned[name], levels=levels)
+        middles = (self.encoding.low + self.encoding.high) / 2
+        for j, middle in zip(layout.numeric, middles, strict=True):
+            name = layout.names[j]
+            if layout.kinds[j] == "date" and not learned[name].century_from and np.isfinite(middle):
+                start = 1970 + int(middle // _DAYS_PER_YEAR) - 50
+                learned[name] = replace(learned[name], century_from=start)
+        return learned
 
     def open(
         self, data: Any, options: ReadOptions, also: Mapping[str, Kind] | None = None
     ) -> tuple[Source, Layout]:
-        """Open a table by the types that training saw. `also` names further columns to read."""
+        """Open a table as the training table was read. `also` names further columns to read."""
         layout = self.encoding.layout
-        if isinstance(data, np.ndarray | list | tuple):
+        if (row := as_single_row(data, layout)) is not None:
+            data = {name: np.array([cell], dtype=object) for name, cell in row.items()}
+        elif isinstance(data, np.ndarray | list | tuple):
             data = self._named(data)
-        options = replace(options, na=(*self.missing_markers, *options.missing_markers))
-        needs = Needs({**(also or {}), **layout.needs}, only_kinds=True, every_row=True)
+        if self.missing_markers:
+            options = replace(options, na=(*self.missing_markers, *options.missing_markers))
+        kinds = {**(also or {}), **layout.needs}
+        needs = Needs(kinds, only_kinds=True, every_row=True, learned=self.learned)
         source = open_table(data, options, needs)
         return source, layout.as_named_in(source)
+
+    def plain_row(self, data: Any) -> Inputs | None:
+        """Return the predictors of a single row that needs no reading choice, or else None."""
+        if not self._takes_plain_rows:
+            return None
+        layout = self.encoding.layout
+        row = as_single_row(data, layout) or frame_row(data)
+        return None if row is None else read_plain_row(row, layout)
+
+    @cached_property
+    def _takes_plain_rows(self) -> bool:
+        """Whether a number, or a level's own name, always stands for itself."""
+        clashes = (set(own.value_labels).intersection(own.levels) for own in self.learned.values())
+        return not self.missing_markers and not any(clashes)
 
     def state(self) -> StateDict:
         return {
             "columns": self.columns,
             "missing_markers": self.missing_markers,
             "encoding": self.encoding.state(),
+            "choices": [{"name": name, **own.state()} for name, own in self.choices.items()],
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Preprocessor":
         encoding = Encoding.from_state(state.part("encoding"))
-        return cls(state.texts("columns"), state.texts("missing_markers"), encoding)
+        parts = state.parts("choices") if state.has("choices") else []
+        choices = {part.text("name"): Choices.from_state(part) for part in parts}
+        return cls(state.texts("columns"), state.texts("missing_markers"), encoding, choices)
 
     def _named(self, rows: Any) -> Any:
         """Give names to the columns of a bare array or list, which are matched by position."""
         if len(rows) and isinstance(rows[0], Mapping):
-            return {name: [row.get(name) for row in rows] for name in rows[0]}
+            return list(rows)
         array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
         if array.dtype.names:
             return array

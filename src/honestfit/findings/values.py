@@ -79,8 +79,24 @@ def _markers(table: Prepared) -> Iterator[Finding]:
             message,
             "alarm" if table.roles.target.name in shares else "warning",
             tuple(shares),
-            fix=as_flags("--na", [text]),
+            fix=_marker_fix(table, text, list(shares)),
         )
+
+
+def _marker_fix(table: Prepared, marker: str, columns: list[str]) -> str:
+    """Declare the marker column by column, unless many share it and no other could hold it."""
+    encoding, target, value = table.rows.encoding, table.roles.target, float(marker)
+    layout, y = encoding.layout, table.rows.y_moments
+    ranges = [
+        *zip(layout.number_names, encoding.low, encoding.high, strict=True),
+        (target.name, target.to_units(y.low)[0], target.to_units(y.high)[0]),
+    ]
+    elsewhere = any(low <= value <= high for name, low, high in ranges if name not in columns)
+    is_level = any(marker in levels for levels in layout.levels)
+    has_roles = table.roles.group or table.roles.time or table.roles.weights
+    if len(columns) > 3 and not (elsewhere or is_level or has_roles):
+        return as_flags("--na", [marker])
+    return as_flags("--na", [f"{name}={marker}" for name in columns])
 
 
 def _pile(values: Floats, marker: float) -> float:
@@ -119,7 +135,7 @@ def _extremes(table: Prepared) -> Iterator[Finding]:
                 f"{shown(rest[0]):g} and {shown(rest[-1]):g}. That one cell can decide every "
                 "score. Correct it if it is a mistake."
             )
-            fix = as_flags("--na", [f"{shown(values[at]):.12g}"])
+            fix = as_flags("--na", [f"{names[j]}={shown(values[at]):.12g}"])
             yield Finding(
                 "extreme_value", message, "alarm", (names[j],), (int(sample.row[at]) + 1,), fix
             )

@@ -1,14 +1,20 @@
 """Rows that a model has no experience of: unseen levels, and numbers outside the training range."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from honestfit.arrays import Bools, Ints
 from honestfit.data.chunk import Inputs
 from honestfit.features.encoding import Encoding
+from honestfit.features.layout import Layout
 from honestfit.phrases import counted, listed
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
+from honestfit.tables.batch import Batch
+from honestfit.tables.names import shortened
+
+_EXAMPLE_LABELS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +42,7 @@ class Flagged:
 class Novelty:
     unseen: Flagged
     outside: Flagged
+    examples: tuple[str, ...] = ()  # the first few unseen labels, as words for a message
 
     @classmethod
     def of(cls, encoding: Encoding, inputs: Inputs, row: Ints) -> "Novelty":
@@ -43,15 +50,37 @@ class Novelty:
             Flagged.of(inputs.codes < 0, row), Flagged.of(encoding.outside_range(inputs), row)
         )
 
+    @classmethod
+    def of_batch(
+        cls, encoding: Encoding, layout: Layout, batch: Batch, inputs: Inputs
+    ) -> "Novelty":
+        """Also name the unseen labels. `inputs` is what `layout` read from the batch."""
+        found = cls.of(encoding, inputs, batch.start + np.arange(batch.size))
+        examples = []
+        for category in np.flatnonzero(found.unseen.columns):
+            name = layout.category_names[category]
+            labels = batch.labels(name)
+            for code in np.unique(labels.codes[inputs.codes[category] < 0])[:_EXAMPLE_LABELS]:
+                label = "a gap" if code < 0 else repr(shortened(labels.names[code]))
+                examples.append(f"{label} in {name}")
+        return replace(found, examples=tuple(examples[:_EXAMPLE_LABELS]))
+
     def merge(self, later: "Novelty") -> "Novelty":
-        return Novelty(self.unseen.merge(later.unseen), self.outside.merge(later.outside))
+        examples = tuple(dict.fromkeys(self.examples + later.examples))[:_EXAMPLE_LABELS]
+        return Novelty(self.unseen.merge(later.unseen), self.outside.merge(later.outside), examples)
+
+    def warn(self, encoding: Encoding) -> None:
+        """Warn of unseen levels, at the line of the user's program that asked for predictions."""
+        if self.unseen.count:
+            warnings.warn(self.findings(encoding, "row")[0].message, stacklevel=4)
 
     def findings(self, encoding: Encoding, noun: str) -> list[Finding]:
         found = []
         if self.unseen.count:
             columns = self.unseen.names(encoding.layout.category_names)
+            what = listed(self.examples) or f"a level or gap in {listed(columns)}"
             message = (
-                f"A level or gap in {listed(columns)} that training never saw is in "
+                f"Training never saw {what}. Such a level is in "
                 f"{counted(self.unseen.count, noun)}, and is predicted as the average level. Check "
                 "its spelling, or train on rows that have it."
             )

@@ -2,7 +2,7 @@
 
 import re
 from argparse import BooleanOptionalAction
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,6 +22,9 @@ def _separator(name: str, value: Any) -> str:
 
 
 def _markers(name: str, value: Any) -> tuple[str, ...]:
+    """Return each marker as text. A dict gives columns their own, which become COL=VALUE."""
+    if isinstance(value, Mapping):
+        value = [f"{column}={own}" for column in value for own in texts(name, value[column])]
     return tuple(marker.strip() for marker in texts(name, value))
 
 
@@ -60,8 +63,8 @@ class ReadOptions(Options):
     century_from: int | None = option(
         None, "the earliest year that two digits mean", "YEAR", whole(1000, 2900), type=int
     )
-    na: float | Sequence[str | float] = option(
-        (), "also means missing, such as -200 (repeatable)", "VALUE", _markers
+    na: float | Sequence[str | float] | Mapping[str, Any] = option(
+        (), "also means missing: -200, or COL=-200 for one column (repeatable)", "VALUE", _markers
     )
     exact_labels: bool = option(False, "keep labels apart that differ only in case")
     pad_rows: bool = option(False, "read short rows as ending in gaps")

@@ -78,10 +78,10 @@ class Batch:
             return self._labels[name]
         reading, cells = self._cutter.readings[name], self._cells(name)
         if isinstance(cells, np.ndarray) and reading.form != "text":
-            return number_labels(cells, reading.missing)
+            return number_labels(cells, reading.missing).renamed(reading.merges)
 
         cells = self.original(name) if reading.form == "text" else as_series(cells)
-        labels = to_labels(cells, reading)
+        labels = to_labels(cells, reading).renamed(reading.merges)
         if len(labels.names) <= _KEPT_LABELS:
             labels.codes.flags.writeable = False
             self._labels[name] = labels
@@ -109,13 +109,14 @@ class Batch:
 
         cells = as_series(cells)
         if not is_text(cells):
-            return to_numbers(cells, reading)
+            values = to_numbers(cells, reading)
+            return values if reading.factor == 1 else values * reading.factor
         if reading.form == "text":
             raise InputError(
                 f"Column {name!r} of {self._cutter.table} holds text, and numbers are needed. "
                 "Choose another column."
             )
-        self._parsed[name] = to_numbers(cells, reading)
+        self._parsed[name] = to_numbers(cells, reading) * reading.factor
         return self._parsed[name]
 
     def _where(self, position: int) -> str:

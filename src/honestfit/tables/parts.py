@@ -91,6 +91,11 @@ class RawTable:
     numeric: frozenset[str] = frozenset()  # stored as numbers in every part: nothing to find out
     bytes_to_hold: float = 0  # memory that keeping every loaded part would add
     logical: frozenset[str] = frozenset()  # those of `numeric` that are stored as true and false
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # code -> label
+
+
+class RowsSkipped(str):
+    """A note which says that rows of the file were not read, and so get no prediction."""
 
 
 def where(part: Part, start: int, row: int, table: str) -> str:

@@ -13,7 +13,7 @@ from honestfit.tables.execution.runners import Runner
 from honestfit.tables.inference.inspection import inspect
 from honestfit.tables.names import matching, not_found
 from honestfit.tables.needs import Needs
-from honestfit.tables.parts import Part, RawTable, changed, where
+from honestfit.tables.parts import Part, RawTable, RowsSkipped, changed, where
 
 
 class Source:
@@ -41,6 +41,11 @@ class Source:
     def streams(self) -> bool:
         """Whether every pass reads the rows again, rather than from memory."""
         return not self._held
+
+    @property
+    def skipped(self) -> list[str]:
+        """The notes on rows that were not read."""
+        return [note for note in self.notes if isinstance(note, RowsSkipped)]
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """Yield the rows in order, holding at least the named columns."""

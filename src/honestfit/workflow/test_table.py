@@ -1,6 +1,7 @@
 """Test rows that come in a table of their own."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, cast
 
 from honestfit.data.census import take_census
@@ -8,6 +9,7 @@ from honestfit.data.roles import Roles
 from honestfit.data.splits.assigners import TEST
 from honestfit.errors import InputError
 from honestfit.features.prepare import Prepared
+from honestfit.features.preprocessor import Preprocessor
 from honestfit.features.rows import Reader, Stream
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import listed
@@ -22,13 +24,16 @@ def with_test_table(prepared: Prepared, test: Any, reading: ReadOptions) -> Prep
     layout = prepared.rows.encoding.layout
     kinds = layout.needs
     for name, kind in (
-        (roles.target.name, "number"),
+        (roles.target.name, roles.target.kind),
         (roles.weights, "number"),
         (roles.group, "category"),
     ):
         if name is not None:
             kinds.setdefault(name, cast(Kind, kind))
-    needs = Needs(kinds, only_kinds=True)
+    columns = prepared.source.columns
+    learned = {column.name: column.choices for column in columns if column.name in kinds}
+    learned |= Preprocessor.of(columns, (), prepared.rows.encoding).learned
+    needs = Needs(kinds, only_kinds=True, learned=learned)
     if isinstance(test, tuple):
         source = open_xy(test[0], {roles.target.name: test[1]}, reading, needs)
     else:
@@ -40,8 +45,10 @@ def with_test_table(prepared: Prepared, test: Any, reading: ReadOptions) -> Prep
         except InputError:
             return None
 
+    required = {column.name for column in roles.complete}
+    is_required = [name in required for name in layout.names]
     layout, target = layout.as_named_in(source), spelled(roles.target.name)
-    complete = tuple(map(Column, layout.names, layout.kinds)) if roles.complete else ()
+    complete = tuple(compress(map(Column, layout.names, layout.kinds), is_required))
     if target is not None:
         own = Roles(
             replace(roles.target, name=target),

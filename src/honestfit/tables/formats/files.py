@@ -43,7 +43,7 @@ def _open_file(path: str, name: str, options: ReadOptions, needs: Needs) -> RawT
     blob = open_blob(path, name)
     if not blob.size:
         raise InputError(f"{name} is empty. Give a table with rows and columns.")
-    magic, named = blob.read(0, 16), {*needs.kinds, *needs.ignored}
+    magic, named = blob.read(0, 16), needs.named
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         if name.lower().endswith(".zip"):
             raise InputError(f"{name} is a zip archive. Unpack it and give the table inside.")

@@ -81,15 +81,22 @@ def cells_of(values: Any, name: str) -> Cells:
         array = array[:, 0]
     if array.ndim != 1:
         raise InputError(f"{name!r} must be one column of values, but has shape {array.shape}.")
-    if isinstance(array, np.ma.MaskedArray):
-        numeric = array.dtype.kind in "fiub"
-        array = np.ma.filled(array.astype(float if numeric else object), np.nan)
+    array = unmasked(array)
     if array.dtype.kind in "fiub":
         return np.asarray(array)
     if array.dtype.kind == "c":
         raise InputError(f"{name!r} holds complex numbers. Give real ones.")
 
     return from_array(array)
+
+
+def unmasked(values: Any) -> Any:
+    """Return a masked array with NaN in its masked cells, and anything else as it is."""
+    if not isinstance(values, np.ma.MaskedArray) or values.dtype.names:
+        return values
+    if values.dtype.kind in "mM":
+        return np.where(np.ma.getmaskarray(values), np.array("NaT", values.dtype), values.data)
+    return np.ma.filled(values.astype(float if values.dtype.kind in "fiub" else object), np.nan)
 
 
 def _simplified(series: Any) -> Cells:

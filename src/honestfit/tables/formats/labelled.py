@@ -1,19 +1,24 @@
 """Opening Stata and SPSS files, whose numbers may stand for labels."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 import polars as pl
 import pyreadstat
 
 from honestfit.options.reading import ReadOptions
-from honestfit.tables.cells import as_series
+from honestfit.tables.cells import Cells, as_series
+from honestfit.tables.columns import Labels
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.frames import columns_of, held_table
-from honestfit.tables.names import resolve, some_of
+from honestfit.tables.formats.objects import label_of
+from honestfit.tables.inference.markers import missing_by_column
+from honestfit.tables.names import some_of
 from honestfit.tables.needs import Needs
 from honestfit.tables.parts import RawTable, damaged
-from honestfit.tables.values.reading import Missing
+from honestfit.tables.values.convert import to_labels
+from honestfit.tables.values.reading import Missing, Reading
 
 
 def open_labelled(
@@ -25,24 +30,44 @@ def open_labelled(
             columns, about = read(stream, output_format="dict", encoding=options.encoding)
         except Exception as error:  # the library raises many kinds for a damaged file
             raise damaged(blob.name, f"a {format} file", error) from error
-    wanted = {name: needs.kinds[typed] for name, typed in resolve(columns, needs.kinds).items()}
-    gaps = {None, "", *Missing.of(options.missing_markers).numbers}
-    named, partly = [], []
-    for name, labels in about.variable_value_labels.items():
-        values = [None if value != value or value in gaps else value for value in columns[name]]
-        complete = all(value is None or value in labels for value in values)
-        if wanted.get(name) == "category" or (complete and name not in wanted):
-            columns[name] = np.array([labels.get(value, value) for value in values], dtype=object)
-            named.append(name)
+    needs = needs.spelled_as(columns)
+    missing = missing_by_column(options.missing_markers, list(columns), blob.name, False)
+    cells, value_labels, partly = columns_of(columns, options), {}, []
+    for name, by_code in about.variable_value_labels.items():
+        labels = {label_of(code) or "": label.strip() for code, label in by_code.items()}
+        codes = _codes(cells[name], missing[name])
+        complete = all(code in labels for code in codes.names)
+        if _uses_labels(name, codes.names, labels, needs):
+            cells[name], value_labels[name] = _labelled(codes, labels), labels
         elif not complete:
             partly.append(name)
-    cells = columns_of(columns, options)
-    for name in named:
-        cells[name] = as_series(cells[name]).cast(pl.String).cast(pl.Categorical)
-    notes = [f"Read {some_of(named)} by their value labels."] if named else []
+    notes = [f"Read {some_of(list(value_labels))} by their value labels."] if value_labels else []
     if partly:
         notes.append(
             f"Only some values of {some_of(partly)} have labels, so they were read as numbers "
             "(--categorical uses the labels; --na declares a code missing)."
         )
-    return held_table(cells, blob.name, notes)
+    return replace(held_table(cells, blob.name, notes), value_labels=value_labels)
+
+
+def _codes(cells: Cells, missing: Missing) -> Labels:
+    """Return a column's codes as text. Numbers come in ascending order."""
+    return to_labels(as_series(cells), Reading("text", missing))
+
+
+def _uses_labels(name: str, codes: Sequence[str], labels: Mapping[str, str], needs: Needs) -> bool:
+    """Say whether to read a column by its value labels, and not by its codes."""
+    if (learned := needs.learned.get(name)) and not learned.value_labels:
+        levels = set(learned.levels)
+        if len(levels.intersection(labels)) > len(levels.intersection(labels.values())):
+            return False  # training saw the codes
+    if name in needs.kinds:
+        return needs.kinds[name] == "category"
+    return all(code in labels for code in codes) and (name != needs.target or len(codes) == 2)
+
+
+def _labelled(codes: Labels, labels: Mapping[str, str]) -> pl.Series:
+    """Return the column's labels as a category whose levels are in the order of their codes."""
+    named = codes.renamed(labels)
+    levels = pl.Series(named.names, dtype=pl.String).cast(pl.Enum(named.names))
+    return levels.gather(pl.Series(named.codes).replace(-1, None))

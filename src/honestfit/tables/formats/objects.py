@@ -1,15 +1,19 @@
 """numpy and pandas columns that are not plain numbers, as polars columns, without pyarrow."""
 
 import datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from honestfit.tables.limits import EXACT_FLOATS
 from honestfit.tables.values.levels import number_label
+from honestfit.tables.values.mixed import numbers_beside_text
 
 _CONTAINERS = (list, tuple, dict, set, np.ndarray, complex)
+_GAP_TYPES = ("NAType", "NaTType")
 
 
 def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
@@ -19,19 +23,31 @@ def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
         return pl.Series(values, dtype=pl.String)
-    if types <= {float, np.float64}:
-        return np.array(values, dtype=float)
+    if all(issubclass(kind, float | int) and kind is not bool for kind in types):
+        return _plain_numbers(values, types)
+    if all(issubclass(kind, datetime.timedelta) or kind.__name__ in _GAP_TYPES for kind in types):
+        spans = [value if isinstance(value, datetime.timedelta) else None for value in values]
+        return pl.Series(spans, dtype=pl.Duration("us"))
     if any(issubclass(kind, _CONTAINERS) for kind in types):
         return pl.Series([[]] * len(values), dtype=pl.List(pl.Null))
     # Mixed values are read as a file's cells would be.
-    return pl.Series([_text(value) for value in values], dtype=pl.String)
+    text = pl.Series([label_of(value) for value in values], dtype=pl.String)
+    is_number = pl.Series([isinstance(value, Real) for value in values])
+    return numbers_beside_text(text, is_number, None)
+
+
+def _plain_numbers(values: list[Any], types: set[type]) -> NDArray[Any] | pl.Series:
+    """Return floats with NaN for a gap, or text if a float cannot hold some long id."""
+    if int in types and any(isinstance(v, int) and abs(v) >= EXACT_FLOATS for v in values):
+        return pl.Series([label_of(value) for value in values], dtype=pl.String)
+    return np.array(values, dtype=float)
 
 
 def from_extension(values: Any) -> pl.Series:
     """A pandas column with a categorical, nullable, zoned or Arrow type."""
     array, dtype = getattr(values, "array", values), values.dtype
     if dtype.name == "category":
-        labels = pl.Series([_text(level) for level in array.categories], dtype=pl.String)
+        labels = pl.Series([label_of(level) for level in array.categories], dtype=pl.String)
         codes = pl.Series(array.codes)
         levels = labels.cast(pl.Enum(labels.unique(maintain_order=True)))
         return levels.gather(codes.set(codes < 0, None))
@@ -47,10 +63,11 @@ def from_extension(values: Any) -> pl.Series:
     return pl.Series(from_array(np.asarray(array, dtype=object)))
 
 
-def _text(value: object) -> str | None:
+def label_of(value: object) -> str | None:
+    """Return a Python value as a file's cell would have it, or None for a gap."""
     if isinstance(value, str):
         return str(value)
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if value is None or type(value).__name__ in _GAP_TYPES:
         return None
     if isinstance(value, float | np.floating):
         return None if np.isnan(value) else number_label(float(str(value)))

@@ -11,6 +11,7 @@ from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted
 from honestfit.tables import limits
 from honestfit.tables.names import loose, shortened, usable_names
+from honestfit.tables.parts import RowsSkipped
 from honestfit.tables.values.words import PADDING, is_value, is_word
 
 Row = Sequence[str]
@@ -48,12 +49,12 @@ def find_top(head: Sequence[Row], table: str, options: ReadOptions, named: set[s
     has_header = options.header
     if has_header is None:
         has_header = shape.is_header(rows[top]) or _mentions(rows[top], named)
-    notes = []
+    notes: list[str] = []
     if top:
-        notes.append(f"Skipped {_quoted(rows[:top])} above the table (--skip-rows).")
+        notes.append(RowsSkipped(f"Skipped {_quoted(rows[:top])} above the table (--skip-rows)."))
     first = top + has_header
     if has_header and first + 1 < len(rows) and shape.is_units(rows[first]):
-        notes.append(f"Skipped {_quoted(rows[first : first + 1])} under the header, as units.")
+        notes.append(RowsSkipped(f"Skipped {_quoted([rows[first]])} under the header, as units."))
         first += 1
     if has_header:
         header = _header(rows[top], rows[first:], shape.width, table, notes)
@@ -78,7 +79,9 @@ def count_footer(tail: Sequence[Row], top: Top, asked: int | None) -> tuple[int,
     if not footer:
         return 0, []
     skipped = _quoted([tail[position] for position in footer])
-    return len(tail) - footer[0], [f"Skipped {skipped} below the table (--skip-footer)."]
+    return len(tail) - footer[0], [
+        RowsSkipped(f"Skipped {skipped} below the table (--skip-footer).")
+    ]
 
 
 class _Shape:

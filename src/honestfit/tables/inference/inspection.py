@@ -1,7 +1,8 @@
 """The first pass over a table: count its rows and decide how each column is read."""
 
+import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 
@@ -9,17 +10,21 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted, listed
 from honestfit.tables.cells import holds_fractions
+from honestfit.tables.choices import NO_CHOICES
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.execution.runners import Runner
 from honestfit.tables.inference.evidence import Evidence
-from honestfit.tables.inference.kinds import Context, Decision, proven
+from honestfit.tables.inference.kinds import Decision, target_kind
+from honestfit.tables.inference.markers import missing_by_column
+from honestfit.tables.inference.notation import Context, proven
 from honestfit.tables.inference.series_evidence import gather
-from honestfit.tables.names import is_unnamed, resolve, some_of
+from honestfit.tables.inference.subtotals import Blanked, Finder, are_subtotals
+from honestfit.tables.names import is_unnamed, some_of
 from honestfit.tables.needs import Needs
-from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, where
+from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, RowsSkipped, where
 from honestfit.tables.values.levels import gap_words
 from honestfit.tables.values.reading import Missing, Reading
-from honestfit.tables.values.words import DATE_ORDERS
+from honestfit.tables.values.words import DATE_ORDERS, GROUPING
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,7 @@ class _Looker:
     load: Sequence[str]
     unknown: Sequence[str]
     wanted: Mapping[str, Kind]
-    missing: Missing
+    missing: Mapping[str, Missing]
     hold: bool
 
     def look(self, index: int, part: Part) -> _Seen:
@@ -57,7 +62,7 @@ class _Looker:
             if wanted == "category" and holds_fractions(cells):
                 written = loaded.part.written(name)  # 1.10 may be another label than 1.1
                 cells = cells if written is None else written
-            evidence[name] = gather(cells, index, self.missing, wanted)
+            evidence[name] = gather(cells, index, self.missing[name], wanted)
             evidence[name].markers.update(loaded.markers.get(name, ()))
         learned = None if isinstance(loaded.part, HeldPart) else loaded.part
         held = [loaded] if self.hold else []
@@ -78,15 +83,46 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
     """Read every part once, merge the evidence on each column, and decide how to read it."""
     if not table.names:
         raise InputError(f"{table.name} has no columns. Give a table with rows and columns.")
-    typed = resolve(table.names, needs.kinds)
-    wanted = {name: needs.kinds[as_typed] for name, as_typed in typed.items()}
+    needs = needs.spelled_as(table.names)
+    markers = options.missing_markers
+    missing = missing_by_column(markers, table.names, table.name, needs.target is not None)
+    result, evidence = _read(table, missing, options, needs, runner)
+    if not needs.every_row and options.skip_footer != 0:
+        blanked = _without_subtotals(replace(table, parts=result.parts), evidence, runner)
+        if blanked is not None:
+            result, evidence = _read(blanked, missing, options, needs, runner)
+
+    decided = _decide(table, result, evidence, options, needs) if evidence else {}
+    for name in table.names:
+        if name not in evidence:
+            kind, logical = needs.kinds.get(name, "number"), name in table.logical
+            column = Column(name, kind, is_unnamed(name), logical=logical)
+            decided[name] = column, Reading(merges=needs.learned.get(name, NO_CHOICES).value_labels)
+        if name in decided:
+            column, reading = decided[name]
+            if labels := table.value_labels.get(name):
+                column = replace(column, choices=replace(column.choices, value_labels=labels))
+            result.columns.append(column)
+            result.readings[name] = replace(reading, missing=missing[name]) if markers else reading
+    if markers:
+        result.notes.append(f"Read {some_of(list(dict.fromkeys(markers)))} as missing.")
+    return result
+
+
+def _read(
+    table: RawTable,
+    missing: Mapping[str, Missing],
+    options: ReadOptions,
+    needs: Needs,
+    runner: Runner,
+) -> tuple[Inspection, dict[str, Evidence]]:
+    """Count the rows, and gather evidence on the columns that are not stored as numbers."""
     unknown = [
-        name for name in table.names if name not in table.numeric or wanted.get(name) == "date"
+        name for name in table.names if name not in table.numeric or needs.kinds.get(name) == "date"
     ]
-    missing = Missing.of(options.missing_markers)
     hold = runner.local and table.bytes_to_hold <= options.memory_bytes / 4
     load = table.names if hold else unknown or table.names[:1]
-    looker = _Looker(load, unknown, wanted, missing, hold)
+    looker = _Looker(load, unknown, needs.kinds, missing, hold)
     tasks = [(partial(looker.look, index), part) for index, part in enumerate(table.parts)]
     seen = runner.fold(tasks, _merge, f"Reading {table.name}") if tasks else None
     if seen is None or not any(seen.sizes):
@@ -94,56 +130,66 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
     parts = [learned or sent for learned, sent in zip(seen.parts, table.parts, strict=True)]
     result = Inspection(parts, [0, *accumulate(seen.sizes)], seen.held, [], {}, list(table.notes))
     if seen.empty_rows:
-        result.notes.append(f"Skipped {counted(seen.empty_rows, 'empty row')}.")
-    decided = _decide(table, result, seen.evidence, wanted, options, needs) if unknown else {}
-    plain = Reading(missing=missing)
-    for name in table.names:
-        if name not in seen.evidence:
-            kind, logical = wanted.get(name, "number"), name in table.logical
-            decided[name] = Column(name, kind, is_unnamed(name), logical=logical), plain
-        if name in decided:
-            column, result.readings[name] = decided[name]
-            result.columns.append(column)
-    if options.na:
-        result.notes.append(f"Read {some_of(missing.texts)} as missing.")
-    return result
+        result.notes.append(RowsSkipped(f"Skipped {counted(seen.empty_rows, 'empty row')}."))
+    return result, seen.evidence
+
+
+def _without_subtotals(
+    table: RawTable, evidence: Mapping[str, Evidence], runner: Runner
+) -> RawTable | None:
+    """Return the table with its rows of subtotals emptied, or None if it has none."""
+    finder = Finder.of(table.names, evidence)
+    if not finder.labelled or not finder.marks:
+        return None
+    tasks = [(finder.find, part) for part in table.parts]
+    found = runner.fold(tasks, operator.add, "Looking for subtotals")
+    levels = {label.lower() for name in finder.labelled for label in evidence[name].spellings or ()}
+    labels = [label for part in found for label in part.labels]
+    if not labels or not are_subtotals(found, levels):
+        return None
+    note = (
+        f"Left out {counted(len(labels), 'row')} of totals, such as {some_of(labels[:1])!r} "
+        "(--skip-footer 0 keeps them)."
+    )
+    parts = [Blanked(part, own.rows) for part, own in zip(table.parts, found, strict=True)]
+    return replace(table, parts=parts, notes=[*table.notes, note])
 
 
 def _decide(
     table: RawTable,
     result: Inspection,
     evidence: Mapping[str, Evidence],
-    wanted: Mapping[str, Kind],
     options: ReadOptions,
     needs: Needs,
 ) -> dict[str, tuple[Column, Reading]]:
     """Decide each column, leaving out those with neither a name nor a value, and add notes."""
-
+    learned = needs.learned
     context = Context(
         options,
         table.convention,
         lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
         needs.only_kinds,
-        proven(evidence.values(), (".", ",")),
-        proven(evidence.values(), DATE_ORDERS),
+        proven(evidence, GROUPING, {name: own.decimal for name, own in learned.items()}),
+        proven(evidence, DATE_ORDERS, {name: own.date_form for name, own in learned.items()}),
     )
-    ignored = resolve(table.names, needs.ignored)
-    decided = {}
+    decided, named = {}, needs.named
     for name, seen in evidence.items():
         blank = not (seen.filled or seen.markers or seen.signs)
-        if blank and is_unnamed(name) and name not in wanted and name not in ignored:
+        if blank and is_unnamed(name) and name not in named:
             continue
+        wanted = needs.kinds.get(name) or (target_kind(seen) if name == needs.target else None)
         try:
-            decided[name] = Decision(name, seen, context).make(wanted.get(name))
+            decision = Decision(name, seen, context, learned.get(name, NO_CHOICES))
+            decided[name] = decision.make(wanted)
         except InputError:
-            if name not in ignored and (name in wanted or not needs.only_kinds):
+            if needs.uses(name):
                 raise
             decided[name] = Column(name, "category", is_unnamed(name)), Reading("text")
     if any(reading.form == "," for _, reading in decided.values()):
         result.notes.append("Read commas in numbers as decimal marks (--decimal).")
     texts = (name for name, (_, reading) in decided.items() if reading.form == "text")
     kept = [name for name in texts if "NA" in gap_words(evidence[name].spellings or ())]
-    if kept := [name for name in kept if name not in ignored]:
+    if kept := [name for name in kept if name not in needs.ignored]:
         result.notes.append(f"Kept NA as a label in {listed(kept)} (--na NA reads it as missing).")
     if dropped := len(evidence) - len(decided):
         result.notes.append(f"Skipped {counted(dropped, 'empty column')}.")

@@ -28,6 +28,7 @@ from honestfit.tables.values.words import (
     FEW_WORDS,
     GROUPING,
     MARKERS,
+    TOTAL_LABEL,
     is_plain_word,
 )
 
@@ -137,6 +138,7 @@ class _Text:
         if found.filled:
             found.misfits = dict.fromkeys(FORMS, self._cell(0))
             found.count_truths(self._cell(0))
+            self._sign("total", self.text.str.contains(TOTAL_LABEL))
             if self.text.str.contains(r"\d|(?i:^[+-]?inf)").any():
                 all_numbers = self._numbers()
                 if expect_dates or not all_numbers:
@@ -184,6 +186,8 @@ class _Text:
         }
         self._sign("maybe mdy", differs["mdy"] & ~found.dotted)
         self._sign("maybe ymd", differs["ymd"] & found.maybe_year_first)
+        one_only = np.isnan(found.days["dmy"]) != np.isnan(found.days["mdy"])
+        self._sign("day and month", one_only | differs["mdy"])
         self._sign("ordered", np.isnan(sum(found.days.values())) | differs["mdy"])
 
     def _keep(self, kept: Bools) -> None:

@@ -49,7 +49,7 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
         gaps = cells.is_null().to_numpy() if cells.has_nulls() else None
         return number_labels(cells.fill_null(strategy="zero").to_numpy(), reading.missing, gaps)
     spellings, codes = _factorise(cells.cast(pl.String))
-    if reading.form == "text" and not reading.merges and len(spellings) <= FEW_WORDS:
+    if reading.form == "text" and len(spellings) <= FEW_WORDS:
         names = spellings.to_list()
         clean = all(name.isascii() and name == name.strip(PADDING) for name in names)
         if clean and {"", *reading.missing.texts}.isdisjoint(names):
@@ -60,8 +60,6 @@ def to_labels(cells: pl.Series, reading: Reading) -> Labels:
     else:
         if reading.form != "text":
             text = _number_texts(text, reading)
-        elif reading.merges:
-            text = text.replace(reading.merges)
         if text.equals(spellings):
             return Labels(codes, spellings.to_list())
         distinct, recoded = _factorise(text)

@@ -33,8 +33,8 @@ def number_label(value: float) -> str:
     return str(int(value)) if isinstance(value, int) or value.is_integer() else repr(value)
 
 
-def _caseless(label: str) -> str:
-    """Also without a full stop after a word."""
+def caseless(label: str) -> str:
+    """Return a label without its case, its padding and a full stop after a word."""
     text = loose(label)
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
@@ -46,7 +46,7 @@ def _by_value(label: str) -> object:
 
 
 def _by_truth(label: str) -> object:
-    return YES_OR_NO.get(_caseless(label))
+    return YES_OR_NO.get(caseless(label))
 
 
 def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
@@ -60,7 +60,7 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
     found = np.array([exact.get(label, -1) for label in seen], dtype=np.int64)
     if not len(found) or found.min() >= 0:
         return found
-    keys: list[Callable[[str], object]] = [str.strip, _caseless, _by_value]
+    keys: list[Callable[[str], object]] = [str.strip, caseless, _by_value]
     if {_by_truth(label) for label in known if label} == {0.0, 1.0}:
         keys.append(_by_truth)
     if "" in exact and all(_by_value(label) is not None for label in known if label):
@@ -98,7 +98,7 @@ def stray_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[lis
     """Among labels that differ only in case: slip -> usual spelling, and the groups kept apart."""
     by_key: dict[str, list[str]] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        by_key.setdefault(_caseless(label), []).append(label)
+        by_key.setdefault(caseless(label), []).append(label)
     groups = {key: group for key, group in by_key.items() if len(group) > 1}
     if any(_is_genotype(key, group) for key, group in groups.items()):
         return {}, list(groups.values())

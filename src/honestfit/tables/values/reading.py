@@ -44,8 +44,9 @@ class Reading:
     # ",", a date in one of `DATE_FORMS`, a "clock" or "stopwatch" time, or a "truth" value.
     form: str = "."
     missing: Missing = Missing()
-    merges: Mapping[str, str] = field(default_factory=dict)  # stray spelling -> usual spelling
+    merges: Mapping[str, str] = field(default_factory=dict)  # a stray spelling or a code -> label
     century_from: int = POSIX_CENTURY  # the earliest year that two digits stand for
+    factor: float = 1.0  # turns a duration into the unit that training had
 
 
 def number_labels(values: NDArray[Any], missing: Missing, gaps: Bools | None = None) -> Labels:

@@ -19,6 +19,12 @@ MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
 ]
+# Such as "Total", "East Total" and "Subtotal: East", in lower or upper case.
+_TOTAL = (
+    r"(?:sub-?)?tota(?:l|ls|le|al)|sous-total|sum|summe|zwischensumme|(?:gesamt)?ergebnis|gesamt"
+    r"|insgesamt|average|mean|all"
+)
+TOTAL_LABEL = rf"(?i)^(?:{_TOTAL})(?:$|[\s:(].{{0,80}}$)|^.{{1,80}}[\s(](?:{_TOTAL})[:)]?$"
 
 _MONTH = "(?:" + "|".join(month[:3] for month in MONTHS) + ")[a-z]*"
 _VALUE = re.compile(
@@ -41,7 +47,8 @@ def is_plain_word(cell: object) -> bool:
     """Whether the cell is a gap, or surely a label that needs no tidying."""
     if not isinstance(cell, str):
         return cell is None
-    return _PLAIN_WORD.fullmatch(cell) is not None and cell.lower() not in _NOT_PLAIN
+    plain = _PLAIN_WORD.fullmatch(cell) is not None and cell.lower() not in _NOT_PLAIN
+    return plain and not re.search(TOTAL_LABEL, cell)
 
 
 def is_value(cell: str) -> bool:

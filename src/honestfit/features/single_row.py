@@ -1,0 +1,85 @@
+"""One row to predict, given as a dict of scalars, a pandas Series or a frame of one row.
+
+A service predicts one row at a time, and opening each as a table would cost far more than the
+model does. A row whose cells can mean only one thing is therefore read directly.
+"""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from narwhals import dependencies as frames
+
+from honestfit.data.chunk import Inputs
+from honestfit.features.layout import Layout
+from honestfit.tables.columns import Labels
+from honestfit.tables.formats.objects import label_of
+
+_NUMBERS = (int, float, np.integer, np.float64, np.bool_)
+_EPOCH = datetime.datetime(1970, 1, 1)
+_ONLY_ROW, _GAP = np.array([0]), Labels(np.array([-1]), [])
+
+
+def as_single_row(data: Any, layout: Layout) -> Mapping[Any, Any] | None:
+    """Return the cells by column name if `data` is one row, and otherwise None."""
+    if isinstance(data, Mapping):
+        scalars = all(isinstance(v, str | bytes) or not np.iterable(v) for v in data.values())
+        return data if data and scalars else None
+    if frames.is_pandas_series(data):
+        # A Series is also how a model's only predictor is given, and then its name says so.
+        is_column = len(layout.names) == 1 and layout.names[0] not in data.index
+        return None if is_column else dict(zip(data.index.tolist(), data.tolist(), strict=True))
+    return None
+
+
+def frame_row(data: Any) -> Mapping[Any, Any] | None:
+    """Return the cells of a pandas or polars frame that has one row and distinct names."""
+    if frames.is_pandas_dataframe(data) and len(data) == 1 and data.columns.is_unique:
+        return dict(zip(data.columns.tolist(), data.to_numpy(dtype=object)[0], strict=True))
+    if frames.is_polars_dataframe(data) and len(data) == 1:
+        return data.row(0, named=True)
+    return None
+
+
+def read_plain_row(row: Mapping[Any, Any], layout: Layout) -> Inputs | None:
+    """Return the row's predictors, or None if any cell needs the full reader."""
+    numbers, labels = [], []
+    for name, kind in zip(layout.names, layout.kinds, strict=True):
+        if name not in row:
+            return None
+        cell = row[name]
+        if kind != "category":
+            if (number := _days(cell) if kind == "date" else _number(cell)) is None:
+                return None
+            numbers.append(number)
+        elif cell is None or (isinstance(cell, float) and np.isnan(cell)):
+            labels.append(_GAP)
+        elif isinstance(cell, str | int | float | np.integer):
+            labels.append(Labels(_ONLY_ROW, [label_of(cell) or ""]))
+        else:
+            return None
+    inputs = layout.code(np.array(numbers).reshape(-1, 1), labels)
+    for code, seen, levels in zip(inputs.codes[:, 0], labels, layout.levels, strict=True):
+        if code < 0 or (seen.names and levels[code] != seen.names[0]):
+            return None
+    return inputs
+
+
+def _number(cell: Any) -> float | None:
+    if cell is None:
+        return np.nan
+    plain = isinstance(cell, _NUMBERS) and not isinstance(cell, np.timedelta64)
+    return float(cell) if plain and not abs(float(cell)) > 1e300 else None
+
+
+def _days(cell: Any) -> float | None:
+    """Return days since 1970 for a date, an ISO date as text, or a time without a zone."""
+    if type(cell) is datetime.date or (isinstance(cell, str) and cell[4::3] == "--"):
+        try:
+            cell = datetime.datetime.fromisoformat(str(cell))
+        except ValueError:
+            return None
+    if isinstance(cell, datetime.datetime) and cell == cell and cell.tzinfo is None:
+        return (cell - _EPOCH) / datetime.timedelta(days=1)
+    return None

@@ -1,0 +1,228 @@
+"""Deciding how a column writes its numbers, times and dates.
+
+Evidence counts in this order: the user's option, the column's own cells, the training rows, the
+table's other columns, and the file's format. A column that is still unclear is refused.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from honestfit.errors import InputError
+from honestfit.options.reading import ReadOptions
+from honestfit.tables.choices import Choices
+from honestfit.tables.inference.evidence import Cell, Evidence
+from honestfit.tables.names import shortened
+from honestfit.tables.parts import Convention
+from honestfit.tables.values.dates import POSIX_CENTURY, century_of
+from honestfit.tables.values.reading import Reading
+from honestfit.tables.values.words import DATE_FORMS, DATE_ORDERS, GROUPING
+
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MARK_WORDS = {".": "point", ",": "comma"}
+_NOUNS = {"either": "numbers", "clock": "times", **dict.fromkeys(DATE_FORMS, "dates")}
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the whole table says about a column that is unclear by itself."""
+
+    options: ReadOptions
+    convention: Convention
+    locate: Callable[[Cell], str]
+    replaying: bool  # levels are matched against saved ones later, so spellings must be kept
+    marks: frozenset[str]  # decimal marks that some column proves
+    orders: frozenset[str]  # date orders that some column proves
+
+
+def proven(
+    evidence: Mapping[str, Evidence], forms: Iterable[str], learned: Mapping[str, str | None]
+) -> frozenset[str]:
+    """Return those of `forms` that are the only one to fit some column.
+
+    Where training settled a form, a column counts only if it has changed to another, since that
+    is what shows new rows to be written differently.
+    """
+    if any(learned.values()):
+        evidence = {name: seen for name, seen in evidence.items() if learned.get(name)}
+    fitting = {name: list(filter(seen.all_fit, forms)) for name, seen in evidence.items()}
+    return frozenset(
+        found[0]
+        for name, found in fitting.items()
+        if len(found) == 1 and found[0] != learned.get(name)
+    )
+
+
+class Notation:
+    """Decides one column's notation, and collects notes and choices on the way."""
+
+    def __init__(self, name: str, seen: Evidence, context: Context, learned: Choices) -> None:
+        self.name, self.seen, self.context, self.learned = name, seen, context, learned
+        self.options = context.options
+        self.notes: list[str] = []
+        self.choices = Choices()
+
+    def of_numbers(self) -> Reading:
+        """Return the reading of a column that must give numbers."""
+        seen, signs = self.seen, self.seen.signs
+        if "duration" in signs or (seen.all_fit("clock") and not seen.all_fit("either")):
+            return self._of_times()
+        if not seen.all_fit("either"):
+            if not seen.all_fit("truth"):
+                raise self.stray("either")
+            self.notes.append("true or yes read as 1, false or no as 0")
+            return Reading("truth")
+        units = [trait for trait in signs if trait == "percent" or trait.startswith("currency")]
+        clash = sorted(signs[trait] for trait in (*units, "plain") if trait in signs)
+        if len(units) > 1 or (units == ["percent"] and len(clash) > 1):
+            raise InputError(
+                f"Column {self.name!r} mixes units: {self.show(clash[0])} and "
+                f"{self.show(clash[-1])}. Write them in one unit, or add {self.flag('--drop')}."
+            )
+        mark = self._decimal_mark()
+        said = {
+            "percent": "percentages read as fractions (5% is 0.05)",
+            "brackets": "(5) or 5- read as -5",
+            f"grouped {mark}": "thousands separators removed",
+        }
+        self.notes += [said[trait] for trait in said if trait in signs]
+        self.notes += [f"{unit} removed" for unit in units if unit != "percent"]
+        return Reading(mark or ".")
+
+    def _of_times(self) -> Reading:
+        """Text is read as hours and a duration type as days, unless training had the other."""
+        signs, learned = self.seen.signs, self.learned.time_form
+        if "duration" in signs:
+            self.choices = Choices(time_form="days")
+            self.notes.append("durations read as days")
+            return Reading(factor=24.0 if learned in ("clock", "stopwatch") else 1.0)
+        stopwatch = learned == "stopwatch" if learned else "minutes" in signs and "hours" in signs
+        form = "stopwatch" if stopwatch else "clock"
+        self.choices = Choices(time_form=form)
+        self.notes.append("times read as hours")
+        return Reading(form, factor=1 / 24 if learned == "days" else 1.0)
+
+    def _decimal_mark(self) -> str | None:
+        """Return the decimal mark, or None if nothing shows one and no cell depends on it."""
+        seen, context, asked = self.seen, self.context, self.options.decimal
+        fitting = [mark for mark in GROUPING if seen.all_fit(mark)]
+        unsure = [mark for mark in GROUPING if f"unsure {mark}" in seen.signs]
+        # A format that stores numbers as numbers has no decimal mark to contradict.
+        if asked and asked not in fitting and (context.convention != "point" or not fitting):
+            raise self.stray(asked, ", or change --decimal")
+        if not fitting:
+            raise InputError(
+                f"Column {self.name!r} mixes decimal commas and points: "
+                f"{self.show(seen.misfits['.'])} and {self.show(seen.misfits[','])}. "
+                "Write them all one way."
+            )
+        if len(fitting) == 1:
+            mark: str | None = fitting[0]
+        elif asked or not unsure:
+            mark = asked or _only(context.marks)
+        else:
+            mark = self._unclear_mark(unsure)
+        grouped = f"grouped {mark}" in seen.signs
+        self.choices = Choices(decimal=mark, grouped=grouped, convention=context.convention)
+        return mark
+
+    def _unclear_mark(self, unsure: list[str]) -> str:
+        """Decide cells such as 1,234, each of which has one of the marks in `unsure`."""
+        context, learned = self.context, self.learned
+        example = self.seen.signs[f"unsure {unsure[0]}"]
+        if learned.decimal and not context.marks:
+            # New rows in another format may have another mark, so thousands need a second reason.
+            alike = learned.convention == context.convention != "point"
+            if learned.decimal in unsure or learned.grouped or alike:
+                return learned.decimal
+        if not (mark := _only(context.marks)):
+            pointed = context.convention in ("point", "tabbed") and unsure == ["."]
+            if not pointed and (context.convention != "comma-separated" or len(unsure) > 1):
+                raise InputError(
+                    f"Column {self.name!r} has {self.show(example)}, where the "
+                    f"{_MARK_WORDS[unsure[0]]} could mark decimals or thousands. "
+                    "Name the decimal mark with --decimal . or --decimal ,"
+                )
+            mark = "."
+            if context.convention == "tabbed":
+                self.notes.append(f"{example.text} read as a decimal (--decimal , for thousands)")
+        if mark not in unsure:
+            self.notes.append(f"{example.text} read as thousands (or add --decimal {unsure[0]})")
+        elif mark == ",":
+            self.notes.append(f"{example.text} read as a decimal, as in the other columns")
+        return mark
+
+    def of_dates(self) -> Reading:
+        """Return the reading of a column that must give dates."""
+        seen = self.seen
+        fitting = [order for order in DATE_ORDERS if seen.all_fit(order)]
+        # By itself, 2010-11 is a month.
+        seasons = self.learned.date_form == "two years" or len(seen.spellings or ()) > 2
+        if seen.all_fit("two years") and (seasons or not fitting):
+            self.notes.append("pairs of years read as the first year")
+            self.choices = Choices(date_form="two years")
+            return Reading("two years")
+        order = self._date_order(fitting)
+        if "ordered" in seen.signs:
+            self.notes.append(f"dates read {_ORDER_WORDS[order]}")
+        if period := seen.signs.get("period"):
+            self.notes.append(f"periods such as {period.text} read as their first days")
+        shown = "day and month" in seen.signs or order == "ymd"
+        self.choices = Choices(date_form=order if shown else self.options.date_order)
+        return Reading(order, century_from=self._century(order))
+
+    def _date_order(self, fitting: list[str]) -> str:
+        seen, asked = self.seen, self.options.date_order
+        if asked and asked not in fitting:
+            raise self.stray(asked, ", or change --date-order")
+        if not fitting:
+            raise self.stray(max(DATE_ORDERS, key=lambda order: seen.fits[order]))
+        if asked:
+            return asked
+        if self.learned.date_form in fitting and not self.context.orders.intersection(fitting):
+            return str(self.learned.date_form)
+        rivals = [other for other in fitting[1:] if f"maybe {other}" in seen.signs]
+        orders = [fitting[0], *rivals]
+        if order := _only(self.context.orders.intersection(orders) if rivals else orders):
+            return order
+        raise InputError(
+            f"Column {self.name!r} has {self.show(seen.signs[f'maybe {rivals[0]}'])}, "
+            f"which could be {' or '.join(_ORDER_WORDS[other] for other in orders)}. "
+            f"Add {' or '.join(f'--date-order {other}' for other in orders)}."
+        )
+
+    def _century(self, order: str) -> int:
+        """Return the earliest year that two digits stand for."""
+        years = {year for form, year in self.seen.short_years if form == order}
+        start = self.options.century_from or self.learned.century_from
+        if years:
+            start = start or century_of(years)
+            full = sorted(start + (year - start) % 100 for year in years)
+            self.notes.append(f"two-digit years read as {full[0]} to {full[-1]} (--century-from)")
+        self.choices = replace(self.choices, century_from=start)
+        return start or POSIX_CENTURY
+
+    def stray(self, form: str, other_remedies: str = "") -> InputError:
+        """Return the error for a column in which some cells do not fit `form`."""
+        seen = self.seen
+        cell, strays = seen.misfits[form], seen.filled - seen.fits[form]
+        noun = _NOUNS.get(form) or f"numbers with a decimal {_MARK_WORDS[form]}"
+        found = f"Column {self.name!r} should hold {noun}, but has {self.show(cell)}"
+        if strays == seen.filled > 1 and not other_remedies:
+            return InputError(f"{found}, and no {noun} at all. Choose another column or recode it.")
+        count = f" ({strays:,} such cells in all)" if strays > 1 else ""
+        return InputError(
+            f"{found}{count}. Correct it, or add --na {shortened(cell.text)!r} to read it as "
+            f"missing{other_remedies}."
+        )
+
+    def show(self, cell: Cell) -> str:
+        return f"{shortened(cell.text)!r} in {self.context.locate(cell)}"
+
+    def flag(self, option: str) -> str:
+        return f"{option} {self.name if self.name.isidentifier() else repr(self.name)}"
+
+
+def _only(forms: Iterable[str]) -> str | None:
+    """Return the form, if there is exactly one."""
+    found = list(forms)
+    return found[0] if len(found) == 1 else None
