@@ -17,6 +17,7 @@ from honestfit.arrays import Floats
 from honestfit.data.splits.folds import FOLDS
 from honestfit.errors import InputError
 from honestfit.features.prepare import Preparation
+from honestfit.features.single_row import as_single_row
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
 from honestfit.models.lasso.learner import Lasso
@@ -25,6 +26,7 @@ from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior
 from honestfit.options.checks import not_negative, true_or_false, whole_number
 from honestfit.options.models import HIGHEST_ORDER
+from honestfit.tables.formats.frames import unmasked
 from honestfit.workflow.fitting import fit_one
 
 
@@ -56,13 +58,13 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        X, y = self._checked(X, reset=True), column_or_1d(unmasked(y), warn=True)
         if y.dtype.kind == "c" or (y.dtype.kind == "f" and not np.isfinite(y).all()):
             raise InputError("y contains NaN, infinity or complex numbers. Remove those rows.")
         if len(y) == 1:
             raise InputError("Found 1 sample, but fitting needs at least 2.")
         if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, y)
+            sample_weight = _check_sample_weight(unmasked(sample_weight), y)
         seed = getattr(self, "random_state", None) or 0
         preparation = Preparation(
             standardize=true_or_false("standardize", getattr(self, "standardize", True)),
@@ -80,6 +82,8 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: Any) -> Floats:
         """One prediction per row. A frame's columns are matched by name."""
         check_is_fitted(self)
+        if as_single_row(X, self.model_.encoding.layout) and hasattr(self, "feature_names_in_"):
+            return self.model_.predict(X)
         if not hasattr(X, "columns"):
             X = self._checked(X, reset=False)
         elif not hasattr(self, "feature_names_in_") and self.model_.preprocessor.columns[0] == "x0":
@@ -89,6 +93,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     def _checked(self, X: Any, *, reset: bool) -> Any:
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
+        X = unmasked(X)
         # Our reader names infinite cells, so scikit-learn's pass over the values is not needed.
         if isinstance(X, list) and X and isinstance(X[0], list | tuple):
             X = np.array(X, dtype=object) if any(isinstance(v, str) for v in X[0]) else X

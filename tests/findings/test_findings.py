@@ -72,7 +72,7 @@ def test_columns_that_are_not_what_they_seem():
     found = findings(table.drop("name"))
     assert found["maybe_categorical"].fix == "--categorical plan"
     assert found["constant_column"].columns == ("same",)
-    assert found["missing_marker"].fix == "--na=-999"
+    assert found["missing_marker"].fix == "--na x1=-999"
     assert findings(table.drop("name"), na=-999)["missing_values"].columns == ("x1",)
     assert findings(table)["many_levels"].columns == ("name",)
 
@@ -165,7 +165,7 @@ def test_repeated_subjects_with_and_without_an_id():
 def test_one_mistyped_cell_is_named():
     table = mixed(80).with_columns(x1=pl.when(pl.int_range(80) == 6).then(1e4).otherwise(X1))
     found = findings(table)["extreme_value"]
-    assert (found.columns, found.rows, found.fix) == (("x1",), (7,), "--na 10000")
+    assert (found.columns, found.rows, found.fix) == (("x1",), (7,), "--na x1=10000")
 
 
 def test_a_drifting_target_is_not_credited_to_the_predictors():

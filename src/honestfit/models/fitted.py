@@ -1,8 +1,9 @@
 """The model that users hold: it reads their tables, and answers in their units."""
 
 import os
-from collections.abc import Iterator
+import warnings
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class FittedModel:
         encoding = self.encoding
 
         def novelty(batch: Batch) -> Novelty:
-            return Novelty.of(encoding, layout.read(batch), batch.start + np.arange(batch.size))
+            return Novelty.of_batch(encoding, layout, batch, layout.read(batch))
 
         return source.reduce(layout.names, novelty, Novelty.merge).findings(encoding, "row")
 
@@ -114,9 +115,18 @@ class FittedModel:
         return self.target.to_units(answers)
 
     def _answers(self, data: Any, reading: dict[str, Any], level: float | None) -> Floats:
+        if not reading and (row := self.preprocessor.plain_row(data)) is not None:
+            return self.answer(row, level)
         source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
-        batches = source.batches(layout.names)
-        parts: Iterator[Floats] = ordered_map(
-            lambda batch: self.answer(layout.read(batch), level), batches
-        )
-        return np.concatenate([np.empty((1 if level is None else 3, 0)), *parts], axis=1)
+
+        def answer(batch: Batch) -> tuple[Floats, Novelty]:
+            inputs = layout.read(batch)
+            return self.answer(inputs, level), Novelty.of_batch(
+                self.encoding, layout, batch, inputs
+            )
+
+        answers, novelties = zip(*ordered_map(answer, source.batches(layout.names)), strict=True)
+        for note in source.skipped:
+            warnings.warn(note, stacklevel=3)
+        reduce(Novelty.merge, novelties).warn(self.encoding)
+        return np.concatenate(answers, axis=1)

@@ -46,5 +46,5 @@ def fit_one(
     with blas_for(rows.n):
         fit = learner.fit(rows, [rows.everything])[0]
     return FittedModel(
-        name, Target("y"), Preprocessor(names, (), rows.encoding), fit.model
+        name, Target("y"), Preprocessor.of(columns, (), rows.encoding), fit.model
     ), fit.tuning

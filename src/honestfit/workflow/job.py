@@ -48,8 +48,7 @@ class Job:
 
     @property
     def preprocessor(self) -> Preprocessor:
-        offered = tuple(column.name for column in self.offered)
-        return Preprocessor(offered, self.options.missing_markers, self.rows.encoding)
+        return Preprocessor.of(self.offered, self.options.missing_markers, self.rows.encoding)
 
     def fitted_model(self, name: str, model: Model) -> FittedModel:
         """Wrap a model of the training rows so that it reads tables and answers in user units."""

@@ -107,7 +107,7 @@ def _open(
         kind = target_kind if role == "target" else ROLE_KINDS[role]
         if kind and not measured:
             kinds[name] = kind
-    needs = Needs(kinds, frozenset(options.drop))
+    needs = Needs(kinds, frozenset(options.drop), target=names["target"])
     source = open_xy(data, arrays, reading, needs) if arrays else open_table(data, reading, needs)
     return source, {role: source.find(name, flag(role)).name for role, name in names.items()}
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from honestfit.features.interactions.terms import distinct_names
@@ -64,8 +63,7 @@ def write_predictions(
         if options.flags:
             columns.append(("unseen_level", (inputs.codes < 0).any(axis=0)))
             columns.append(("outside_range", model.encoding.outside_range(inputs).any(axis=0)))
-        positions = batch.start + np.arange(batch.size)
-        return named_frame(columns), Novelty.of(model.encoding, inputs, positions)
+        return named_frame(columns), Novelty.of_batch(model.encoding, layout, batch, inputs)
 
     def frames() -> Iterator[pl.DataFrame]:
         with progress.stage("Predicting", source.rows) as advance:
@@ -75,7 +73,7 @@ def write_predictions(
                 advance(frame.height)
                 yield frame
 
-    notes = [note for note in source.notes if note.startswith("Skipped")]
+    notes = source.skipped
     if escaped := write_csv(frames(), options.output):
         notes.append(
             f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run as a "
