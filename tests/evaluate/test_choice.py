@@ -31,3 +31,33 @@ def test_choosing_among_many_equals_is_paid_for():
     # The least of 20 means lies about 1.87 standard errors, of √(2/300) each, below the truth.
     assert true == approx(1.87 * (2 / 300) ** 0.5, rel=0.15)
     assert 0.6 * true < estimated < 1.2 * true
+
+
+def test_a_simpler_model_that_is_far_better_wins_without_a_significant_lead():
+    mean, plain, default = np.full(40, 1.0), np.full(40, 0.65), np.full(40, 0.6)
+    default[:2] = 7.0  # R² 0.08 against 0.35, all from two units
+    gains = default - plain
+    assert gains.mean() < 2 * gains.std(ddof=1) / 40**0.5
+    assert choose(np.array([mean, plain, default]), 2, 0.0) == 1
+
+
+def test_a_small_lead_that_may_be_noise_does_not_displace_the_default():
+    mean, plain, default = np.full(40, 1.0), np.full(40, 0.65), np.full(40, 0.6)
+    default[:2] = 2.2  # R² 0.32 against 0.35
+    assert choose(np.array([mean, plain, default]), 2, 0.0) == 2
+
+
+def share_of_wins(default_bias, extension_bias):
+    """How often a model listed after the default is chosen, under heavy-tailed noise."""
+    wins = []
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        noise, missed = rng.standard_t(3, 1000) / 3**0.5, rng.normal(size=(3, 1000))
+        errors = noise + missed * np.array([[2.0], [default_bias], [extension_bias]])
+        wins.append(choose(errors**2, 1, 0.0) == 2)
+    return np.mean(wins)
+
+
+def test_an_extension_wins_by_a_small_steady_gain_and_not_by_chance():
+    assert share_of_wins(0.25, 0.1) > 0.95  # 5% less squared error
+    assert share_of_wins(0.1, 0.2) < 0.03

@@ -1,9 +1,10 @@
 """The first pass: how many rows are usable, and which groups and times they have."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from honestfit.tables.batch import Batch
 from honestfit.tables.source import Source
 
 _TIMES_KEPT = 200_000
+MOST_FOLDS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Census:
     dropped: Counter[str]
     groups: KeyCounts | None
     times: Floats
+    folds: frozenset[str]  # the labels of the user's own folds
     fault: Fault | None
 
     @property
@@ -50,6 +53,7 @@ class Census:
             self.dropped + later.dropped,
             KeyCounts.merge(self.groups, later.groups),
             np.concatenate([self.times, later.times]),
+            _bounded(self.folds | later.folds),
             self.fault or later.fault,
         )
 
@@ -60,6 +64,12 @@ def take_census(source: Source, roles: Roles) -> Census:
     census = source.reduce(roles.names, count, Census.merge, "Counting rows")
     if fault := census.fault:
         raise InputError(f"{fault.column!r} in {source.locate(fault.row)} {fault.message}")
+    if roles.folds is not None and census.pool and not 2 <= len(census.folds) <= MOST_FOLDS:
+        found = "one value" if len(census.folds) == 1 else f"over {MOST_FOLDS} values"
+        raise InputError(
+            f"--folds needs 2 to {MOST_FOLDS} folds, but {roles.folds!r} has {found}. Give each "
+            "row the label of its fold, or use --group for people or sites."
+        )
     return census
 
 
@@ -81,6 +91,15 @@ def _count(roles: Roles, share_of_times: float, batch: Batch) -> Census:
         groups = KeyCounts.of(usable.group[pool], rows)
     if usable.time is not None:
         times = usable.time[pool][uniform(rows, 0) < share_of_times]
+    folds: frozenset[str] = frozenset()
+    if usable.fold is not None:
+        folds = _bounded(usable.fold.names[code] for code in np.unique(usable.fold.codes[pool]))
+    marked = len(pool) - len(rows)
     return Census(
-        {batch.start: len(rows)}, len(pool) - len(rows), usable.dropped, groups, times, usable.fault
+        {batch.start: len(rows)}, marked, usable.dropped, groups, times, folds, usable.fault
     )
+
+
+def _bounded(labels: Iterable[str]) -> frozenset[str]:
+    """Keep just enough distinct labels to tell that there are too many folds."""
+    return frozenset(islice(labels, MOST_FOLDS + 1))

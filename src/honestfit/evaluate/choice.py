@@ -1,43 +1,32 @@
-"""Which candidate to return, and how much choosing it flatters its score."""
+"""Which candidate to return, and how much choosing it flatters its score.
+
+Candidates are listed from the simplest, which is the mean, to the most flexible. Taking the best
+held-out score would chase noise, so one of them is the default, and another displaces it only if
+one of these holds:
+
+- It is better by two paired standard errors.
+- It is simpler, and far better. Few units can leave even a large gap short of two standard errors,
+  and that is no reason to return the model that is both more complex and worse.
+- It comes after the default, which it builds on, and is better by one standard error. Such a model
+  is as likely to be better as worse before any row is seen, so less evidence is needed.
+"""
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints
 from honestfit.evaluate.intervals import CLEAR_LOG_RATIO
 
-_STANDARD_ERRORS = 2.0
+_STANDARD_ERRORS, _STANDARD_ERRORS_TO_EXTEND = 2.0, 1.0
+# As a share of the mean's loss, which under squared error is a gap in R². On 40 independent rows,
+# smaller gaps are mostly noise, and following them lost R² on new rows.
+_FAR_BETTER = 0.1
 _RESAMPLES = 200
 
 
-def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
-    """Return the candidate chosen for each row of `counts`, which says how often each unit is
-    drawn.
-    """
-    units = losses.shape[1]
-    gains = losses[default] - losses
-    gains /= np.abs(gains).max(axis=1, keepdims=True).clip(min=1e-300)
-    mean = counts @ gains.T / units
-    variance = np.maximum(counts @ (gains**2).T / units - mean**2, 0) / (units - 1)
-    clearly_better = mean > _STANDARD_ERRORS * np.sqrt(variance)
-    # One huge loss inflates the error of a difference as much as the difference. Not so a ratio.
-    totals = counts @ losses.T + 1e-300
-    shares = losses / losses.max(axis=1, keepdims=True).clip(min=1e-300)
-    sums = counts @ shares.T + 1e-150
-    products = counts @ (shares * shares[default]).T / (sums * sums[:, [default]])
-    spread = np.sqrt(
-        np.abs(counts @ (shares**2).T / sums**2 - 2 * products + products[:, [default]])
-    )
-    ratio = np.log(totals[:, [default]]) - np.log(totals)
-    clearly_better |= ratio > np.maximum(_STANDARD_ERRORS * spread, CLEAR_LOG_RATIO)
-    best = np.argmin(np.where(clearly_better, totals, np.inf), axis=1)
-    return np.where(clearly_better.any(axis=1), best, default)
-
-
 def choose(losses: Floats, default: int, floor: float) -> int:
-    """Return the default, unless another candidate beats it by two paired standard errors.
+    """Return the position of the candidate to use, given `losses` of shape (candidates, units).
 
-    `losses` has shape (candidates, units), simplest candidate first. Losses below `floor` are
-    rounding error, so among exact fits the simplest wins.
+    Losses below `floor` are rounding error, so among exact fits the simplest wins.
     """
     return int(_winners(np.maximum(losses, floor), default, np.ones((1, losses.shape[1])))[0])
 
@@ -58,3 +47,48 @@ def optimism(losses: Floats, squared: Floats, default: int, floor: float, seed: 
     flattery = np.log(squared.sum(axis=1)) - np.log(counts @ squared.T)
     chosen = flattery[np.arange(_RESAMPLES), winners]
     return max(0.0, float(np.mean(chosen - flattery[:, choose(losses, default, floor)])))
+
+
+def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
+    """Return the candidate chosen in each resample.
+
+    `counts` has shape (resamples, units), and says how often each unit is drawn.
+    """
+    totals = counts @ losses.T
+    gains, position = totals[:, [default]] - totals, np.arange(len(losses))
+    clearly_better = _lower_mean(losses, default, counts, _STANDARD_ERRORS)
+    clearly_better |= _lower_ratio(losses, default, counts)
+    far_better = gains > _FAR_BETTER * totals[:, [0]]
+    # Square roots show a small gain on most units, which a few huge losses would hide.
+    probably_better = _lower_mean(losses, default, counts, _STANDARD_ERRORS_TO_EXTEND)
+    probably_better |= _lower_mean(np.sqrt(losses), default, counts, _STANDARD_ERRORS) & (gains > 0)
+    displaces = clearly_better | np.where(position < default, far_better, probably_better)
+    best = np.argmin(np.where(displaces, totals, np.inf), axis=1)
+    return np.where(displaces.any(axis=1), best, default)
+
+
+def _lower_mean(losses: Floats, default: int, counts: Floats, standard_errors: float) -> Bools:
+    """Say whose mean loss is below the default's by this many paired standard errors."""
+    units = losses.shape[1]
+    gains = losses[default] - losses
+    gains /= np.abs(gains).max(axis=1, keepdims=True).clip(min=1e-300)
+    mean = counts @ gains.T / units
+    variance = np.maximum(counts @ (gains**2).T / units - mean**2, 0) / (units - 1)
+    return np.asarray(mean > standard_errors * np.sqrt(variance))
+
+
+def _lower_ratio(losses: Floats, default: int, counts: Floats) -> Bools:
+    """Say whose total loss is a clearly small fraction of the default's.
+
+    One huge loss inflates the standard error of a difference as much as the difference itself. The
+    log of a ratio escapes that. By the delta method, its variance is the sum of the squared
+    differences between each unit's shares of the two totals.
+    """
+    totals = counts @ losses.T + 1e-300
+    scaled = losses / losses.max(axis=1, keepdims=True).clip(min=1e-300)
+    sums = counts @ scaled.T + 1e-150
+    products = counts @ (scaled * scaled[default]).T / (sums * sums[:, [default]])
+    variance = counts @ (scaled**2).T / sums**2 - 2 * products + products[:, [default]]
+    log_ratio = np.log(totals[:, [default]]) - np.log(totals)
+    needed = np.maximum(_STANDARD_ERRORS * np.sqrt(np.abs(variance)), CLEAR_LOG_RATIO)
+    return np.asarray(log_ratio > needed)

@@ -13,6 +13,7 @@ from honestfit.results.scores import Difference
 
 # These are empirical: benchmarks/interval_coverage.py measures the coverage that they give.
 _VARIANCE_INFLATION, _GAP_WEIGHT, _TAIL_WEIGHT = 1.21, 4.0, 0.1
+_SKEW_WEIGHT, _MOST_SKEWNESS, _CLOSEST_FIT = 0.15, 3.0, 0.03
 _MOST_KURTOSIS = 40.0
 _LARGEST_LOG = 600.0
 CLEAR_LOG_RATIO = 0.5  # between closer errors, the test of their difference decides alone
@@ -22,11 +23,14 @@ def _quantile(degrees: float) -> float:
     return float(stdtrit(degrees, 0.975))
 
 
-def _around(record: Record, j: int, ratio: float, extra_variance: float) -> Estimate:
+def _around(
+    record: Record, j: int, ratio: float, extra_variance: float, extra_below: float = 0.0
+) -> Estimate:
     """Build a t interval for log(RSS/TSS) by the delta method, and turn it into one for R².
 
     A unit's influence is its share of RSS minus its share of TSS. The degrees of freedom,
-    2n/(kurtosis - 1), fall when a few units dominate.
+    2n/(kurtosis - 1), fall when a few units dominate. `extra_variance` widens both sides, and
+    `extra_below` only the side of lower R².
     """
     units, losses, rss = record.units, record.losses[j], record.moments.rss[j]
     if not rss:
@@ -36,8 +40,11 @@ def _around(record: Record, j: int, ratio: float, extra_variance: float) -> Esti
     kurtosis = units * float(squares @ squares) / total**2 if total > 1e-100 else 1.0
     degrees = min(max(2 * units / max(kurtosis - 1, 1e-9), 2), units - 1)
     variance = _VARIANCE_INFLATION * total * units / (units - 1) + extra_variance
-    reach = math.exp(min(_quantile(degrees) * math.sqrt(variance), _LARGEST_LOG))
-    return Estimate(1 - ratio, 1 - ratio * reach, 1 - ratio / reach)
+    below, above = (
+        math.exp(min(_quantile(degrees) * math.sqrt(each), _LARGEST_LOG))
+        for each in (variance + extra_below, variance)
+    )
+    return Estimate(1 - ratio, 1 - ratio * below, 1 - ratio / above)
 
 
 def fixed_interval(record: Record, j: int) -> Estimate:
@@ -55,13 +62,27 @@ def tail_weight(codes: Floats) -> float:
     return float(np.clip(kurtosis - 3, 0, _MOST_KURTOSIS).sum() / max(len(codes), 1))
 
 
+def skewness(y: Floats) -> float:
+    """Return the third standardised moment of the target, or 0 for a constant."""
+    spread = float(y.std())
+    return float(np.mean(((y - y.mean()) / spread) ** 3)) if spread else 0.0
+
+
 def headline(
-    record: Record, j: int, training_mse: float, tails: float, shift: float, scheme: Scheme
+    record: Record,
+    j: int,
+    training_mse: float,
+    tails: float,
+    skew: float,
+    shift: float,
+    scheme: Scheme,
 ) -> Estimate:
     """Estimate the R² of the model fitted to all rows, from its learner's out-of-fold errors.
 
     The gap between training and held-out error shows how much that model is itself random.
     Heavy `tails` mean that rows which would move R² a lot are probably not in the table yet.
+    A target's `skew` means that its rare large values may yet bring large errors, which matter the
+    more the closer the fit is. Such rows can only lower R², so they widen that side alone.
     `shift` is the optimism of having chosen it, on the scale of log(RSS/TSS).
     """
     moments, rss = record.moments, float(record.moments.rss[j])
@@ -71,7 +92,9 @@ def headline(
     # A group may share its predictors, but a run of time brings as many fresh ones as rows.
     extra = _GAP_WEIGHT * gap / (moments.n if scheme == "rows" else record.units)
     extra += _TAIL_WEIGHT * tails / (moments.n if scheme in ("rows", "time") else record.units)
-    return _around(record, j, rss / record.population_tss * math.exp(shift), extra)
+    ratio = rss / record.population_tss * math.exp(shift)
+    unseen = _SKEW_WEIGHT * min(abs(skew), _MOST_SKEWNESS) ** 2 / max(ratio, _CLOSEST_FIT)
+    return _around(record, j, ratio, extra, unseen / moments.n)
 
 
 def difference(record: Record, j: int, against: int, names: list[str]) -> Difference | None:

@@ -44,7 +44,9 @@ def _copies(table: Prepared) -> Iterator[Finding]:
     if (copies := rows.splits.copies) is None:
         return
     handled = "Copies are held out together, so that no row is tested on its own twin."
-    if rows.splits.scheme != "copies":
+    if table.roles.folds:
+        handled = "Your folds decide whether a row is tested on its own twin."
+    elif rows.splits.scheme != "copies":
         handled = "Copies in one group or at one time are held out together; others are not."
     amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
     unused = {table.roles.time, table.roles.group} - {None, *rows.encoding.layout.names}

@@ -34,6 +34,7 @@ class RowOptions(Options):
     rows: int | None = option(None, "use only N rows, drawn at random", "N", whole(3), type=int)
     group: ColumnOrValues = option(None, "rows of one person or site are held out together", "COL")
     time: ColumnOrValues = option(None, "always test on later rows", "COL")
+    folds: ColumnOrValues = option(None, "your own folds: rows with one value form a fold", "COL")
     weights: ColumnOrValues = option(None, "multiplies each row's squared error", "COL")
     missing: Literal["fill", "drop"] = option(
         "fill", "drop rows with gaps instead of filling them", "drop", one_of("fill", "drop")
@@ -44,5 +45,7 @@ class RowOptions(Options):
         given = [flag(k) for k in ("test", "split", "test_size") if getattr(self, k) is not None]
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} each choose the test rows. Give only one.")
+        if self.folds is not None and self.time is not None:
+            raise InputError("--folds and --time each choose the folds. Give only one.")
         if self.repeats and self.time is not None:
             raise InputError("--repeats draws random splits, which --time forbids. Give only one.")

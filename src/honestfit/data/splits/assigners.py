@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from honestfit.arrays import Floats, Ints, Keys
 from honestfit.data.keys import KeyCounts, scramble, uniform
+from honestfit.tables.columns import Labels
 
 TEST = -1  # the cell of held-out rows
 _SHUFFLED_TOGETHER = 1 << 15
@@ -85,6 +86,34 @@ class GroupAssigner:
         unit = (scramble(keys, self.seed) >> np.uint64(1)).astype(np.int64)
         held = uniform(unit, self.seed) < self.test_share
         return np.where(held, TEST, (unit >> 32) % self.cells), unit
+
+
+@dataclass(frozen=True, eq=False)
+class FoldAssigner:
+    """Assigns rows to the folds that the user gave them.
+
+    A fold is one cell. If there are only two, each is cut into three cells, since a model that is
+    trained on a single cell has nothing to hold out while it is tuned.
+    """
+
+    labels: tuple[str, ...]
+
+    @property
+    def parts(self) -> int:
+        return 3 if len(self.labels) == 2 else 1
+
+    @property
+    def cells(self) -> int:
+        return len(self.labels) * self.parts
+
+    def label_of(self, cell: int) -> str:
+        return self.labels[cell // self.parts]
+
+    def assign(self, folds: Labels, unit: Ints) -> Ints:
+        """Return each row's cell. Within a fold, the rows of a unit stay together."""
+        place = {label: index for index, label in enumerate(self.labels)}
+        fold = np.array([place.get(name, 0) for name in [*folds.names, ""]])[folds.codes]
+        return np.asarray(fold * self.parts + unit % self.parts)
 
 
 @dataclass(frozen=True, eq=False)

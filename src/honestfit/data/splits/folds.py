@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,13 @@ from honestfit.arrays import Bools, Ints, Keys
 from honestfit.data.census import Census
 from honestfit.data.chunk import Inputs
 from honestfit.data.roles import Roles, Usable
-from honestfit.data.splits.assigners import TEST, GroupAssigner, RowAssigner, TimeAssigner
+from honestfit.data.splits.assigners import (
+    TEST,
+    FoldAssigner,
+    GroupAssigner,
+    RowAssigner,
+    TimeAssigner,
+)
 from honestfit.data.splits.copies import Copies, whole_row_keys
 
 FOLDS = 10
@@ -40,6 +47,7 @@ class Splits:
     by_key: GroupAssigner | None
     by_time: TimeAssigner | None
     copies: Copies | None
+    by_fold: FoldAssigner | None = None
 
     @classmethod
     def plan(
@@ -74,7 +82,10 @@ class Splits:
                 "copies",
                 GroupAssigner.balanced(copies.listed, test_share, folds, seed),
             )
-        return cls(scheme, seed, census.offsets, by_row, by_key, by_time, copies)
+        by_fold = None
+        if census.folds:  # sorted by length first, so that fold 10 follows fold 9
+            by_fold = FoldAssigner(tuple(sorted(census.folds, key=lambda name: (len(name), name))))
+        return cls(scheme, seed, census.offsets, by_row, by_key, by_time, copies, by_fold)
 
     @property
     def independent(self) -> bool:
@@ -85,7 +96,7 @@ class Splits:
     def cells(self) -> int:
         if self.by_time is not None:
             return self.by_time.cells * self._lanes
-        return (self.by_key or self.by_row).cells
+        return (self.by_fold or self.by_key or self.by_row).cells
 
     @property
     def _lanes(self) -> int:
@@ -116,6 +127,8 @@ class Splits:
         else:
             cell, unit = np.full(len(pool), TEST), self.offsets[start] + np.cumsum(pool) - 1
             cell[pool] = self.by_row.assign(self.offsets[start], int(np.count_nonzero(pool)))
+        if self.by_fold is not None and usable.fold is not None:
+            cell = np.where(cell == TEST, TEST, self.by_fold.assign(usable.fold, unit))
         return np.where(pool, cell, TEST), unit
 
     def _originals(self, rows: Ints, row_keys: Keys | None) -> Bools:
@@ -127,7 +140,10 @@ class Splits:
 
     def folds(self, cells: tuple[int, ...]) -> list[Fold]:
         """Return every fold that can be made from these cells."""
-        return self._folds(cells, len(cells))
+        if self.by_fold is None:
+            return self._folds(cells, len(cells))
+        tests = [tuple(test) for _, test in groupby(cells, self.by_fold.label_of)]
+        return [Fold(tuple(c for c in cells if c not in test), test) for test in tests]
 
     def inner(self, fold: Fold, count: int = INNER_FOLDS) -> list[Fold]:
         """Return about `count` folds for tuning inside `fold.train`; none if it is one cell."""

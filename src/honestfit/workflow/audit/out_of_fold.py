@@ -1,36 +1,100 @@
-"""The table of out-of-fold predictions."""
+"""The table of out-of-fold predictions, which `--oof` writes and `result.oof` holds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from honestfit.evaluate.crossfit import CrossFits
+from honestfit.arrays import Floats
+from honestfit.data.chunk import Chunk
+from honestfit.features.selection import named_like_an_id
 from honestfit.tables.writing import write_csv
+from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.job import Job
 from honestfit.workflow.predict import named_frame
 
 
-def write_out_of_fold(job: Job, fits: CrossFits, chosen: str, path: str | os.PathLike[str]) -> None:
-    """Write the returned model's predictions, then every candidate's, in the target's units."""
-    in_units = job.roles.target.to_units
-    fold_of = np.zeros(len(job.rows.cell_sizes), dtype=np.int64)
-    for number, fold in enumerate(fits.folds, 1):
-        fold_of[list(fold.test)] = number
+@dataclass(frozen=True, eq=False)
+class OutOfFold:
+    """The returned model's predictions, then every candidate's, in the target's units."""
 
-    def frames() -> Iterator[pl.DataFrame]:
-        for chunk in fits.scored(job.rows).chunks():
-            predicted = dict(zip(fits.names, in_units(fits.predictions(chunk)), strict=True))
-            truth = in_units(chunk.y)
-            if job.roles.target.is_logged:  # undo the rounding of log and exp
-                truth = np.array([float(f"{value:.13g}") for value in truth])
-            first = [
-                ("row", chunk.row + 1),
-                ("fold", fold_of[chunk.cell]),
-                (job.roles.target.name, truth),
-            ]
-            first += [(job.roles.weights, chunk.w)] if job.roles.weights else []
-            yield named_frame([*first, ("prediction", predicted[chosen]), *predicted.items()])
+    job: Job
+    comparison: Comparison
+    chosen: str
 
-    write_csv(frames(), path)
+    def write(self, path: str | os.PathLike[str]) -> None:
+        write_csv(self._frames(), path)
+
+    def frame(self) -> pl.DataFrame:
+        """Return the whole table. Ids and folds that a file spells as integers become integers."""
+        frame = pl.concat(self._frames(), how="vertical_relaxed")
+        return frame.with_columns(_integers_or_text(column) for column in frame)
+
+    def on_demand(self) -> Callable[[], pl.DataFrame]:
+        """Return a function that gives `frame()`.
+
+        A table that is held in memory is answered now, so that the result need not keep its fits. A
+        streamed one may not fit in memory, and is read again only if the function is called.
+        """
+        return partial(pl.DataFrame.clone, self.frame()) if self.job.rows.small else self.frame
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        job, fits, held_out = self.job, self.comparison.fits, self.comparison.held_out
+        ids = _id_values(job)
+        if job.rows.small:
+            scored = np.array([held_out.predictions(j) for j in range(len(fits.names))])
+            yield self._frame_of(held_out.rows(), scored, ids)
+        else:
+            for chunk in fits.scored(job.rows).chunks():
+                yield self._frame_of(chunk, fits.predictions(chunk), ids)
+
+    def _frame_of(self, chunk: Chunk, predictions: Floats, ids: pl.Series | None) -> pl.DataFrame:
+        roles, names = self.job.roles, self.comparison.names
+        predicted = dict(zip(names, roles.target.to_units(predictions), strict=True))
+        truth = roles.target.to_units(chunk.y)
+        if roles.target.is_logged:  # undo the rounding of log and exp
+            truth = np.array([float(f"{value:.13g}") for value in truth])
+        columns: list[tuple[str, Any]] = [("row", chunk.row + 1)]
+        if ids is not None:
+            columns.append((ids.name, ids.gather(chunk.row)))
+        columns += [("fold", self._fold_of_cell().gather(chunk.cell)), (roles.target.name, truth)]
+        if roles.weights:
+            columns.append((roles.weights, chunk.w))
+        return named_frame([*columns, ("prediction", predicted[self.chosen]), *predicted.items()])
+
+    def _fold_of_cell(self) -> pl.Series:
+        """Return the fold that tests each cell: the user's own label, or else a number from 1."""
+        rows = self.job.rows
+        if (given := rows.splits.by_fold) is not None:
+            return pl.Series([given.label_of(cell) for cell in range(given.cells)])
+        numbers = np.zeros(len(rows.cell_sizes), dtype=np.int64)
+        for number, fold in enumerate(self.comparison.fits.folds, 1):
+            numbers[list(fold.test)] = number
+        return pl.Series(numbers)
+
+
+def _id_values(job: Job) -> pl.Series | None:
+    """Return the column that names the rows, as the user wrote it, or None if there is none.
+
+    A column whose values are all distinct is preferred, and then one that is named like an id.
+    """
+    distinct, roles = job.prepared.identifiers, job.roles
+    taken = (roles.target.name, roles.weights, roles.folds, *job.rows.encoding.layout.names)
+    named = [c.name for c in job.source.columns if named_like_an_id(c.name) and c.name not in taken]
+    ranked = [*(name for name in named if name in distinct), *distinct, *named]
+    if not ranked:
+        return None
+    parts = [batch.original(ranked[0]).to_frame() for batch in job.source.batches(ranked[:1])]
+    return pl.concat(parts, how="vertical_relaxed").to_series()
+
+
+def _integers_or_text(column: pl.Series) -> pl.Series:
+    """Return text as integers if nothing is lost by it, as the zeros of 007 would be."""
+    if column.dtype != pl.String:
+        return column
+    integers = column.cast(pl.Int64, strict=False)
+    return integers if integers.cast(pl.String).equals(column) else column
