@@ -11,7 +11,7 @@ from honestfit.data.keys import label_keys
 from honestfit.data.splits.assigners import TEST, RowAssigner
 from honestfit.data.target import Target
 from honestfit.tables.batch import Batch
-from honestfit.tables.columns import Column
+from honestfit.tables.columns import Column, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class Usable:
     marked_test: Bools
     group: Keys | None
     time: Floats | None
+    fold: Labels | None
     dropped: Counter[str]
     fault: Fault | None
 
@@ -54,13 +55,14 @@ class Roles:
     group: str | None = None
     time: str | None = None
     split: str | None = None
+    folds: str | None = None
     complete: tuple[Column, ...] = ()  # a gap in any of these drops the row
     thinning: Thinning | None = None
 
     @property
     def names(self) -> list[str]:
         """Every column that `read` needs."""
-        given = [self.target.name, self.weights, self.group, self.time, self.split]
+        given = [self.target.name, self.weights, self.group, self.time, self.split, self.folds]
         given += [column.name for column in self.complete]
         return list(dict.fromkeys(name for name in given if name is not None))
 
@@ -102,6 +104,9 @@ class Roles:
             known = np.isin(side, ["train", "test"])[labels.codes]
             refuse(~known, self.split, "is neither train nor test. --split needs one of the two.")
             marked_test = (side == "test")[labels.codes]
+        fold = None if self.folds is None else batch.labels(self.folds)
+        if fold is not None:
+            drop((fold.codes < 0) & ~marked_test, "no fold")
         for column in self.complete:
             drop(_gaps(batch, column), "a missing predictor")
         outside, message = self.target.outside_domain(y)
@@ -120,6 +125,7 @@ class Roles:
             marked_test=marked_test[index],
             group=None if group is None else group[index],
             time=None if time is None else time[index],
+            fold=None if fold is None else Labels(fold.codes[index], fold.names),
             dropped=dropped,
             fault=min(faults, key=lambda fault: fault.row, default=None),
         )

@@ -72,6 +72,8 @@ def loo_scheme(rows: Rows) -> str:
     scheme = rows.splits.scheme
     if scheme == "time":
         return "forward"
+    if rows.splits.by_fold is not None:
+        return "given folds"
     if scheme == "rows" or rows.small:
         return scheme
     return "group folds" if scheme == "groups" else "copy folds"

@@ -107,7 +107,7 @@ def _find_copies(train: Rows, pool: int) -> Copies | None:
     """Look for copies in the whole pool, since a random holdout must keep them together too."""
     stream = train.stream
     if train.n < pool:
-        unsplit = replace(train.splits, by_key=None, by_time=None)
+        unsplit = replace(train.splits, by_key=None, by_time=None, by_fold=None)
         unsplit = replace(unsplit, by_row=replace(unsplit.by_row, held_out=0, cells=1))
         stream = Stream(stream.source, replace(stream.reader, splits=unsplit, cells=(0,)))
 

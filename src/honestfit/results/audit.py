@@ -1,8 +1,12 @@
 """The verdict on a table."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
+
+import polars as pl
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
@@ -133,6 +137,12 @@ class AuditResult(LadderResult):
     pair_effects: tuple[PairEffect, ...] = field(metadata=NOT_IN_JSON)
     points: Points = field(metadata=NOT_IN_JSON)  # the recommended model, out of fold
     model: Predicts = field(metadata=NOT_IN_JSON)
+    out_of_fold: Callable[[], pl.DataFrame] = field(default=pl.DataFrame, metadata=NOT_IN_JSON)
+
+    @cached_property
+    def oof(self) -> pl.DataFrame:
+        """Every candidate's out-of-fold predictions, as `--oof` writes them."""
+        return self.out_of_fold()
 
     def candidate(self, name: str) -> Candidate:
         """The candidate with this name, such as "prior" or "ridge 2"."""

@@ -54,7 +54,8 @@ class Regression:
     train: Scores | None = None
     loo: Scores | None = None
     test: Scores | None = None
-    loo_scheme: str | None = None  # rows, copies, groups, group folds, copy folds or forward
+    # rows, copies, groups, group folds, copy folds, given folds or forward
+    loo_scheme: str | None = None
     adj_r2: float | None = None
     aic: float | None = None
     bic: float | None = None
@@ -192,6 +193,7 @@ class Run:
     left_out: tuple[str, ...]  # what was not, and why
     reading: tuple[str, ...]  # decisions about the file as a whole
     levels: tuple[str, ...] = ()  # of a two-level target: the one read as 0, and the one read as 1
+    folds: str | None = None  # the column of the user's own folds
     about: tuple[str, ...] = ()  # the demo's credit and recipe
 
 

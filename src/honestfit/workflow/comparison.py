@@ -6,7 +6,7 @@ from functools import cached_property
 
 from honestfit.data.metric import R2, Metric
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
-from honestfit.evaluate.intervals import difference, headline, tail_weight
+from honestfit.evaluate.intervals import difference, headline, skewness, tail_weight
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.features.rows import Rows
 from honestfit.features.survey import sample_rows
@@ -70,7 +70,10 @@ class Comparison:
             (side.original if original and side.original else side.record)
             for side in (self.held_out, self.training)
         )
-        return headline(held_out, j, training.moments.scores(j).mse, self.tails, shift, scheme)
+        y = self.rows.sample.y
+        skew = skewness(self.rows.target.to_units(y) if original else y)
+        mse = training.moments.scores(j).mse
+        return headline(held_out, j, mse, self.tails, skew, shift, scheme)
 
     def difference(self, name: str, against: str) -> Difference | None:
         place = self.names.index

@@ -21,6 +21,7 @@ ROLE_KINDS: dict[str, Kind | None] = {
     "group": "category",
     "time": None,
     "split": "category",
+    "folds": "category",
 }
 
 
@@ -93,6 +94,7 @@ class Job:
             holdout=holdout,
             group=roles.group,
             time=roles.time,
+            folds=roles.folds,
             weights=roles.weights,
             standardize=options.standardize,
             version=__version__,

@@ -156,6 +156,10 @@ def _check_prepared(
             f"change are removed ({removed}). Add columns that vary, or {keep}."
         )
     check_products(rows.encoding, options.order or DEFAULT_ORDER)
+    if len(rows.folds) < 2 and roles.folds:
+        raise InputError(
+            f"{roles.folds!r} leaves fewer than 2 folds with rows to train on. Give each fold more."
+        )
     if len(rows.folds) < 2:
         causes = {
             "time": f"{roles.time!r} has too few different times (or groups) to test on later rows",

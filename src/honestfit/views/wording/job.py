@@ -35,7 +35,9 @@ def row_use(result: LadderResult) -> str:
         said.append(f"Rows that share a value of {run.group} are held out together.")
     if run.time:
         said.append(f"Each held-out row is predicted from earlier rows only, by {run.time}.")
-    if run.scheme == "copies":
+    if run.folds:
+        said.append(f"The folds are your own, from {run.folds}.")
+    elif run.scheme == "copies":
         said.append("Copies of a row are held out together.")
     if run.weights:
         said.append(f"Fits and scores are weighted by {run.weights}.")
@@ -73,7 +75,7 @@ def checks(result: LadderResult) -> list[Block]:
     """The other findings, warnings first, and the doubt that no table can settle."""
     others = [finding for finding in result.findings if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
-    if not (result.run.group or result.run.time or result.run.about):
+    if not (result.run.group or result.run.time or result.run.folds or result.run.about):
         doubt = "If rows share a person or a site, add --group COL"
         if all(finding.code != "time_order" for finding in result.findings):
             doubt += "; if they run in time order, add --time COL"

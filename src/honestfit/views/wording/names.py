@@ -14,6 +14,7 @@ _HELD_OUT = {
     "groups": "groups left out",
     "group folds": "groups left out",
     "copy folds": "held-out folds",
+    "given folds": "held-out folds",
     "forward": "later rows",
 }
 CRITERIA = {

@@ -29,7 +29,7 @@ from honestfit.workflow.audit.candidates import (
     named_spec,
 )
 from honestfit.workflow.audit.more_rows import more_rows
-from honestfit.workflow.audit.out_of_fold import write_out_of_fold
+from honestfit.workflow.audit.out_of_fold import OutOfFold
 from honestfit.workflow.audit.selection import select
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import compare
@@ -97,6 +97,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         findings += unfamiliar
         for note in notes:
             progress.announce(note)
+    out_of_fold = OutOfFold(job, comparison, winner.name)
     result = AuditResult(
         **ladder_fields(job, ladder, fits, findings),
         candidates=candidates,
@@ -110,9 +111,10 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         pair_effects=explanation.pair_effects,
         points=comparison.held_out.points(place),
         model=model,
+        out_of_fold=out_of_fold.on_demand(),
     )
     if options.oof:
-        write_out_of_fold(job, comparison.fits, winner.name, options.oof)
+        out_of_fold.write(options.oof)
     if options.save:
         model.save(options.save, with_rows=options.with_rows)
     return result

@@ -25,7 +25,7 @@ def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
     counts = job.row_counts()
     share = job.prepared.preparation.test_share or (counts.test / counts.used) or 0.5
     # A split column's rows are dealt afresh; a test file's are never touched.
-    roles = replace(job.roles, split=None)
+    roles = replace(job.roles, split=None, folds=None)
 
     def once(index: int) -> dict[int, tuple[Scores, Scores]]:
         preparation = replace(
