@@ -1,16 +1,13 @@
-"""The user's own scikit-learn regressor, refitted whole on each fold."""
+"""The user's own regressor or binary classifier, refitted whole on each fold."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals
 import numpy as np
-import polars as pl
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import has_fit_parameter
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk, Inputs
@@ -23,29 +20,56 @@ from honestfit.models.base import Fit
 from honestfit.options.commands import AuditOptions
 from honestfit.results.audit import AuditResult
 from honestfit.runtime.threads import map_list
+from honestfit.workflow.audit import user_table
 from honestfit.workflow.audit.candidates import CandidateSpec
 from honestfit.workflow.audit.run import run_audit
+from honestfit.workflow.audit.user_metadata import check_takes_weights, fit_copy, needs_groups
+from honestfit.workflow.job import Job
 from honestfit.workflow.opening import open_job
 
 
-@dataclass(frozen=True)
-class Refitted:
-    """The estimator fitted to all training rows."""
+@dataclass(frozen=True, eq=False)
+class _Predictor:
+    """A fitted estimator, as a function from the user's rows to numbers on the fitted scale."""
 
     estimator: Any
-    hidden: frozenset[str]  # columns that are not predictors
-    names: list[Any]  # those that it was fitted on, if they had names
+    class_values: Floats | None  # the target's number for each of a classifier's `classes_`
+
+    def __call__(self, table: Any) -> Floats:
+        if self.class_values is None:
+            values = np.asarray(self.estimator.predict(table), dtype=np.float64).ravel()
+        else:
+            values = np.asarray(self.estimator.predict_proba(table)) @ self.class_values
+        if len(values) != len(table) or not np.isfinite(values).all():
+            name = type(self.estimator).__name__
+            raise InputError(f"{name} must predict one finite number for every row.")
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Refitted:
+    """The user's estimator, fitted to all the training rows."""
+
+    predictor: _Predictor
+    names: list[Any]  # of the columns that it was fitted on, if they had names
+    width: int
+    hidden: frozenset[int]  # positions of the table's other columns
     target: Target
     contains_rows: bool = True  # nothing is known of what it keeps
 
+    @property
+    def estimator(self) -> Any:
+        return self.predictor.estimator
+
     def predict(self, data: Any) -> Floats:
-        values = _predictions(self.estimator, _without(data, self.hidden, self.names))
-        return self.target.to_units(values)
+        """Predict in the target's units. A classifier gives the positive level's probability."""
+        table = user_table.like_training(data, self.names, self.width, self.hidden)
+        return self.target.to_units(self.predictor(table))
 
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
         raise InputError("Only the model that audit returns has prediction intervals.")
 
-    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         raise InputError("honestfit saves only its own models. Yours is result.model.estimator.")
 
 
@@ -53,7 +77,7 @@ class Refitted:
 class _Model:
     """It predicts from the user's own table, so that the pipeline sees what it expects."""
 
-    estimator: Any
+    predictor: _Predictor
     table: Any
     test_table: Any
 
@@ -61,108 +85,129 @@ class _Model:
         assert isinstance(inputs, Chunk)
         separate = self.test_table is not None and inputs.cell[0] == TEST
         table = self.test_table if separate else self.table
-        return _predictions(self.estimator, _safe_indexing(table, inputs.row))
+        return self.predictor(_safe_indexing(table, inputs.row))
 
 
 @dataclass(frozen=True, eq=False)
 class _Learner:
+    """Fits a clone of the estimator to each fold's rows of the user's table."""
+
     estimator: Any
     table: Any
     test_table: Any
-    weights_keyword: str | None
+    weighted: bool
+    groups: Any  # the user's own labels, if they named groups
+    labels: Any  # the target as the user wrote it, for a classifier
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        def targets(chunk: Chunk) -> list[tuple[Ints, Ints, Floats, Floats]]:
-            return [(chunk.row, chunk.cell, chunk.y, chunk.w)]
-
-        parts = rows.reduce(targets, list.__add__, "Reading targets")
-        row, cell, y, w = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        row, cell, unit, y, w = _row_facts(rows)
+        # Without named groups, each unit of related rows is a group.
+        groups = unit if self.groups is None else self.groups[row]
+        grouped = not rows.splits.independent or needs_groups(self.estimator)
 
         def fit_fold(fold: Fold) -> Fit:
             train = np.isin(cell, fold.train)
-            weights = {self.weights_keyword: w[train]} if self.weights_keyword else {}
-            fitted = clone(self.estimator)
-            fitted.fit(_safe_indexing(self.table, row[train]), y[train], **weights)
-            return Fit(_Model(fitted, self.table, self.test_table))
+            table = _safe_indexing(self.table, row[train])
+            target = y[train]
+            if self.labels is not None:
+                # Through a list, since labels that stood beside gaps are stored as objects.
+                target = np.array(self.labels[row[train]].tolist())
+            weights = w[train] if self.weighted else None
+            fitted = fit_copy(
+                self.estimator, table, target, weights, groups[train] if grouped else None
+            )
+            values = None if self.labels is None else _class_values(fitted, target, y[train])
+            return Fit(_Model(_Predictor(fitted, values), self.table, self.test_table))
 
         # One at a time: the estimator may not be safe on threads, or may use its own.
         return map_list(fit_fold, folds, "Refitting your estimator", parallel=False)
 
 
-def _check_input(estimator: Any, data: Any, save: Any, test: Any) -> None:
-    usable = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
-    if not usable or isinstance(estimator, type):
-        raise InputError("Give a scikit-learn regressor first: audit_estimator(Ridge(), X, y).")
-    if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
-        raise InputError(f"{type(estimator).__name__} is a classifier. R² needs a regressor.")
-    for table in (data, test):
-        if isinstance(table, str | os.PathLike) or hasattr(table, "npartitions"):
-            raise InputError("An estimator needs its table in memory. Pass a frame or an array.")
-    if save is not None:
-        raise InputError("honestfit saves only its own models. Leave out save=.")
-
-
 def audit_user_estimator(estimator: Any, data: Any, y: Any, options: AuditOptions) -> AuditResult:
     """Audit the table as usual, but give the headline to the user's estimator."""
-    if options.use is not None or options.predict is not None:
-        raise InputError("audit_estimator returns your estimator. Leave out use= and predict=.")
-    _check_input(estimator, data, options.save, options.test)
-    job = open_job(data, y, options)
-    offered = {column.name for column in job.offered}
-    hidden = frozenset(column.name for column in job.source.columns) - offered
-    # An id would leak the file's order, but a pipeline that names the column needs it.
-    named = repr(list(estimator.get_params().values()))
-    hidden |= {name for name in job.prepared.identifiers if repr(name) not in named}
-    table, test = _without(data, hidden), job.options.test
+    _check_input(estimator, data, options)
+    job = open_job(data, y, options, text_suffices=True)
+    whole = user_table.as_table(data)
+    hidden = user_table.hidden_positions(estimator, job)
+    table, test = user_table.without(whole, hidden), options.test
+    layout = user_table.column_names(table), table.shape[-1], hidden
     if test is not None:
-        test = _without(test[0] if isinstance(test, tuple) else test, hidden, _names(table))
-    keyword = _weights_keyword(estimator) if job.roles.weights else None
-    learner = _Learner(estimator, table, test, keyword)
-    name = type(estimator).__name__
+        test = user_table.like_training(test[0] if isinstance(test, tuple) else test, *layout)
+    name, groups, labels = type(estimator).__name__, None, None
+    if job.roles.group is not None:
+        groups = _as_given(options.group, job.roles.group, whole, job)
+    elif job.rows.splits.independent and needs_groups(estimator):
+        raise InputError(
+            f"Your {name} splits its rows by group. Name the groups with group=, so that the "
+            "audit holds them out together too."
+        )
+    if _classifies(estimator):
+        _check_two_levels(estimator, job.rows)
+        labels = _as_given(y, job.roles.target.name, whole, job)
+    learner = _Learner(estimator, table, test, job.roles.weights is not None, groups, labels)
 
     def returned(final: Fit) -> Refitted:
         assert isinstance(final.model, _Model)
-        return Refitted(final.model.estimator, hidden, _names(table), job.roles.target)
+        return Refitted(final.model.predictor, *layout, job.roles.target)
 
-    return run_audit(
-        job, options, (CandidateSpec(name, "estimator", f"your {name}", None, learner), returned)
-    )
-
-
-def _weights_keyword(estimator: Any) -> str:
-    if steps := getattr(estimator, "steps", None):
-        return f"{steps[-1][0]}__{_weights_keyword(steps[-1][1])}"
-    if has_fit_parameter(estimator, "sample_weight"):
-        return "sample_weight"
-    for wrapped in ("estimator", "regressor"):  # searches and transformers pass keywords on
-        if (inner := getattr(estimator, wrapped, None)) is not None:
-            return _weights_keyword(inner)
-    raise InputError(f"{type(estimator).__name__} cannot be fitted with weights. Leave them out.")
+    spec = CandidateSpec(name, "estimator", f"your {name}", None, learner)
+    return run_audit(job, options, (spec, returned))
 
 
-def _names(table: Any) -> list[Any]:
-    return [] if isinstance(table, np.ndarray) else narwhals.from_native(table).columns
-
-
-def _without(table: Any, hidden: frozenset[str], order: Sequence[Any] = ()) -> Any:
-    """The table without its hidden columns, and in `order` if it has those columns."""
-    if isinstance(table, np.ndarray | list):
-        table = np.asarray(table)
-        kept = [j for j in range(table.shape[1]) if f"x{j}" not in hidden]
-        return table if len(kept) == table.shape[1] else table[:, kept]
-    if isinstance(table, dict):
-        table = pl.DataFrame(table)
-    frame = narwhals.from_native(table)
-    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
-    if not order or not set(order) <= set(frame.columns):
-        order = [name for name in frame.columns if str(name).strip() not in hidden]
-    return frame[:, [frame.columns.index(name) for name in order]].to_native()
-
-
-def _predictions(estimator: Any, table: Any) -> Floats:
-    values = np.asarray(estimator.predict(table), dtype=np.float64).ravel()
-    if len(values) != len(table) or not np.isfinite(values).all():
+def _check_input(estimator: Any, data: Any, options: AuditOptions) -> None:
+    # A stacking ensemble has `predict` on its class, but not on an unfitted instance.
+    predicts = hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
+    if isinstance(estimator, type) or not (predicts and hasattr(estimator, "fit")):
         raise InputError(
-            f"{type(estimator).__name__} must predict one finite number for every row."
+            "Give an estimator with fit and predict first: audit_estimator(Ridge(), X, y)."
         )
-    return values
+    for table in (data, options.test):
+        if isinstance(table, str | os.PathLike) or hasattr(table, "npartitions"):
+            raise InputError("An estimator needs its table in memory. Pass a frame or an array.")
+    if options.save is not None:
+        raise InputError("honestfit saves only its own models. Leave out save=.")
+    if options.weights is not None:
+        check_takes_weights(estimator)
+
+
+def _classifies(estimator: Any) -> bool:
+    if hasattr(estimator, "predict_proba"):
+        return True
+    return hasattr(estimator, "get_metadata_routing") and bool(is_classifier(estimator))
+
+
+def _check_two_levels(estimator: Any, rows: Rows) -> None:
+    *_, y, _ = _row_facts(rows)
+    if (levels := len(np.unique(y))) > 2:
+        raise InputError(
+            f"{type(estimator).__name__} is a classifier, but {rows.target.name!r} has {levels:,} "
+            "different values. Give a regressor, or a target with two levels."
+        )
+
+
+def _class_values(classifier: Any, labels: Any, y: Floats) -> Floats:
+    """Return the number that stands for each column of `predict_proba`."""
+    if not hasattr(classifier, "predict_proba"):
+        raise InputError(
+            f"{type(classifier).__name__} gives no probabilities, which R² needs. Wrap it in "
+            "sklearn.calibration.CalibratedClassifierCV."
+        )
+    classes = getattr(classifier, "classes_", np.unique(labels))
+    return np.array([y[np.argmax(labels == label)] for label in classes])
+
+
+def _as_given(value: Any, name: str, table: Any, job: Job) -> Any:
+    """Return a role's values as the user wrote them, whether they gave an array or a name."""
+    if isinstance(value, str | int):
+        value = user_table.column(table, [each.name for each in job.source.columns].index(name))
+    return np.asarray(value).ravel()
+
+
+def _row_facts(rows: Rows) -> list[Any]:
+    """Return each training row's position in the table, its cell, unit, target and weight."""
+
+    def facts(chunk: Chunk) -> list[tuple[Ints, Ints, Ints, Floats, Floats]]:
+        return [(chunk.row, chunk.cell, chunk.unit, chunk.y, chunk.w)]
+
+    chunks = rows.reduce(facts, list.__add__, "Reading targets")
+    return [np.concatenate(arrays) for arrays in zip(*chunks, strict=True)]

@@ -1,0 +1,88 @@
+"""The user's table as their estimator sees it: in its own type, with every column it may use."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import narwhals
+import numpy as np
+import polars as pl
+from sklearn.compose import ColumnTransformer
+
+from honestfit.features.selection import named_like_an_id
+from honestfit.workflow.audit.user_parts import parts
+from honestfit.workflow.job import Job
+
+
+def as_table(data: Any) -> Any:
+    """Return the data as an array, a series or an eager frame, whose rows can be indexed."""
+    if isinstance(data, list | tuple) and not (data and isinstance(data[0], Mapping)):
+        numbers = np.asarray(data)
+        return numbers if numbers.dtype.kind in "fiub" else np.asarray(data, dtype=object)
+    if isinstance(data, Mapping | list):
+        return pl.DataFrame(data, strict=False)
+    return data.collect() if isinstance(data, pl.LazyFrame) else data
+
+
+def column_names(table: Any) -> list[Any]:
+    """Return a frame's names for its columns. Arrays and series have none."""
+    frame = narwhals.from_native(table, pass_through=True)
+    return list(frame.columns) if isinstance(frame, narwhals.DataFrame) else []
+
+
+def column(table: Any, position: int) -> Any:
+    """Return one column of a frame or a matrix, as an array."""
+    if isinstance(table, np.ndarray):
+        return table[:, position]
+    return narwhals.from_native(table)[:, position].to_numpy()
+
+
+def hidden_positions(estimator: Any, job: Job) -> frozenset[int]:
+    """Return the positions of the columns that the estimator must not see.
+
+    Those are the target, the other roles and the dropped columns. A column that is named like an
+    id and differs in every row would leak the table's order, so it is hidden too, unless the
+    estimator asks for it by name or picks its columns by position.
+    """
+    offered = {each.name for each in job.offered}
+    ids = {
+        each.name
+        for each in job.offered
+        if each.name in job.prepared.identifiers and (each.unnamed or named_like_an_id(each.name))
+    }
+    settings = repr([vars(part) for part in parts(estimator)])
+    if not any(map(_picks_by_position, parts(estimator))):
+        offered -= {name for name in ids if repr(name) not in settings}
+    return frozenset(j for j, each in enumerate(job.source.columns) if each.name not in offered)
+
+
+def _picks_by_position(part: Any) -> bool:
+    if not isinstance(part, ColumnTransformer):
+        return False
+    picks = [columns for _, _, columns in part.transformers if not callable(columns)]
+    ends = [(pick.start or pick.stop) if isinstance(pick, slice) else pick for pick in picks]
+    return any(np.asarray(end).dtype.kind in "iub" for end in ends)
+
+
+def without(table: Any, hidden: Collection[int]) -> Any:
+    """Return the table without the columns at these positions."""
+    if len(table.shape) == 1:
+        return table
+    kept = [j for j in range(table.shape[1]) if j not in hidden]
+    if len(kept) == table.shape[1]:
+        return table
+    if isinstance(table, np.ndarray):
+        return table[:, kept]
+    return narwhals.from_native(table)[:, kept].to_native()
+
+
+def like_training(data: Any, names: Sequence[Any], width: int, hidden: Collection[int]) -> Any:
+    """Return new rows with the columns that the estimator was fitted on.
+
+    A frame's columns are matched by `names`. An array that is wider than the `width` that was
+    fitted is taken to be laid out as the training table was, and loses the `hidden` positions.
+    """
+    table = as_table(data)
+    given = column_names(table)
+    if names and set(names) <= set(given):
+        return narwhals.from_native(table)[:, [given.index(name) for name in names]].to_native()
+    return without(table, hidden) if not given and table.shape[-1] > width else table

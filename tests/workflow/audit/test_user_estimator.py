@@ -1,0 +1,94 @@
+"""`audit_estimator` scores the user's estimator on what it would be given without honestfit."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import StackingRegressor
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+
+import honestfit as hf
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(40, 2))
+Y = X @ [1.0, 2.0] + 0.3 * RNG.normal(size=40)
+REVIEWS = [f"review {row} is {'good' if value > 0 else 'poor'}" for row, value in enumerate(Y)]
+
+
+def audit(estimator, x, y, **options):
+    return hf.audit_estimator(estimator, x, y, trees=False, order=1, **options)
+
+
+def search():
+    return GridSearchCV(Ridge(), {"alpha": [0.1]}, cv=GroupKFold(2))
+
+
+def test_a_stack_is_a_regressor_although_it_cannot_predict_yet():
+    stack = StackingRegressor([("ridge", Ridge())], cv=2)
+    assert audit(stack, X, Y).model.predict(X) == approx(stack.fit(X, Y).predict(X))
+
+
+def test_a_search_gets_the_groups_as_they_were_written():
+    table = pd.DataFrame({"a": X[:, 0], "site": 20 - np.arange(40) // 3, "y": Y})
+    alone = search().fit(table[["a"]], Y, groups=table["site"])
+    found = audit(search(), table, "y", group="site")
+    assert found.model.estimator.best_score_ == alone.best_score_
+
+
+def test_copied_rows_are_the_groups_when_none_are_named():
+    class Checked(GroupKFold):
+        def split(self, x, y, groups):
+            for train, test in super().split(x, y, groups):
+                assert not set(y[train]) & set(y[test])
+                yield train, test
+
+    twice = search().set_params(cv=Checked(2))
+    assert audit(twice, np.vstack([X, X]), np.tile(Y, 2)).recommended.r2 > 0.9
+
+
+def test_a_group_splitter_without_groups_is_refused():
+    with pytest.raises(hf.InputError, match="group="):
+        audit(search(), X, Y)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_free_text_reaches_a_pipeline_that_does_not_name_it(frame):
+    last = FunctionTransformer(lambda table: table[table.columns[-1]])
+    table = frame({"noise": RNG.normal(size=40), "review": REVIEWS})
+    found = audit(make_pipeline(last, CountVectorizer(), Ridge()), table, Y)
+    assert found.recommended.r2 > 0.4 > found.candidate("prior").cv.r2
+
+
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_text_may_be_the_only_column(container):
+    pipeline = make_pipeline(CountVectorizer(), Ridge())
+    found = audit(pipeline, container(REVIEWS), Y)
+    assert found.model.predict(REVIEWS) == approx(pipeline.fit(REVIEWS, Y).predict(REVIEWS))
+
+
+def test_hiding_an_id_never_shifts_columns_that_are_picked_by_position():
+    table = pd.DataFrame({"id": np.arange(40), "a": X[:, 1], "b": X[:, 0]})
+    pipeline = make_pipeline(make_column_transformer(("passthrough", [1])), LinearRegression())
+    found = audit(pipeline, table, Y)
+    assert found.model.predict(table) == approx(pipeline.fit(table, Y).predict(table))
+
+
+def test_a_classifier_is_scored_on_its_probabilities():
+    labels = (Y > 0).astype(int)
+    found = audit(LogisticRegression(), X, labels)
+    expected = LogisticRegression().fit(X, labels).predict_proba(X)[:, 1]
+    assert found.model.predict(X) == approx(expected)
+    brier_skill = 1 - np.mean((labels - expected) ** 2) / labels.var()
+    assert found.candidate("LogisticRegression").train.r2 == approx(brier_skill)
+
+
+def test_a_classifier_without_probabilities_gets_a_remedy():
+    with pytest.raises(hf.InputError, match="CalibratedClassifierCV"):
+        audit(LinearSVC(), X, (Y > 0).astype(int))
