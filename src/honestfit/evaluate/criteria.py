@@ -11,6 +11,7 @@ from honestfit.models.linear.criteria import (
     deviance,
     log_bayes_factor,
     maximise_evidence,
+    waic_with_error,
 )
 from honestfit.models.linear.kernel.system import CholeskySolution
 from honestfit.models.linear.rungs import Solution
@@ -76,8 +77,8 @@ def criteria_of(
         if evidence.noise is None:
             reasons["waic"] = "the evidence is highest with no noise at all"
         else:
-            values["waic"] = float(waic[0]) - log_weights
-            values["waic_unreliable_rows"] = int(waic[1])
+            fields = ("waic", "waic_se", "waic_unreliable_rows")
+            values.update(zip(fields, waic_with_error(waic, n), strict=True))
     for name in CRITERIA:
         if name not in values:
             reasons.setdefault(name, why)

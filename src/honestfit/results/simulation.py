@@ -7,8 +7,10 @@ from honestfit.results.display import Result
 
 @dataclass(frozen=True)
 class Measured:
+    """A mean over the runs, with its standard error and its expected value."""
+
     value: float
-    se: float  # the Monte Carlo error
+    se: float  # the Monte Carlo error; 0 where the value is exact
     theory: float | None  # None where no formula applies, or the expectation is infinite
 
 
@@ -27,6 +29,8 @@ class SimulatedFit:
 
 @dataclass(frozen=True)
 class SimulatedSize:
+    """Both fits, with the intercept and the first p − 1 predictors."""
+
     p: int  # coefficients, the intercept included
     p_over_n: float
     unshrunk: SimulatedFit  # least squares, of minimum norm from p = n
@@ -43,3 +47,22 @@ class SimulationResult(Result):
     runs: int
     seed: int
     sizes: tuple[SimulatedSize, ...]
+
+    def is_unbounded(self, size: SimulatedSize) -> bool:
+        """Say whether least squares has an infinite expected error on new rows at this size.
+
+        The mean of the runs is then set by the worst of them, and means nothing.
+        """
+        return abs(size.p - self.rows) <= 1
+
+    @property
+    def best(self) -> SimulatedSize:
+        """The size below p = n at which least squares predicts best: the bottom of the U."""
+        below = (size for size in self.sizes if size.p < self.rows - 1)
+        return min(below, key=lambda size: size.unshrunk.new_mse.value)
+
+    @property
+    def crossing(self) -> SimulatedSize | None:
+        """The first size at which the variance of least squares exceeds its bias²."""
+        fits = ((size, size.unshrunk) for size in self.sizes)
+        return next((size for size, fit in fits if fit.variance.value > fit.bias2.value), None)

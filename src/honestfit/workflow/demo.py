@@ -20,6 +20,7 @@ _ABOUT = (
 
 
 def run_demo() -> AuditResult:
+    """Audit the Boston table with the published lesson's scaling, split and penalty."""
     options = AuditOptions(order=5, penalty=0.001, split="split")
     job = open_job(str(files("honestfit") / "datasets/boston.csv"), "medv", options)
     # The recipe lives in the encoding, so that the returned model takes the table's own units.

@@ -80,12 +80,23 @@ def test_hiding_an_id_never_shifts_columns_that_are_picked_by_position():
     assert found.model.predict(table) == approx(pipeline.fit(table, Y).predict(table))
 
 
-def test_a_classifier_is_scored_on_its_probabilities():
-    labels = (Y > 0).astype(int)
-    found = audit(LogisticRegression(), X, labels)
-    expected = LogisticRegression().fit(X, labels).predict_proba(X)[:, 1]
+def test_a_column_that_we_cannot_read_still_reaches_the_pipeline():
+    table = pd.DataFrame({"a": X[:, 0], "tags": [["tag"] * int(value > 0) for value in X[:, 1]]})
+    count = FunctionTransformer(lambda rows: rows.assign(tags=rows["tags"].map(len)))
+    pipeline = make_pipeline(count, Ridge())
+    assert audit(pipeline, table, Y).model.predict(table) == approx(
+        pipeline.fit(table, Y).predict(table)
+    )
+
+
+@pytest.mark.parametrize(("no", "yes"), [(0, 1), (False, True), ("well", "ill"), (1, 2)])
+def test_a_classifier_is_scored_on_its_probabilities(no, yes):
+    is_yes = Y > 0
+    labels, classifier = np.where(is_yes, yes, no), LogisticRegression(class_weight={yes: 2})
+    found = audit(classifier, X, labels, positive=str(yes))
+    expected = classifier.fit(X, labels).predict_proba(X)[:, list(classifier.classes_).index(yes)]
     assert found.model.predict(X) == approx(expected)
-    brier_skill = 1 - np.mean((labels - expected) ** 2) / labels.var()
+    brier_skill = 1 - np.mean((is_yes - expected) ** 2) / is_yes.var()
     assert found.candidate("LogisticRegression").train.r2 == approx(brier_skill)
 
 

@@ -16,16 +16,21 @@ _STENCIL = np.array([-2e-3, 0, 2e-3])
 
 
 def adjusted_r2(rss: float, tss: float, rows: int, rank: int) -> float:
+    """Return R² with each sum of squares divided by its degrees of freedom."""
     return 1 - rss / tss * (rows - 1) / (rows - rank)
 
 
 def deviance(rss: float, rows: int, log_weights: float) -> float:
-    """Minus twice the Gaussian log-likelihood at its maximum."""
+    """Return minus twice the Gaussian log-likelihood at its maximum."""
     return rows * (math.log(2 * math.pi * rss / rows) + 1) - log_weights
 
 
 def log_bayes_factor(unexplained: float, rows: int, rank: int) -> float:
-    """JZS against the intercept alone, at 1 - R². The trapezoid rule runs over log g."""
+    """Return the log Jeffreys-Zellner-Siow Bayes factor against the intercept alone.
+
+    `unexplained` is 1 − R². The integral over the prior's g (Liang and others, 2008) is taken by
+    the trapezoid rule in log g, on a grid that narrows to where the integrand matters.
+    """
     scale = rows / 16
     log_g = np.linspace(math.log(scale) - 12, 160, 345)
     for _ in range(3):
@@ -39,6 +44,8 @@ def log_bayes_factor(unexplained: float, rows: int, rank: int) -> float:
 
 
 class HasEvidence(Protocol):
+    """A design that gives its range of eigenvalues, and the two terms of a marginal likelihood."""
+
     @property
     def extent(self) -> tuple[float, float]: ...
 
@@ -55,6 +62,11 @@ class Evidence:
 
 
 def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
+    """Maximise a ridge prior's marginal likelihood over its penalty, with the noise profiled out.
+
+    `contrasts` is the number of rows less one, for the intercept.
+    """
+
     def profile(log_penalties: Floats) -> Floats:
         log_det, quadratic = spectrum.evidence_terms(np.exp(log_penalties))
         misfit: Floats = contrasts * (np.log(2 * np.pi * quadratic / contrasts) + 1)
@@ -81,7 +93,7 @@ def maximise_evidence(spectrum: HasEvidence, contrasts: int) -> Evidence:
 def _peak(
     profile: Callable[[Floats], Floats], high: float, at: float, low: float
 ) -> tuple[float, float]:
-    """Its height and its place, by Newton's method kept inside the bracket."""
+    """Return the height and the place of a peak, by Newton's method kept inside the bracket."""
     for _ in range(30):
         before, height, after = profile(at + _STENCIL)
         low, high = (at, high) if after > before else (low, at)
@@ -93,9 +105,21 @@ def _peak(
     return float(height), at
 
 
-def waic_terms(residual: Floats, one_minus_leverage: Floats, noise: float) -> tuple[float, int]:
-    """These rows' share of WAIC, and how many of them make it unreliable."""
+def waic_terms(residual: Floats, one_minus_leverage: Floats, w: Floats, noise: float) -> Floats:
+    """Return the sums over these rows from which `waic_with_error` works.
+
+    A row's term is −2 (its log predictive density − the posterior variance of its log density).
+    The sums are of the terms, of their squares, and of the rows that make WAIC unreliable.
+    `residual` has already been multiplied by the square roots of the weights `w`.
+    """
     leverage, squared = 1 - one_minus_leverage, residual**2 / noise
     penalty = leverage * (leverage / 2 + squared)
-    misfit = np.log(2 * np.pi * noise * (1 + leverage)) + squared / (1 + leverage)
-    return float(misfit.sum() + 2 * penalty.sum()), int(np.count_nonzero(penalty > UNRELIABLE_WAIC))
+    terms = np.log(2 * np.pi * noise * (1 + leverage) / w) + squared / (1 + leverage) + 2 * penalty
+    return np.array([terms.sum(), terms @ terms, np.count_nonzero(penalty > UNRELIABLE_WAIC)])
+
+
+def waic_with_error(sums: Floats, rows: int) -> tuple[float, float, int]:
+    """Return WAIC, its standard error √(n var(terms)), and the rows that make it unreliable."""
+    total, squares, unreliable = map(float, sums)
+    variance = max(squares - total**2 / rows, 0.0) / (rows - 1)
+    return total, math.sqrt(rows * variance), int(unreliable)

@@ -1,6 +1,6 @@
 """Verdicts on simulated tables."""
 
-from honestfit.results.simulation import Measured, SimulatedFit, SimulationResult
+from honestfit.results.simulation import Measured, SimulatedFit, SimulatedSize, SimulationResult
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import names
@@ -31,37 +31,45 @@ def title(result: SimulationResult) -> str:
 
 
 def headline(result: SimulationResult) -> str:
-    best = min(result.sizes, key=lambda size: size.unshrunk.new_mse.value)
-    worst = max(result.sizes, key=lambda size: size.unshrunk.new_mse.value)
-    low, high = (numbers.amount(size.unshrunk.new_mse.value) for size in (best, worst))
-    if best is worst:
-        return f"Unshrunk error on new rows is {low} with {names.counted(best.p, 'coefficient')}."
+    first, best = result.sizes[0], result.best
+    lowest = f"{_error(best)} with {names.counted(best.p, 'coefficient')}"
+    peak = f"without bound as coefficients near the {result.rows:,} rows"
+    if best is first:
+        return f"Unshrunk error on new rows is {lowest}, and rises {peak}."
     return (
-        f"Unshrunk error on new rows is {low} with {names.counted(best.p, 'coefficient')}, "
-        f"and peaks at {high} with {worst.p:,}."
+        f"Unshrunk error on new rows falls from {_error(first)} to {lowest}, and then rises {peak}."
     )
 
 
 def support(result: SimulationResult) -> list[str]:
-    worst = max(result.sizes, key=lambda size: size.unshrunk.new_mse.value)
+    peak = min(result.sizes, key=lambda size: abs(size.p - result.rows))
     said = [
-        f"At that size the fit scores R² {numbers.r2(worst.unshrunk.train_r2.value, 2)} on its own "
-        f"rows, and tuned ridge has an error of {numbers.amount(worst.shrunk.new_mse.value)}."
+        f"At p = n the fit scores R² {numbers.r2(peak.unshrunk.train_r2.value, 2)} on its own "
+        f"rows, and tuned ridge has an error of {numbers.amount(peak.shrunk.new_mse.value)}."
     ]
-    if abs(worst.p - result.rows) <= 1:
-        said.append("The peak has no finite expectation, so its height changes with the seed.")
-    return said
+    if (last := result.sizes[-1]).p > result.rows + 1:
+        said.append(
+            f"Past p = n the error falls again, to {_error(last)} with {last.p:,}: many fits now "
+            "pass through every row, and taking the one with the smallest coefficients is itself "
+            "a kind of shrinkage."
+        )
+    return [" ".join(said)]
+
+
+def _error(size: SimulatedSize) -> str:
+    return numbers.amount(size.unshrunk.new_mse.value)
 
 
 def theory(result: SimulationResult) -> Verdict:
-    every = (measure(size.unshrunk, name) for size in result.sizes for name in MEASURES)
+    simulated = [name for name in MEASURES if name != "bias2"]
+    every = (measure(size.unshrunk, name) for size in result.sizes for name in simulated)
     rounding = 1e-9 * max(result.noise, 1.0)
     agree = [
         abs(m.value - m.theory) <= _ERRORS * m.se + rounding for m in every if m.theory is not None
     ]
     detail = (
         "Mean squared errors of least squares. Optimism is how much the error grows when the "
-        "same rows get new noise. Theory is blank where no finite formula applies."
+        "same rows get new noise."
     )
     if not agree:
         return Verdict("No formula applies at these sizes", detail)
@@ -69,10 +77,25 @@ def theory(result: SimulationResult) -> Verdict:
     return Verdict(f"{share} checks fall within {_ERRORS} Monte Carlo errors of theory", detail)
 
 
+def trade_off(result: SimulationResult) -> str:
+    """Say where variance overtakes bias², and where their sum is least."""
+    if result.best is result.sizes[0]:
+        return "Below p = n, no predictor repays the variance that it adds"
+    bottom = f"the U of the error is lowest at p = {result.best.p:,}"
+    if result.crossing is None or result.crossing is result.sizes[0]:
+        return names.capital(bottom)
+    return f"Variance overtakes bias² by p = {result.crossing.p:,}, and {bottom}"
+
+
 def shrinkage(result: SimulationResult) -> Verdict:
-    wins = sum(size.shrunk.new_mse.value < size.unshrunk.new_mse.value for size in result.sizes)
+    with_slopes = [size for size in result.sizes if size.p > 1]
+    wins = sum(size.shrunk.new_mse.value < size.unshrunk.new_mse.value for size in with_slopes)
+    largest_error = max(size.shrunk.new_mse.se for size in result.sizes)
     return Verdict(
-        f"Shrinkage lowers the error on new rows at {wins} of "
-        f"{names.counted(len(result.sizes), 'size')}",
-        f"Error on new rows = noise ({result.noise:g}) + bias² + variance.",
+        trade_off(result),
+        f"Error on new rows = noise ({result.noise:g}) + bias² + variance. Bias is how far the "
+        "average fit lies from the truth, and variance is how much the fit changes from table to "
+        f"table. Ridge trades variance for bias, and wins at {wins} of "
+        f"{names.counted(len(with_slopes), 'size')}; its Monte Carlo errors are at most "
+        f"{largest_error:.2g}.",
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ class Refitted:
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
         raise InputError("Only the model that audit returns has prediction intervals.")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
         raise InputError("honestfit saves only its own models. Yours is result.model.estimator.")
 
 
@@ -126,9 +126,9 @@ class _Learner:
 def audit_user_estimator(estimator: Any, data: Any, y: Any, options: AuditOptions) -> AuditResult:
     """Audit the table as usual, but give the headline to the user's estimator."""
     _check_input(estimator, data, options)
-    job = open_job(data, y, options, text_suffices=True)
+    job, unreadable = _open(data, y, options)
     whole = user_table.as_table(data)
-    hidden = user_table.hidden_positions(estimator, job)
+    hidden = user_table.hidden_positions(estimator, job, unreadable)
     table, test = user_table.without(whole, hidden), options.test
     layout = user_table.column_names(table), table.shape[-1], hidden
     if test is not None:
@@ -166,8 +166,22 @@ def _check_input(estimator: Any, data: Any, options: AuditOptions) -> None:
             raise InputError("An estimator needs its table in memory. Pass a frame or an array.")
     if options.save is not None:
         raise InputError("honestfit saves only its own models. Leave out save=.")
+    if options.use is not None or options.predict is not None:
+        raise InputError("audit_estimator returns your estimator. Leave out use= and predict=.")
     if options.weights is not None:
         check_takes_weights(estimator)
+
+
+def _open(data: Any, y: Any, options: AuditOptions) -> tuple[Job, list[str]]:
+    """Open the table for our own models, and name the columns that only the estimator can read."""
+    try:
+        return open_job(data, y, options, text_suffices=True), []
+    except InputError:
+        unreadable = user_table.unreadable_names(data, y, options)
+        if not unreadable:
+            raise
+    options = replace(options, drop=(*options.drop, *unreadable))
+    return open_job(data, y, options, text_suffices=True), unreadable
 
 
 def _classifies(estimator: Any) -> bool:

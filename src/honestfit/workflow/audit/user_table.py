@@ -8,7 +8,12 @@ import numpy as np
 import polars as pl
 from sklearn.compose import ColumnTransformer
 
+from honestfit.errors import InputError
 from honestfit.features.selection import named_like_an_id
+from honestfit.options.commands import AuditOptions
+from honestfit.options.reading import ReadOptions
+from honestfit.tables.needs import Needs
+from honestfit.tables.opening import open_table
 from honestfit.workflow.audit.user_parts import parts
 from honestfit.workflow.job import Job
 
@@ -36,14 +41,27 @@ def column(table: Any, position: int) -> Any:
     return narwhals.from_native(table)[:, position].to_numpy()
 
 
-def hidden_positions(estimator: Any, job: Job) -> frozenset[int]:
+def unreadable_names(data: Any, y: Any, options: AuditOptions) -> list[str]:
+    """Return the predictors of a frame that our reader refuses, such as a column of lists."""
+    roles = (y, options.weights, options.group, options.time, options.split)
+    taken = {*options.drop, *options.keep, *(role for role in roles if isinstance(role, str))}
+    unreadable = []
+    for name in column_names(data):
+        try:
+            open_table({name: data[name]}, ReadOptions.taken_from(options), Needs())
+        except InputError:
+            unreadable.append(str(name))
+    return [name for name in unreadable if name not in taken]
+
+
+def hidden_positions(estimator: Any, job: Job, unreadable: Collection[str]) -> frozenset[int]:
     """Return the positions of the columns that the estimator must not see.
 
     Those are the target, the other roles and the dropped columns. A column that is named like an
     id and differs in every row would leak the table's order, so it is hidden too, unless the
     estimator asks for it by name or picks its columns by position.
     """
-    offered = {each.name for each in job.offered}
+    offered = {each.name for each in job.offered} | {name.strip() for name in unreadable}
     ids = {
         each.name
         for each in job.offered
