@@ -73,13 +73,15 @@ def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderRe
 
 @estimator_function(AuditOptions)
 def audit_estimator(estimator: Any, X: Any, y: Any, *, options: AuditOptions) -> AuditResult:
-    """Give a scikit-learn regressor or pipeline the verdict of `audit`, beside our own models.
+    """Give your own regressor or binary classifier the verdict of `audit`, beside our models.
 
     Parameters
     ----------
-    estimator : scikit-learn regressor
-        Cloned and refitted whole in each fold. It is never changed.
+    estimator : anything with `fit` and `predict`, such as a pipeline, search or ensemble
+        Cloned and refitted whole in each fold, with any weights and groups. It is never changed.
+        A classifier is scored on `predict_proba`.
     X : frame or array of shape (rows, columns)
+        The estimator gets every column, free text included, except roles, ids and `drop`.
     y : array of shape (rows,), or the name of a column of X
     **options
         As for `audit`.
@@ -145,7 +147,12 @@ def demo() -> AuditResult:
 
 
 def simulate(
-    *, rows: int = 50, signals: int = 4, noise: float = 1.0, runs: int = 400, seed: int = 0
+    *,
+    rows: int = 50,
+    signals: int | None = None,
+    noise: float = 1.0,
+    runs: int = 400,
+    seed: int = 0,
 ) -> SimulationResult:
     """Measure bias², variance and optimism as p/n grows through 1, beside the theory.
 
@@ -153,8 +160,9 @@ def simulate(
     ----------
     rows : int
         Training rows in each simulated table.
-    signals : int
-        Predictors that carry the signal, whose variance is 1. The others are pure noise.
+    signals : int, optional
+        Predictors that share the signal, whose variance is 1. The others are pure noise. By
+        default there is one for every five rows.
     noise : float
         The variance of the noise.
     runs : int
@@ -165,7 +173,7 @@ def simulate(
     if not (isinstance(noise, int | float) and 0 < noise < 1e12):
         raise InputError(f"--noise must be a variance above 0, not {noise!r}.")
     signals, runs = (
-        whole_number("signals", signals, 1, 2 * rows),
+        whole_number("signals", rows // 5 if signals is None else signals, 1, 2 * rows),
         whole_number("runs", runs, 10, 100_000),
     )
     return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))

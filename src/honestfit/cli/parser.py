@@ -71,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
     simulate = command("simulate", "bias, variance and optimism, against theory")
     add = simulate.add_argument
     add("--rows", type=int, metavar="N", help="training rows (default 50)")
-    add("--signals", type=int, metavar="K", help="predictors that matter (default 4)")
+    add("--signals", type=int, metavar="K", help="predictors that matter (default rows / 5)")
     add("--noise", type=float, metavar="VAR", help="noise variance; the signal's is 1 (default 1)")
     add("--runs", type=int, metavar="N", help="tables to simulate (default 400)")
     add("--seed", type=int, metavar="N", help="default 0")

@@ -52,7 +52,7 @@ class RegressionScores:
 @dataclass(frozen=True, eq=False)
 class _Pass:
     evaluation: Evaluation  # training errors, then held-out errors where a shortcut gives them
-    sums: Floats  # per entry: WAIC, rows that make it unreliable, rows of leverage one
+    sums: Floats  # per entry: the three sums of `waic_terms`, then the rows of leverage one
     alone: list[list[int]]
     log_weights: float
     doubtful: list[tuple[int, Chunk]]  # entries, and their rows of leverage one or nearly
@@ -120,14 +120,14 @@ def score_regressions(
             reasons["loo"] = failed[str(j)]
         criteria = {}
         if entry.with_criteria:
-            sums = seen.sums[j, :2], seen.log_weights
+            sums = seen.sums[j, :3], seen.log_weights
             criteria = criteria_of(rows, entry.solution, evidence[j], *sums, reasons)
         scores = {
             side: found.scores(place, rows.y_mean if side == "test" else None)
             for side, (found, place) in places[j].items()
         }
         points = {side: found.points(place) for side, (found, place) in places[j].items()}
-        alone = int(seen.sums[j, 2]), tuple(seen.alone[j])
+        alone = int(seen.sums[j, 3]), tuple(seen.alone[j])
         assessed.append(RegressionScores(models[j], scores, points, criteria, reasons, *alone))
     return assessed, seen.evaluation
 
@@ -152,7 +152,7 @@ def _visit(
     scorer: Scorer,
 ) -> _Pass:
     """Compute every regression's residuals, leave-one-out errors and WAIC terms on one chunk."""
-    count, sums, alone, doubtful = len(solved), np.zeros((len(solved), 3)), [], []
+    count, sums, alone, doubtful = len(solved), np.zeros((len(solved), 4)), [], []
     errors = np.empty((count * (1 if scheme.endswith(("folds", "forward")) else 2), len(chunk)))
     # A rung and its ridge share a solution, whose leverages are the dear part.
     wanted: dict[int, list[float]] = {}
@@ -171,14 +171,16 @@ def _visit(
             errors[count + j] = solution.without_units(chunk, penalty)
         if optimum and optimum.noise:
             at = place(optimum.penalty)
-            sums[j, :2] = waic_terms(rows.residual[at], rows.one_minus_leverage[at], optimum.noise)
+            sums[j, :3] = waic_terms(
+                rows.residual[at], rows.one_minus_leverage[at], chunk.w, optimum.noise
+            )
         one_minus_leverage = rows.one_minus_leverage[place(penalty)]
         if isinstance(solution, ColumnSolution) and one_minus_leverage.min() < leverage_resolution(
             solution
         ):
             doubtful.append((j, chunk.take(one_minus_leverage < leverage_resolution(solution))))
         leverage_one = chunk.row[one_minus_leverage == 0]
-        sums[j, 2] = len(leverage_one)
+        sums[j, 3] = len(leverage_one)
         alone.append((leverage_one[:EXAMPLE_ROWS] + 1).tolist())
     log_weights = 0.0
     if (chunk.w != 1).any():

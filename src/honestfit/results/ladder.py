@@ -62,6 +62,7 @@ class Regression:
     log_bf: float | None = None
     log_evidence: float | None = None
     waic: float | None = None
+    waic_se: float | None = None
     waic_unreliable_rows: int | None = None  # rows whose WAIC penalty is over 0.4
     reasons: dict[str, str] = field(default_factory=dict)
     # Keyed by "train", "loo" and "test"; every fit uses the same rows.

@@ -46,7 +46,7 @@ def _rung(result: LadderResult, rung: Rung) -> _Row:
     if result.ladder[-1].n_coefficients >= 2**63:
         row["n_coefficients"] = float(rung.n_coefficients)
     row |= _scores(result, train=rung.train, loo=rung.loo, test=rung.test)
-    return row | _pick(rung, names.CRITERIA)
+    return row | _pick(rung, (*names.CRITERIA, "waic_se"))
 
 
 def _candidate(result: AuditResult, candidate: Candidate) -> _Row:

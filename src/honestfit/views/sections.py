@@ -117,8 +117,8 @@ def simulation_verdict(result: SimulationResult) -> list[Block]:
     return [Text(simulation.headline(result), "lead"), *texts(simulation.support(result))]
 
 
-def simulation_theory(result: SimulationResult) -> list[Block]:
-    return [*simulation.theory(result).blocks(), simulation_tables.theory(result)]
+def simulation_theory(result: SimulationResult, sizes: slice = slice(None)) -> list[Block]:
+    return [*simulation.theory(result).blocks(), simulation_tables.theory(result, sizes=sizes)]
 
 
 def simulation_shrinkage(result: SimulationResult) -> list[Block]:

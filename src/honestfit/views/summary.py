@@ -5,7 +5,7 @@ from honestfit.results.display import Result
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
-from honestfit.views import sections
+from honestfit.views import lesson, sections
 from honestfit.views.blocks import Block, Text
 from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
@@ -30,8 +30,8 @@ def summary(result: Result) -> list[Block]:
     return [
         Text(simulation.title(result), "title"),
         *sections.simulation_verdict(result),
-        *sections.simulation_theory(result),
         *sections.simulation_shrinkage(result),
+        *sections.simulation_theory(result, slice(None, None, 6)),
     ]
 
 
@@ -54,10 +54,9 @@ def _ladder(result: LadderResult) -> list[Block]:
 
 
 def _audit(result: AuditResult) -> list[Block]:
-    blocks: list[Block] = []
+    blocks = sections.verdict(result)
     if result.run.about:
-        blocks += [*sections.lesson(result), Text(audit.cure(result), "heading")]
-    blocks += sections.verdict(result)
+        return [*sections.lesson(result), *lesson.criteria(result), *lesson.cures(result), *blocks]
     blocks += _formulas(result)
     blocks += ladder.flexibility(result).blocks()
     blocks += [ladder_tables.overview(result), *sections.ladder_notes(result)]

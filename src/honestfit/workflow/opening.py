@@ -23,8 +23,12 @@ from honestfit.workflow.target import read_target
 from honestfit.workflow.test_table import with_test_table
 
 
-def open_job(data: Any, target: Any, options: LadderOptions) -> Job:
-    """Read the table, give each column its role, and split the rows for training and testing."""
+def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool = False) -> Job:
+    """Read the table, give each column its role, and split the rows for training and testing.
+
+    With `text_suffices`, free text is kept as a category where nothing else is left to predict
+    from, since a user's estimator may be able to read it.
+    """
     check_outputs({**vars(options), "data": data})
     reading, audits = ReadOptions.taken_from(options), isinstance(options, AuditOptions)
     if target is None:
@@ -72,6 +76,9 @@ def open_job(data: Any, target: Any, options: LadderOptions) -> Job:
     if not prepared.rows.encoding.layout.names and time_alone:
         offered = tuple(c for c in source.columns if c in offered or c in time_alone)
         prepared = prepare(source, roles, offered, preparation)
+    if not prepared.rows.encoding.layout.names and text_suffices:
+        text = {c.name for c in offered if c.kind == "category" and not names_subjects(c.name)}
+        prepared = prepare(source, roles, offered, replace(preparation, keep=kept | text))
     _check_prepared(source, roles, prepared, options)
     if options.test is not None:
         prepared = with_test_table(prepared, options.test, reading)

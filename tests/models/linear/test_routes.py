@@ -115,6 +115,7 @@ def test_evidence_and_waic_follow_their_definitions():
         pointwise = stats.norm(0, np.sqrt(noise + v)).logpdf(e) - (v**2 / 2 + e**2 * v) / noise**2
         assert rung.log_evidence == approx(-best.fun, abs=1e-7)
         assert rung.waic == approx(-2 * pointwise.sum(), rel=1e-5)
+        assert rung.waic_se == approx(2 * np.sqrt(n * pointwise.var(ddof=1)), rel=1e-5)
 
 
 @pytest.mark.parametrize("order", [1, 3])

@@ -11,7 +11,7 @@ from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
-from honestfit.views import sections
+from honestfit.views import lesson, sections
 from honestfit.views.blocks import Block, Cell, Table, Text, label
 from honestfit.views.plotting import scatter, squares
 from honestfit.views.plotting.catalogue import drawings
@@ -66,11 +66,12 @@ def outline(result: Result) -> Outline:
 def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
     flexibility = ladder.flexibility(result)
     moving: list[Part] = [moved] if (moved := slider(result)) else []
-    if result.run.about:
-        lesson: list[Part] = [*sections.lesson(result), *moving, *figure("error")]
+    if isinstance(result, AuditResult) and result.run.about:
+        taught: list[Part] = [*sections.lesson(result), *moving, *figure("error")]
+        taught += [*lesson.criteria(result), *lesson.cures(result)]
         errors: list[Part] = []
     else:
-        lesson = []
+        taught = []
         drawn = [*moving, *figure("error")]
         errors = [*ladder.lesson(result).blocks(), *drawn] if drawn else []
     if isinstance(result, AuditResult):
@@ -85,7 +86,7 @@ def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
             {},
         )
     body: Sections = {
-        "The lesson": lesson,
+        "The lesson": taught,
         "Before you quote it": [*sections.checks(result), *sections.left_out(result)],
         "Your formulas": [
             b for f in result.formulas for b in sections.formula(result, f, _MOST_TERMS)

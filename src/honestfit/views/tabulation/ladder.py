@@ -85,13 +85,14 @@ def criteria(result: LadderResult) -> Table:
             value = getattr(fit, key)
             text = numbers.r2(value) if key == "adj_r2" else numbers.fixed(value, 1)
             line.append(Cell(text, value, fit is _best_by(result, key)))
-        return line
+        return [*line, Cell(numbers.fixed(fit.waic_se, 1), fit.waic_se)]
 
     rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
     rows += [row(Cell(fit.formula), fit) for fit in result.formulas if fit.train]
     picks = (result.picks.get(key) for key in names.CRITERIA)
-    rows.append([Cell("picks order"), *map(cells.count, picks)])
-    return Table([label(), *map(Column, names.CRITERIA.values())], rows, _scale(result))
+    rows.append([Cell("picks order"), *map(cells.count, picks), Cell("")])
+    titles = [*names.CRITERIA.values(), "its s.e."]
+    return Table([label(), *map(Column, titles)], rows, _scale(result))
 
 
 def repeats(result: LadderResult, repeated: Repeats) -> Table:

@@ -153,14 +153,6 @@ def _simpler_model(result: AuditResult) -> list[str]:
     return [f"A simpler model is as good: {simpler.label}."]
 
 
-def cure(result: AuditResult) -> str:
-    """The demo's turn from the lesson to the verdict."""
-    test, unshrunk = result.recommended.test, ladder.r2_by_order(result, "test")
-    if test and test.r2 is not None and all(test.r2 > r2 for r2 in unshrunk.values()):
-        return "The cure is to shrink the coefficients, which beats every rung on the test rows"
-    return "The same rows, with shrinkage"
-
-
 def label_of(result: LadderResult, name: str) -> str:
     """Words for a model that a paired difference names."""
     found = find(result, name) if isinstance(result, AuditResult) else None
