@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
@@ -114,11 +114,18 @@ class Encoding:
         return np.isnan(inputs.numbers[self.has_gaps]).astype(np.float64)
 
     def widths(self, *, contrasts: bool = True) -> list[int]:
-        """Return the number of columns in each predictor's block."""
+        """Return the number of columns in each predictor's block: 0 for an indirect one."""
         widths = [1] * len(self.layout.names)
         for j, levels in zip(self.layout.categorical, self.layout.levels, strict=True):
             widths[j] = len(levels) - contrasts
+        for name in self.layout.indirect:
+            widths[self.layout.names.index(name)] = 0
         return widths
+
+    @cached_property
+    def _is_direct(self) -> Bools:
+        """For each number, whether a linear design has a column for it."""
+        return np.array([n not in self.layout.indirect for n in self.layout.number_names], bool)
 
     def blocks(self, *, contrasts: bool = True) -> list[slice]:
         """Return where each predictor lies in `codes`."""
@@ -128,19 +135,24 @@ class Encoding:
     def codes(self, inputs: Inputs, *, contrasts: bool = True, clamp: bool = False) -> Floats:
         """Return every predictor's block in the table's order, of shape (sum of widths, rows)."""
         numbers = self.number_codes(inputs, clamp=clamp)
+        if self.layout.indirect:
+            numbers = numbers[self._is_direct]
         if not self.layout.categorical:
             return numbers
         blocks = self.blocks(contrasts=contrasts)
         codes = np.empty((blocks[-1].stop, len(inputs)))
-        codes[[blocks[j].start for j in self.layout.numeric]] = numbers
+        codes[[blocks[j].start for j in compress(self.layout.numeric, self._is_direct)]] = numbers
         for category, j in enumerate(self.layout.categorical):
-            level = inputs.codes[category]
-            codes[blocks[j]] = self.level_codes(category, level, contrasts=contrasts)
+            if self.layout.names[j] not in self.layout.indirect:
+                level = inputs.codes[category]
+                codes[blocks[j]] = self.level_codes(category, level, contrasts=contrasts)
         return codes
 
     def outside_range(self, inputs: Inputs) -> Bools:
         """Mark the values outside the training range, in shape (numeric predictors, rows)."""
-        return (inputs.numbers < self.low[:, None]) | (inputs.numbers > self.high[:, None])
+        outside = (inputs.numbers < self.low[:, None]) | (inputs.numbers > self.high[:, None])
+        outside[~self._is_direct] = False  # a later date has the same calendar
+        return outside
 
     def extreme_rows(self) -> Inputs:
         """Return two made-up rows: the lowest numbers and first levels, then the opposite."""

@@ -1,7 +1,9 @@
 """Which predictors there are, and how a batch of a table becomes their arrays."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import cast, get_args
 
 import numpy as np
@@ -15,15 +17,35 @@ from honestfit.tables.source import Source
 from honestfit.tables.values.levels import gap_position, match_levels
 
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
+LARGE_CATEGORY = 255  # levels, past which the shrunk models pool a category
+
+
+class _LevelIndex:
+    """Finds labels among one category's levels, without going through them for every batch."""
+
+    def __init__(self, levels: tuple[str, ...]) -> None:
+        self._levels, self.gap = levels, gap_position(levels)
+        self._exact = {label: position for position, label in enumerate(levels)}
+
+    def positions(self, labels: list[str]) -> Ints:
+        found = np.fromiter(map(self._exact.get, labels, repeat(-1)), np.int64, len(labels))
+        if others := np.flatnonzero(found < 0).tolist():
+            found[others] = match_levels(self._levels, [labels[index] for index in others])
+        return found
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The predictors in the table's order, and the levels of each categorical one."""
+    """The predictors in the table's order, and the levels of each categorical one.
+
+    An `indirect` predictor has no column in a linear design, and serves only through what is
+    derived from it. It is a category with too many levels, or the dates that order the rows.
+    """
 
     names: tuple[str, ...]
     kinds: tuple[Kind, ...]
     levels: tuple[tuple[str, ...], ...]
+    indirect: frozenset[str] = frozenset()
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -43,6 +65,37 @@ class Layout:
     def category_names(self) -> list[str]:
         return [self.names[j] for j in self.categorical]
 
+    @cached_property
+    def direct_names(self) -> list[str]:
+        """The predictors that `.` stands for in a formula."""
+        return [name for name in self.names if name not in self.indirect]
+
+    @cached_property
+    def predictor_names(self) -> tuple[str, ...]:
+        """The predictors as the user counts them: without dates that only give a calendar."""
+        only_a_calendar = self.indirect.intersection(self.number_names)
+        return tuple(name for name in self.names if name not in only_a_calendar)
+
+    def without(self, names: Collection[str]) -> "Layout":
+        """Return the layout of the other predictors."""
+        kept = [j for j, name in enumerate(self.names) if name not in names]
+        categories = zip(self.category_names, self.levels, strict=True)
+        return Layout(
+            tuple(self.names[j] for j in kept),
+            tuple(self.kinds[j] for j in kept),
+            tuple(levels for name, levels in categories if name not in names),
+            self.indirect.difference(names),
+        )
+
+    def with_predictor(self, name: str, levels: tuple[str, ...] = ()) -> "Layout":
+        """Append a category with these levels, or a number. A name that is taken gets a prime."""
+        while name in self.names:
+            name += "'"
+        if not levels:
+            return replace(self, names=(*self.names, name), kinds=(*self.kinds, "number"))
+        names, all_levels = (*self.names, name), (*self.levels, levels)
+        return replace(self, names=names, kinds=(*self.kinds, "category"), levels=all_levels)
+
     def values_of(self, inputs: Inputs, predictor: int) -> Floats | Ints:
         """Return a view of one predictor's numbers or level codes."""
         if self.kinds[predictor] == "category":
@@ -57,7 +110,10 @@ class Layout:
     def as_named_in(self, source: Source) -> "Layout":
         """Return the same predictors, spelled as another table spells them."""
         names = tuple(source.find(name, "the model needs it").name for name in self.names)
-        return self if names == self.names else replace(self, names=names)
+        if names == self.names:
+            return self
+        indirect = frozenset(names[self.names.index(name)] for name in self.indirect)
+        return replace(self, names=names, indirect=indirect)
 
     def read(self, batch: Batch) -> Inputs:
         labels = [batch.labels(name) for name in self.category_names]
@@ -66,13 +122,18 @@ class Layout:
     def code(self, numbers: Floats, labels: list[Labels]) -> Inputs:
         """Replace each label by the position of its level, or by -1 if training never saw it."""
         codes = np.empty((len(labels), numbers.shape[1]), dtype=np.int64)
-        for row, seen, levels in zip(codes, labels, self.levels, strict=True):
-            row[:] = np.append(match_levels(levels, seen.names), gap_position(levels))[seen.codes]
+        for row, seen, index in zip(codes, labels, self._indexes, strict=True):
+            row[:] = np.append(index.positions(seen.names), index.gap)[seen.codes]
         return Inputs(numbers, codes)
+
+    @cached_property
+    def _indexes(self) -> list[_LevelIndex]:
+        return [_LevelIndex(levels) for levels in self.levels]
 
     def state(self) -> StateDict:
         levels = [{"labels": labels} for labels in self.levels]
-        return {"names": self.names, "kinds": self.kinds, "levels": levels}
+        indirect = sorted(self.indirect)
+        return {"names": self.names, "kinds": self.kinds, "levels": levels, "indirect": indirect}
 
     @classmethod
     def from_state(cls, state: State) -> "Layout":
@@ -80,7 +141,9 @@ class Layout:
         require(len(set(names)) == len(kinds) and set(kinds) <= set(get_args(Kind)), "predictor")
         levels = [part.texts("labels") for part in state.parts("levels", kinds.count("category"))]
         require(all(levels), "level")
-        return cls(names, cast(tuple[Kind, ...], kinds), tuple(levels))
+        indirect = frozenset(state.texts("indirect") if state.has("indirect") else ())
+        require(indirect <= set(names), "predictor")
+        return cls(names, cast(tuple[Kind, ...], kinds), tuple(levels), indirect)
 
     def inputs_from_state(self, state: State) -> Inputs:
         """Read the rows that `Inputs.state` wrote."""

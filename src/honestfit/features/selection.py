@@ -9,7 +9,7 @@ import numpy as np
 from honestfit.data.chunk import Chunk
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
-from honestfit.features.layout import GAP_LEVEL, Layout
+from honestfit.features.layout import GAP_LEVEL, LARGE_CATEGORY, Layout
 from honestfit.features.moments import ColumnMoments, learn_encoding
 from honestfit.features.survey import MAX_LEVELS, Survey
 from honestfit.phrases import listed
@@ -35,6 +35,7 @@ class Predictors:
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
     ticks: frozenset[str]  # the constants that are filled in some rows and blank in others
+    too_varied: tuple[str, ...]  # categories whose labels the memory cannot hold
 
 
 def named_like_an_id(name: str) -> bool:
@@ -46,9 +47,16 @@ def names_subjects(name: str) -> bool:
 
 
 def choose_predictors(
-    survey: Survey, columns: Sequence[Column], keep: Collection[str], standardize: bool
+    survey: Survey,
+    columns: Sequence[Column],
+    keep: Collection[str],
+    standardize: bool,
+    calendar_only: str | None = None,
 ) -> Predictors:
-    """Remove constants and identifiers, unless they are in `keep`, and encode the rest."""
+    """Remove constants and identifiers, unless they are in `keep`, and encode the rest.
+
+    `calendar_only` names a column of dates that serves only through its calendar parts.
+    """
     numeric = [column for column in columns if column.kind != "category"]
     categorical = [column for column in columns if column.kind == "category"]
     check_magnitudes(survey.numbers, [column.name for column in numeric])
@@ -70,18 +78,24 @@ def choose_predictors(
         elif len(set(labels := survey.sampled_labels(j))) == len(labels) > 2:
             identifiers.add(column.name)
     removed = (constants | identifiers) - set(keep)
-    encoding, sample = encode(survey, columns, removed, standardize)
+    unlisted = [c.name for c, seen in zip(categorical, survey.levels, strict=True) if seen is None]
+    encoding, sample = encode(survey, columns, removed.union(unlisted), standardize, calendar_only)
     return Predictors(
         encoding,
         sample,
         tuple(column.name for column in columns if column.name in identifiers & removed),
         tuple(column.name for column in columns if column.name in constants & removed),
         frozenset(ticks & removed),
+        tuple(name for name in unlisted if name not in removed),
     )
 
 
 def encode(
-    survey: Survey, columns: Sequence[Column], removed: Collection[str], standardize: bool
+    survey: Survey,
+    columns: Sequence[Column],
+    removed: Collection[str],
+    standardize: bool,
+    calendar_only: str | None,
 ) -> tuple[Encoding, Chunk]:
     """Return the encoding of the columns that are not `removed`, and the sample under it."""
     numeric = [column.name for column in columns if column.kind != "category"]
@@ -91,22 +105,33 @@ def encode(
     orders = {column.name: filter(None, column.order) for column in columns}
     levels, level_weights = [], []
     for j in categories:
-        if (weights := survey.levels[j]) is None:
-            raise InputError(
-                f"Column {categorical[j]!r} has more than {MAX_LEVELS:,} different labels. Leave "
-                "it out with --drop, or give it to --group if it names people or sites."
-            )
+        weights = survey.levels[j]
+        assert weights is not None
         declared = [level for level in orders[categorical[j]] if level in weights]
         levels.append((*declared, *sorted(set(weights).difference(declared), key=_level_order)))
         level_weights.append(np.array([weights[level] for level in levels[-1]], dtype=np.float64))
     kept = [column for column in columns if column.name not in removed]
     layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), tuple(levels))
+    indirect = _too_many_levels(layout) | {calendar_only}.intersection(layout.names)
+    layout = replace(layout, indirect=frozenset(filter(None, indirect)))
     parts = []
     for chunk, labels in survey.sample:
         inputs = layout.code(chunk.numbers[numbers], [labels[j] for j in categories])
         parts.append(replace(chunk, numbers=inputs.numbers, codes=inputs.codes))
     rows, moments = int(survey.cell_sizes.sum()), survey.numbers.select(numbers)
     return learn_encoding(layout, moments, level_weights, rows, standardize), Chunk.join(parts)
+
+
+def _too_many_levels(layout: Layout) -> set[str]:
+    """Name the large categories that a linear design has no room for, the smaller going first."""
+    sizes = sorted(zip(map(len, layout.levels), layout.category_names, strict=True))
+    left_out, total = set(), 0
+    for size, name in sizes:
+        if size > LARGE_CATEGORY:
+            total += size
+            if total > MAX_LEVELS:
+                left_out.add(name)
+    return left_out
 
 
 def check_magnitudes(moments: ColumnMoments, names: Sequence[str]) -> None:

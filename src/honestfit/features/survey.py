@@ -17,7 +17,13 @@ from honestfit.features.rows import Reader
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Column, Labels
 
-MAX_LEVELS = 2_000
+MAX_LEVELS = 2_000  # of the large categories in a linear design, taken together
+_BYTES_PER_LEVEL, _LEVELS_ALWAYS_KEPT = 1_000, 250_000
+
+
+def most_labels(memory: int) -> int:
+    """Return how many different labels one column may have before it is left out."""
+    return max(_LEVELS_ALWAYS_KEPT, memory // _BYTES_PER_LEVEL)
 
 
 def sample_rows(columns: int) -> int:
@@ -31,17 +37,20 @@ class Survey:
 
     numbers: ColumnMoments
     y_moments: ColumnMoments
-    levels: list[Counter[str] | None]  # weight by label; None past MAX_LEVELS
+    levels: list[Counter[str] | None]  # weight by label; None past `most_labels`
+    most_labels: int
     cell_sizes: Ints
     test_rows: int
     sample: list[tuple[Chunk, list[Labels]]]  # levels are not yet known, so chunks have no codes
 
     def merge(self, later: "Survey") -> "Survey":
         self.sample.extend(later.sample)
+        pairs = zip(self.levels, later.levels, strict=True)
         return Survey(
             self.numbers.merge(later.numbers),
             self.y_moments.merge(later.y_moments),
-            [_merge_levels(a, b) for a, b in zip(self.levels, later.levels, strict=True)],
+            [_merge_levels(a, b, self.most_labels) for a, b in pairs],
+            self.most_labels,
             self.cell_sizes + later.cell_sizes,
             self.test_rows + later.test_rows,
             self.sample,
@@ -64,6 +73,7 @@ class Surveyor:
     columns: Sequence[Column]
     cells: int
     sample_share: float
+    most_labels: int
 
     @property
     def names(self) -> list[str]:
@@ -92,6 +102,7 @@ class Surveyor:
             numbers=ColumnMoments.of(numbers, chunk.w),
             y_moments=ColumnMoments.of(chunk.y[None], chunk.w),
             levels=[_level_weights(column, index, chunk.w) for column in labels],
+            most_labels=self.most_labels,
             cell_sizes=np.bincount(chunk.cell, minlength=self.cells),
             test_rows=test_rows,
             sample=[(sample, [_take(column, sample.row - batch.start) for column in labels])],
@@ -112,17 +123,16 @@ def _take(labels: Labels, index: Ints) -> Labels:
     return Labels(codes[:-1] - 1, [labels.names[code] for code in used[1:].tolist()])
 
 
-def _level_weights(labels: Labels, index: Ints, w: Floats) -> Counter[str] | None:
-    weights = np.bincount(labels.codes[index] + 1, w, minlength=1)
-    present = np.flatnonzero(weights).tolist()
-    if len(present) > MAX_LEVELS:
-        return None
-    names = [GAP_LEVEL, *labels.names]
-    return Counter({names[code]: weights[code] for code in present})
+def _level_weights(labels: Labels, index: Ints, w: Floats) -> Counter[str]:
+    weights = np.bincount(labels.codes[index] + 1, w, minlength=len(labels.names) + 1)
+    pairs = zip([GAP_LEVEL, *labels.names], weights.tolist(), strict=True)
+    return Counter({name: weight for name, weight in pairs if weight})
 
 
-def _merge_levels(earlier: Counter[str] | None, later: Counter[str] | None) -> Counter[str] | None:
+def _merge_levels(
+    earlier: Counter[str] | None, later: Counter[str] | None, most: int
+) -> Counter[str] | None:
     if earlier is None or later is None:
         return None
     earlier.update(later)
-    return earlier if len(earlier) <= MAX_LEVELS else None
+    return earlier if len(earlier) <= most else None

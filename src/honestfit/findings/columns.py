@@ -7,6 +7,7 @@ import numpy as np
 
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.prepare import Prepared
+from honestfit.features.survey import most_labels
 from honestfit.phrases import as_flags, listed
 from honestfit.results.findings import Finding
 
@@ -35,6 +36,12 @@ def _removed(table: Prepared) -> Iterator[Finding]:
     if names := table.constants:
         message = f"Removed {listed(names)}: the same value in every training row predicts nothing."
         yield Finding("constant_column", message, "note", names)
+    if names := table.too_varied:
+        message = (
+            f"Removed {listed(names)}: more than {most_labels(table.rows.memory):,} different "
+            "labels do not fit in the memory. Raise --memory if they may matter."
+        )
+        yield Finding("many_levels", message, "warning", names)
 
 
 def _sorted_columns(table: Prepared) -> Iterator[Finding]:
@@ -81,9 +88,10 @@ def _undeclared_time(table: Prepared, doubtful: bool, name: str, restarts: bool)
 
 
 def _many_levels(table: Prepared) -> Iterator[Finding]:
+    """Find the ladder's categories that have under four rows a level."""
     layout = table.rows.encoding.layout
     for name, levels in zip(layout.category_names, layout.levels, strict=True):
-        if len(levels) > max(20, table.rows.n / 4):
+        if name not in layout.indirect and len(levels) > max(20, table.rows.n / 4):
             message = (
                 f"{name} has {len(levels):,} levels in {table.rows.n:,} rows, too few rows each to "
                 "estimate without shrinkage. Drop it, or give it to --group if it names people or "

@@ -1,0 +1,1 @@
+"""Learners that give another learner calendar parts and pooled categories as predictors."""

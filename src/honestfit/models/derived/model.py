@@ -1,0 +1,35 @@
+"""A model of derived predictors that takes the user's own."""
+
+from dataclasses import dataclass
+
+from honestfit.arrays import Floats
+from honestfit.data.chunk import Inputs
+from honestfit.features.calendar import Calendar
+from honestfit.features.pooling import Pooling
+from honestfit.models.base import Model, SavableModel
+from honestfit.state import State, StateDict, require
+
+
+@dataclass(frozen=True, eq=False)
+class DerivedModel:
+    """`inner` applied to the predictors that `step` derives."""
+
+    step: Calendar | Pooling
+    inner: Model
+
+    @property
+    def contains_rows(self) -> bool:
+        return isinstance(self.inner, SavableModel) and self.inner.contains_rows
+
+    def predict(self, inputs: Inputs) -> Floats:
+        return self.inner.predict(self.step(inputs))
+
+    def state(self) -> StateDict:
+        assert isinstance(self.inner, SavableModel)
+        return {"kind": "derived", "step": self.step.state(), "inner": self.inner.state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> "DerivedModel":
+        step = state.part("step").restored()
+        require(isinstance(step, Calendar | Pooling), "step")
+        return cls(step, state.part("inner").restored())
