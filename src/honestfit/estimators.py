@@ -18,8 +18,11 @@ from honestfit.data.splits.folds import FOLDS
 from honestfit.errors import InputError
 from honestfit.features.prepare import Preparation
 from honestfit.features.single_row import as_single_row
+from honestfit.features.survey import MAX_LEVELS
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.coefficients import coefficients
+from honestfit.models.derived.learner import WithPooling, with_derived_columns
+from honestfit.models.derived.model import DerivedModel
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.linear.direct_ridge import DirectRidge
 from honestfit.models.linear.ridge import Ridge
@@ -120,7 +123,8 @@ class _Linear(_InteractionRegressor):
     @property
     def named_coef_(self) -> dict[str, float]:
         """R's term names, with coefficients in the user's units. Computed on each use."""
-        return coefficients(self.model_.model)
+        model = self.model_.model
+        return coefficients(model.inner if isinstance(model, DerivedModel) else model)
 
     @property
     def intercept_(self) -> float:
@@ -158,7 +162,7 @@ class InteractionRidge(_Linear):
 
     def _learner(self) -> Learner:
         ridge = Ridge(self.order, self.penalty, gaps=True)
-        return DirectRidge(ridge) if self.penalty else ridge
+        return WithPooling(DirectRidge(ridge) if self.penalty else ridge, most_levels=MAX_LEVELS)
 
 
 class InteractionLasso(_Linear):
@@ -202,7 +206,8 @@ class InteractionLasso(_Linear):
 
     def _learner(self) -> Learner:
         folds = whole_number("folds", self.folds, 2)
-        return Lasso(self.order, self.penalty, self.one_se, inner_folds=folds)
+        lasso = Lasso(self.order, self.penalty, self.one_se, inner_folds=folds)
+        return WithPooling(lasso, most_levels=MAX_LEVELS)
 
     def _describe(self, tuning: Tuning) -> None:
         super()._describe(tuning)
@@ -237,7 +242,7 @@ class InteractionPrior(_InteractionRegressor):
         self.order, self.penalty = order, penalty
 
     def _learner(self) -> Learner:
-        return Prior(self.order, self.penalty)
+        return with_derived_columns(Prior(self.order, self.penalty))
 
     def _describe(self, tuning: Tuning) -> None:
         super()._describe(tuning)

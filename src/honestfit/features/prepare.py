@@ -13,10 +13,11 @@ from honestfit.data.splits.assigners import TEST
 from honestfit.data.splits.copies import Copies, CopySketch
 from honestfit.data.splits.folds import FOLDS, Splits
 from honestfit.errors import InputError
+from honestfit.features.calendar import supported_parts
 from honestfit.features.layout import Layout
 from honestfit.features.rows import Reader, Rows, Stream
 from honestfit.features.selection import Predictors, check_magnitudes, choose_predictors
-from honestfit.features.survey import NO_PREDICTORS, Survey, Surveyor, sample_rows
+from honestfit.features.survey import NO_PREDICTORS, Survey, Surveyor, most_labels, sample_rows
 from honestfit.options.reading import DEFAULT_MEMORY
 from honestfit.phrases import counted
 from honestfit.tables.columns import Column
@@ -36,6 +37,7 @@ class Preparation:
     fewest_rows: int = 3
     memory: int = DEFAULT_MEMORY
     holds_out: bool = True  # if no row ever is, copies of a row need not be found
+    calendar: str | None = None  # dates that give their calendar parts, though not a predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,7 @@ class Prepared:
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
     ticks: frozenset[str]
+    too_varied: tuple[str, ...]
 
 
 def prepare(
@@ -66,20 +69,26 @@ def prepare(
     if preparation.rows is not None:
         roles = thinned(roles, census, preparation.rows, preparation.seed)
         census = take_census(source, roles)
+    calendar = None
+    if preparation.calendar and supported_parts(census.times, with_year=True):
+        given = {column.name: column for column in columns}
+        calendar = None if preparation.calendar in given else preparation.calendar
+        columns = [given.get(c.name, c) for c in source.columns if c.name in {*given, calendar}]
 
     def attempt(copies: Copies | None, keyed: Layout) -> tuple[Splits, Survey, Predictors]:
         splits = Splits.plan(
             roles, census, preparation.test_share, preparation.seed, copies, preparation.folds
         )
         share = sample_rows(len(columns)) / max(1, splits.by_row.rows - splits.by_row.held_out)
-        surveyor = Surveyor(Reader(roles, keyed, splits, ()), columns, splits.cells, share)
+        reader = Reader(roles, keyed, splits, ())
+        surveyor = Surveyor(reader, columns, splits.cells, share, most_labels(preparation.memory))
         survey = source.reduce(surveyor.names, surveyor.survey, Survey.merge, "Reading columns")
         _require_rows(source, census, int(survey.cell_sizes.sum()), preparation.fewest_rows)
         check_magnitudes(survey.y_moments, [roles.target.name])
         return (
             splits,
             survey,
-            choose_predictors(survey, columns, preparation.keep, preparation.standardize),
+            choose_predictors(survey, columns, preparation.keep, preparation.standardize, calendar),
         )
 
     def training_rows(splits: Splits, survey: Survey, chosen: Predictors) -> Rows:
@@ -97,7 +106,7 @@ def prepare(
     test = None
     if survey.test_rows:
         test = Stream(source, replace(train.stream.reader, cells=(TEST,)))
-    removed = chosen.identifiers, chosen.constants, chosen.ticks
+    removed = chosen.identifiers, chosen.constants, chosen.ticks, chosen.too_varied
     return Prepared(
         source, given_roles, preparation, train, test, survey.test_rows, census, *removed
     )

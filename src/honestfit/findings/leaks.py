@@ -79,7 +79,7 @@ def _explained_alone(encoding: Encoding, rows: Chunk) -> Floats:
         # Subjects that explain the target call for --group, which another finding says.
         if 2 * len(np.unique(codes)) < len(y) and not names_subjects(layout.names[j]):
             shares[j] = between_share(codes + 1, y)
-    return shares
+    return np.where(np.isin(layout.names, layout.predictor_names), shares, 0.0)
 
 
 def _explained_without(encoding: Encoding, rows: Chunk, removed: list[int]) -> float | None:

@@ -45,6 +45,7 @@ class Tuning:
     left_out: tuple[str, ...] = ()  # predictors that there was no room for
     cramped: bool = False  # more memory would have allowed more terms
     predictor_weights: dict[str, float] = field(default_factory=dict)
+    derived: dict[str, tuple[str, ...]] = field(default_factory=dict)  # from each column
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,6 +52,8 @@ class Candidate:
     terms: dict[str, float] = field(default_factory=dict)  # the lasso's, or the prior's products
     order_variances: tuple[float, ...] = ()  # the prior's, as shares of the target's variance
     noise_variance: float | None = None
+    # By column: the calendar parts of a date, or the numbers that a large category is pooled into.
+    derived: dict[str, tuple[str, ...]] = field(default_factory=dict)
     path: PenaltyPath | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
 
 

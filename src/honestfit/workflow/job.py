@@ -63,7 +63,7 @@ class Job:
     def column_readings(self) -> tuple[ColumnReading, ...]:
         layout = self.rows.encoding.layout
         levels = dict(zip(layout.category_names, map(len, layout.levels), strict=True))
-        role = dict.fromkeys(layout.names, "predictor")
+        role = dict.fromkeys(layout.predictor_names, "predictor")
         role |= dict.fromkeys(self.prepared.identifiers, "identifier")
         role |= dict.fromkeys(self.prepared.constants, "constant")
         given = {getattr(self.roles, name): name for name in ROLE_KINDS if name != "target"}

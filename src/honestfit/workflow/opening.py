@@ -65,6 +65,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
         seed=options.seed,
         fewest_rows=5 if audits else 3,
         memory=reading.memory_bytes,
+        calendar=next((c.name for c in time_alone if c.kind == "date" and audits), None),
     )
     prepared = prepare(source, roles, offered, preparation)
     if ticks := prepared.ticks:
@@ -73,7 +74,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
             replace(c, kind="category", note=note) if c.name in ticks else c for c in offered
         )
         prepared = prepare(source, roles, offered, preparation)
-    if not prepared.rows.encoding.layout.names and time_alone:
+    if not prepared.rows.encoding.layout.predictor_names and time_alone:
         offered = tuple(c for c in source.columns if c in offered or c in time_alone)
         prepared = prepare(source, roles, offered, preparation)
     if not prepared.rows.encoding.layout.names and text_suffices:
@@ -153,7 +154,7 @@ def _check_prepared(
 ) -> None:
     rows = prepared.rows
     if not rows.encoding.layout.names:
-        removed = listed([*prepared.identifiers, *prepared.constants])
+        removed = listed([*prepared.identifiers, *prepared.constants, *prepared.too_varied])
         taken = [name for name in (roles.group, roles.weights) if name]
         keep = (
             f"{as_flags('--keep', taken[:1])} to predict from that too" if taken else "--keep COL"

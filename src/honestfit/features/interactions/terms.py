@@ -61,14 +61,17 @@ def _affine_codes(design: Design) -> list[tuple[Floats, Floats]]:
     for j, shift, factor in zip(layout.numeric, encoding.shift, encoding.factor, strict=True):
         codes[j] = np.array([-shift * factor]), np.array([[factor]])
     for category, j in enumerate(layout.categorical):
+        if layout.names[j] in layout.indirect:
+            continue
         levels = np.arange(len(layout.levels[category]))
         table = encoding.level_codes(category, levels, contrasts=design.contrasts).T
         codes[j] = table[0], table[int(design.contrasts) :] - table[0]
-    return [codes[j] for j in sorted(codes)]
+    return [codes.get(j, (np.empty(0), np.empty(0))) for j in range(len(layout.names))]
 
 
 def factor_names(layout: Layout) -> list[str]:
     """Return a name for each number, and one for each level of each category."""
+    layout = layout.without(layout.indirect)
     levels, names = dict(zip(layout.categorical, layout.levels, strict=True)), []
     for j, name in enumerate(layout.names):
         names += [name + level_name(level) for level in levels[j]] if j in levels else [name]
@@ -87,6 +90,8 @@ def _treatment_names(design: Design) -> list[str]:
     """
     encoding = design.encoding
     blocks = encoding.blocks(contrasts=False)
-    firsts = {blocks[j].start for j in encoding.layout.categorical}
+    firsts = {
+        blocks[j].start for j in encoding.layout.categorical if blocks[j].stop > blocks[j].start
+    }
     names = ["" if at in firsts else name for at, name in enumerate(factor_names(encoding.layout))]
     return list(filter(None, names)) if design.contrasts else names

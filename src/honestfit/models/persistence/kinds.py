@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from honestfit.features.calendar import Calendar
 from honestfit.features.interactions.design import Design
+from honestfit.features.pooling import Pooling
+from honestfit.models.derived.model import DerivedModel
 from honestfit.models.lasso.model import LassoModel
 from honestfit.models.linear.model import ColumnModel, KernelModel
 from honestfit.models.prior.columns.model import BlockModel
@@ -13,6 +16,9 @@ from honestfit.state import State
 
 _KINDS: dict[str, Callable[[State], Any]] = {
     "interactions": Design.from_state,
+    "calendar": Calendar.from_state,
+    "pooling": Pooling.from_state,
+    "derived": DerivedModel.from_state,
     "linear": ColumnModel.from_state,
     "dual_linear": KernelModel.from_state,
     "lasso": LassoModel.from_state,

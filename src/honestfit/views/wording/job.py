@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from honestfit.results.audit import AuditResult
 from honestfit.results.findings import Finding
 from honestfit.results.ladder import LadderResult
 from honestfit.views.blocks import Block, Text
@@ -53,10 +54,24 @@ def reading(result: LadderResult) -> str:
         "as dates": [c.name for c in used if c.kind == "date"],
     }
     said = [f"Read {how}: {names.listed(items, 6)}." for how, items in lists.items() if items]
+    if isinstance(result, AuditResult):
+        said += _derived(result)
     unused = [c for c in result.columns if c.role in ("dropped", "identifier", "constant")]
     if unused:
         said.append(f"Not used: {names.listed([f'{c.name} ({c.role})' for c in unused], 6)}.")
     return " ".join([*said, *map(names.sentence, result.run.reading)])
+
+
+def _derived(result: AuditResult) -> list[str]:
+    """Say which calendar parts the shrunk model was given, and which categories it pooled."""
+    derived = {name: parts for each in result.candidates for name, parts in each.derived.items()}
+    dates = [c.name for c in result.columns if c.name in derived and c.kind == "date"]
+    said = [f"Calendar of {name}: {', '.join(derived[name])}." for name in dates[:2]]
+    if dates[2:]:
+        said.append(f"Also the calendar of {names.listed(dates[2:], 6)}.")
+    if pooled := [name for name in derived if name not in dates]:
+        said.append(f"Levels pooled: {names.listed(pooled, 6)}.")
+    return said
 
 
 def left_out(result: LadderResult) -> list[Block]:

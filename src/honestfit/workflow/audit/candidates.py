@@ -7,6 +7,7 @@ from honestfit.errors import InputError
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.rows import Rows
 from honestfit.models.base import Learner
+from honestfit.models.derived.learner import with_derived_columns
 from honestfit.models.lasso.learner import Lasso, lasso_cost
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior, uses_kernel
@@ -51,7 +52,7 @@ def candidate_specs(
             f"Order {listed(skipped)} as candidates: too costly to refit on every fold, so they "
             "have leave-one-out scores only."
         )
-    highest = min(options.order or 2, len(rows.encoding.layout.names))
+    highest = min(options.order or 2, len(rows.encoding.layout.direct_names)) or 1
     budget = max(_LASSO_FLOPS, _LASSO_FLOPS_PER_ROW * rows.n)
     if order := next((k for k in range(highest, 0, -1) if lasso_cost(rows, k) <= budget), 0):
         lasso = Lasso(order, clamp=True)
@@ -59,11 +60,19 @@ def candidate_specs(
     else:
         left_out.append("The lasso: too costly to tune on every fold.")
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
-    specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, prior, is_default=True))
+    shrunk = with_derived_columns(prior)
+    specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, shrunk, is_default=True))
     grows_trees = options.trees and not options.quick
     if grows_trees and trees_fit_budget(rows):
         specs.append(
-            CandidateSpec("trees", "trees", "boosted trees", None, Trees(), may_be_chosen=False)
+            CandidateSpec(
+                "trees",
+                "trees",
+                "boosted trees",
+                None,
+                with_derived_columns(Trees()),
+                may_be_chosen=False,
+            )
         )
     elif grows_trees:
         left_out.append(

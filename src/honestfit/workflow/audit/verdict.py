@@ -34,6 +34,7 @@ def describe_candidate(
         terms=dict(list(tuning.terms.items())[:_MOST_TERMS_SHOWN]),
         order_variances=tuning.order_variances,
         noise_variance=tuning.noise_variance,
+        derived=tuning.derived,
         path=path,
     )
 

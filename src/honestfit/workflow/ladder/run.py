@@ -50,7 +50,7 @@ def ladder_fields(
     return {
         "run": job.run(ladder.plan, ladder.left_out),
         "rows": job.row_counts(),
-        "predictors": job.rows.encoding.layout.names,
+        "predictors": job.rows.encoding.layout.predictor_names,
         "columns": job.column_readings(),
         "ladder": ladder.rungs,
         "picks": picks(ladder.rungs),

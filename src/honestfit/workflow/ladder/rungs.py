@@ -19,6 +19,7 @@ from honestfit.models.linear.kernel.routes import InaccurateError
 from honestfit.models.linear.plan import Step, plan
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.linear.rungs import solve_rungs, unshrunk_penalty
+from honestfit.phrases import listed
 from honestfit.results.ladder import LOWER_IS_BETTER, Rung, Shrunk
 from honestfit.results.scores import Scores
 from honestfit.runtime import progress
@@ -31,7 +32,9 @@ _WORTH_ANNOUNCING_FLOPS = 2e11
 
 def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
     """Return the steps to report, with lines on what will be fitted and on what will not."""
-    rows, order, widths = job.rows, job.options.order, job.rows.encoding.widths()
+    rows, order, layout = job.rows, job.options.order, job.rows.encoding.layout
+    blocks = zip(layout.names, rows.encoding.widths(), strict=True)
+    widths = [width for name, width in blocks if name not in layout.indirect] or [0]
     refits = 1 if loo_scheme(rows) == rows.splits.scheme else 5
     steps = plan(rows.n, widths, order=order, memory=rows.memory, held=rows.small, refits=refits)
     if steps[0].route is None:
@@ -42,6 +45,11 @@ def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
         if step.route
     ]
     left_out = [f"Order {step.order}: {step.reason}" for step in steps if not step.route]
+    if large := [name for name in layout.category_names if name in layout.indirect]:
+        left_out.append(
+            f"The ladder, ridge and the lasso leave out {listed(large)}: too many levels. "
+            "In an audit, the prior pools them."
+        )
     if order and order > len(widths):
         left_out.append(f"Orders above {len(widths)}: there are no more predictors to multiply.")
     if sum(step.flops for step in steps if step.route) > _WORTH_ANNOUNCING_FLOPS:
