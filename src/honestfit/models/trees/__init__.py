@@ -1,1 +1,1 @@
-"""Gradient-boosted regression trees."""
+"""Gradient-boosted trees (Friedman, 2001), grown on histograms with randomised cuts."""

@@ -1,88 +1,91 @@
-"""Boosted trees, as a yardstick. They are never returned or saved."""
+"""Boosted trees, bagged over inner folds and stopped by their out-of-fold loss."""
 
-import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from honestfit.arrays import Floats
-from honestfit.data.chunk import Chunk, Inputs
+from honestfit.arrays import Floats, Ints
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
-from honestfit.models.base import Fit
-from honestfit.runtime.threads import map_list
+from honestfit.models.bagging import bags
+from honestfit.models.base import Fit, Tuning
+from honestfit.models.held_rows import held_rows, lack_of_room
+from honestfit.models.trees.binning import Binned
+from honestfit.models.trees.model import TreesModel
+from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
 
-MOST_ROWS, MOST_CELLS = 100_000, 1_500_000
-_ROUNDS, _LOW_NOISE_R2 = 50, 0.8
-_MOST_LEVELS = 255  # scikit-learn's limit; columns with more are split as if ordered
-
-
-def trees_fit_budget(rows: Rows) -> bool:
-    return rows.n <= MOST_ROWS and rows.n * len(rows.encoding.layout.names) <= MOST_CELLS
-
-
-@cache
-def _openmp() -> Any:
-    """Trees this small spend longer waking threads than growing. Needs scikit-learn loaded."""
-
-    return ThreadpoolController().select(user_api="openmp")
-
-
-def _matrix(inputs: Inputs) -> Floats:
-    return np.vstack([inputs.numbers, np.where(inputs.codes < 0, np.nan, inputs.codes)]).T
-
-
-@dataclass(frozen=True, eq=False)
-class TreesModel:
-    trees: Any
-    usable: Any  # columns with a value in the training rows
-    centre: float
-    spread: float  # the trees work in single precision, so their target is standardised
-
-    def predict(self, inputs: Inputs) -> Floats:
-        with _openmp().limit(limits=1):
-            standard = self.trees.predict(_matrix(inputs) * self.usable)
-        return np.asarray(self.centre + self.spread * standard)
+_STAGES = (10, 20, 35, 55, 80, 115, 160, 220, 300, 400, 520)  # numbers of trees
 
 
 @dataclass(frozen=True)
 class Trees:
-    """Smaller trees and leaves where the rows are few, and more trees where the noise is low."""
+    """Newton boosting, in which each tree sees a random share of the rows, columns and cuts.
+
+    Predictions are on the target's scale: the mean, the median for "absolute", or the probability
+    for "logistic". "poisson" needs a target that is never negative, and "logistic" one in [0, 1].
+    """
+
+    objective: ObjectiveName = "squared"
+    learning_rate: float = 0.08
+    row_share: float = 0.7
+    column_share: float = 0.5
+    cuts_offered: int = 16  # of each column, to each level of a tree
+    penalty: float = 3.0  # on a leaf's squared value, in rows
+    fewest_rows: float = 3.0  # in a leaf
+    deeper: int = 0
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        from sklearn.ensemble import HistGradientBoostingRegressor
+        tuning = Tuning(left_out=lack_of_room(rows))
+        return [Fit(bag.model, tuning) for bag in bags(self, rows, folds)]
 
-        whole = Chunk.join(rows.reduce(lambda chunk: [chunk], operator.add, "Reading rows"))
-        layout = rows.encoding.layout
-        categorical = [False] * len(layout.numeric)
-        categorical += [2 < len(levels) <= _MOST_LEVELS for levels in layout.levels]
+    def loss(self, truth: Floats, predicted: Floats) -> Floats:
+        return OBJECTIVES[self.objective].loss(truth, predicted)
 
-        def fit_fold(fold: Fold) -> Fit:
-            train = whole.only(fold.train)
-            matrix = _matrix(train)
-            usable = ~np.isnan(matrix).all(axis=0)
-            matrix[:, ~usable] = 0
-            trees = HistGradientBoostingRegressor(
-                learning_rate=0.2,
-                max_iter=_ROUNDS,
-                l2_regularization=min(10, len(train) / 30),
-                warm_start=True,
-                max_leaf_nodes=int(np.clip(len(train) // 320, 6, 31)),
-                min_samples_leaf=int(np.clip(len(train) // 10, 2, 20)),
-                categorical_features=categorical if any(categorical) else None,
-                early_stopping=False,
-                random_state=0,
+    def stages(self, rows: Rows, cells: tuple[int, ...]) -> Iterator[TreesModel]:
+        """Yield forests of more and more trees, each of which extends the one before."""
+        from honestfit.models.trees.loops import NO_CUT, grow
+
+        train, objective = held_rows(rows).only(cells), OBJECTIVES[self.objective]
+        binned, y, w = Binned.of(rows.encoding.layout, train), train.y, train.w / train.w.mean()
+        del train  # many of these generators wait side by side
+        rng = np.random.default_rng([rows.splits.seed, *cells])
+        depth = int(np.clip(np.log2(len(y)) / 1.5 - 1.5, 3, 8)) + self.deeper
+        shape = _STAGES[-1], 2**depth
+        columns, cuts, leaves = np.zeros(shape, np.int64), np.full(shape, NO_CUT), np.zeros(shape)
+        start = objective.start(y, w)
+        score = np.full(len(y), start)
+        for first, last in zip((0, *_STAGES), _STAGES, strict=False):
+            offers = self._offers(binned.counts, (last - first, depth), rng)
+            for tree, offered in enumerate(offers, first):
+                slope, curvature = objective.derivatives(y, objective.inverse_link(score))
+                # In units of the mean curvature, the penalty and the least leaf count rows.
+                scale = w / max(float(w @ curvature) / len(w), 1e-300)
+                slope, curvature = slope * scale, curvature * scale
+                drawn = np.flatnonzero(rng.random(len(y), np.float32) < self.row_share)
+                sample = drawn.astype(np.uint32), np.column_stack([slope[drawn], curvature[drawn]])
+                limits = self.penalty, self.fewest_rows
+                leaf = grow(binned.bins, *sample, offered, *limits, columns[tree], cuts[tree])
+                totals = np.bincount(leaf, curvature, 2**depth) + self.penalty
+                steps = np.bincount(leaf, slope, 2**depth) / totals
+                steps = steps.clip(-objective.largest_step, objective.largest_step)
+                leaves[tree] = self.learning_rate * steps
+                score += leaves[tree].take(leaf)
+            yield TreesModel(
+                self.objective,
+                start,
+                binned.level_scores,
+                columns[:last].astype(np.uint32),
+                binned.cuts[columns[:last], cuts[:last]],
+                leaves[:last],
             )
-            centre, spread = float(train.y.mean()), float(train.y.std()) or 1.0
-            weights = train.w / train.w.mean() if (train.w != 1).any() else None
-            problem = matrix, (train.y - centre) / spread, weights
-            with _openmp().limit(limits=1):
-                if trees.fit(*problem).score(*problem) > _LOW_NOISE_R2:
-                    trees.set_params(max_iter=2 * _ROUNDS).fit(*problem)
-            return Fit(TreesModel(trees, usable, centre, spread))
 
-        return map_list(fit_fold, folds, "Growing trees")
+    def _offers(self, bin_counts: Ints, shape: tuple[int, int], rng: np.random.Generator) -> Ints:
+        """Draw the columns and cuts that each level of each tree may use, as `grow` takes them."""
+        total = len(bin_counts)
+        offered = int(np.ceil(min(self.column_share * total, 4 * np.sqrt(total))))
+        offered = max(offered, min(total, 2))
+        columns = rng.random((*shape, total)).argsort(axis=-1)[..., :offered]
+        counts = bin_counts[columns]
+        shifts = np.ceil(np.log2(np.maximum(counts / self.cuts_offered, 1))).astype(np.int64)
+        return np.stack([columns, counts, shifts, rng.integers(1 << shifts)], axis=-1)

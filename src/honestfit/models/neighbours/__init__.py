@@ -1,0 +1,1 @@
+"""A Gaussian process that predicts each row from its nearest neighbours (Vecchia, 1988)."""

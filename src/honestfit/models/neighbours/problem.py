@@ -1,0 +1,105 @@
+"""One fold's rows as the neighbours see them, and which of them may predict which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.data.splits.folds import Fold
+from honestfit.features.rows import Rows
+from honestfit.models.held_rows import held_rows, scaled_rows
+from honestfit.models.neighbours.model import Support
+from honestfit.models.neighbours.parameters import Parameters
+from honestfit.models.neighbours.search import NeighbourIndex, Singles
+
+_MOST_COLUMNS, _SCREENED_ROWS = 48, 10_000
+_FOLDS_OF_RELATIVES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The training rows of a fold, with a standardised target."""
+
+    places: Ints  # among `held_rows`
+    chosen: Ints  # among the scaled columns
+    columns: Singles  # (rows, chosen columns and then the guide)
+    y: Floats
+    weights: Singles  # with a mean of 1
+    centre: float
+    spread: float
+    # Where rows are related: masks of the rows that may be neighbours, and of their queries.
+    separations: list[tuple[Ints, Bools]] | None
+
+    @classmethod
+    def of(cls, rows: Rows, fold: Fold, guide: Floats | None) -> "Problem":
+        """Take the fold's training rows. With a guide, take only those for which it is known."""
+        held, scaled = held_rows(rows), scaled_rows(rows)[1]
+        usable = held.in_cells(fold.train)
+        places = np.flatnonzero(usable if guide is None else usable & ~np.isnan(guide))
+        w = held.w[places] / held.w[places].mean()
+        centre = float(np.average(held.y[places], weights=w))
+        spread = float(np.sqrt(np.average((held.y[places] - centre) ** 2, weights=w))) or 1.0
+        y = (held.y[places] - centre) / spread
+        standard = np.zeros(len(y)) if guide is None else (guide[places] - centre) / spread
+        stride = 1 + len(y) // _SCREENED_ROWS
+        chosen = _most_related(scaled[places[::stride]], y[::stride])
+        columns = np.empty((len(y), len(chosen) + 1), dtype=np.float32)
+        columns[:, :-1], columns[:, -1] = scaled[np.ix_(places, chosen)], standard
+        separations = None
+        if not rows.splits.independent:
+            inner, cell = rows.splits.inner(fold, _FOLDS_OF_RELATIVES), held.cell[places]
+            pairs = [(np.flatnonzero(np.isin(cell, f.train)), np.isin(cell, f.test)) for f in inner]
+            separations = [pair for pair in pairs if len(pair[0]) and pair[1].any()]
+        weights = np.maximum(w, 1e-12).astype(np.float32)
+        return cls(places, chosen, columns, y, weights, centre, spread, separations)
+
+    @property
+    def guide(self) -> Singles:
+        return self.columns[:, -1]
+
+    @property
+    def queries(self) -> Ints:
+        """The rows that other rows may predict. Under time, the earliest are not among them."""
+        if self.separations is None:
+            return np.arange(len(self.y) if len(self.y) > 1 else 0)
+        return np.flatnonzero(sum(tested for _, tested in self.separations))
+
+    def support(self, parameters: Parameters) -> Support:
+        points = parameters.warp.points(self.columns)
+        residuals = self.y - parameters.trust * self.guide
+        return Support(points, self.guide.copy(), residuals, self.weights)
+
+    def neighbours(self, points: Singles, queries: Ints, count: int) -> Ints:
+        """Return up to `count` neighbours for each query: not itself, a relative or its future."""
+        if self.separations is None:
+            count = min(count, len(points) - 1)
+            found = NeighbourIndex.of(points).nearest(points[queries], count + 1)
+            others = found != queries[:, None]
+            others[others.all(axis=1), -1] = False
+            return np.asarray(found[others].reshape(-1, count))
+        count = min(count, *(len(allowed) for allowed, _ in self.separations))
+        found = np.empty((len(queries), count), dtype=np.int64)
+        for allowed, tested in self.separations:
+            index, asked = NeighbourIndex.of(points[allowed]), tested[queries]
+            found[asked] = allowed[index.nearest(points[queries[asked]], count)]
+        return found
+
+    def predict(
+        self, parameters: Parameters, support: Support, queries: Ints, neighbours: Ints
+    ) -> Floats:
+        """Predict the standardised target of some of these rows from their neighbours."""
+        guide = self.guide[queries]
+        kriged = support.krige(parameters.kernel, neighbours, support.points[queries], guide)
+        return np.asarray(parameters.trust * guide + kriged)
+
+
+def _most_related(columns: Singles, y: Floats) -> Ints:
+    """Return the columns that vary. Of too many, keep those that say most about y or its size."""
+    varying = np.flatnonzero(np.ptp(columns, axis=0))
+    if len(varying) <= _MOST_COLUMNS:
+        return varying
+    centred = columns[:, varying] - columns[:, varying].mean(axis=0)
+    relevance = np.zeros(len(varying))
+    for values in (centred, centred**2 - np.mean(centred**2, axis=0)):
+        relevance += (y @ values) ** 2 / np.maximum((values**2).sum(axis=0), 1e-9)
+    return np.sort(varying[np.argsort(-relevance)[:_MOST_COLUMNS]])
