@@ -48,6 +48,7 @@ class Blend:
     """
 
     prior: Learner = field(default_factory=Prior)
+    variants: tuple[Learner, ...] = ()  # other forms of the prior, such as one on a log scale
     trees: Learner | None = field(default_factory=Trees)
     correcting: Neighbours | None = field(default_factory=partial(Neighbours, mixes=True))
     plain: Neighbours | None = field(default_factory=Neighbours)
@@ -58,12 +59,12 @@ class Blend:
         return replace(self, correcting=None, plain=None)
 
     @property
-    def _members(self) -> dict[str, Learner]:
-        members = {"prior": self.prior, "trees": self.trees}
-        return {name: learner for name, learner in members.items() if learner is not None}
+    def _members(self) -> list[tuple[str, Learner]]:
+        members = [("prior", each) for each in (self.prior, *self.variants)]
+        return members if self.trees is None else [*members, ("trees", self.trees)]
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        by_member = [bags(member, rows, folds) for member in self._members.values()]
+        by_member = [bags(member, rows, folds) for _, member in self._members]
         by_fold = dict(zip(folds, zip(*by_member, strict=True), strict=True))
         # Folds with the same whole parts have the same out-of-fold predictions, and share a stack.
         sharing = {whole_parts(rows, fold): own for fold, own in by_fold.items()}
@@ -116,8 +117,9 @@ class Blend:
         return found
 
     def _tuning(self, rows: Rows, stack: _Stack, prior: Tuning) -> Tuning:
-        shares = (stack.guide_share * stack.guide_weights).tolist()
-        weights = dict(zip(self._members, shares, strict=True))
+        weights = {name: 0.0 for name, _ in self._members}
+        for (name, _), weight in zip(self._members, stack.guide_weights, strict=True):
+            weights[name] += float(stack.guide_share * weight)
         weights["neighbours"] = float(sum(local.weight for local in stack.neighbours))
         lacking = tuple(f"{each}, except in its prior" for each in lack_of_room(rows))
         return Tuning(left_out=prior.left_out + lacking, member_weights=weights)
