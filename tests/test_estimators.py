@@ -12,7 +12,7 @@ from tables_of import mixed
 
 import honestfit as hf
 
-ESTIMATORS = [hf.InteractionRidge, hf.InteractionLasso, hf.InteractionPrior]
+ESTIMATORS = [hf.InteractionRidge, hf.InteractionLasso, hf.InteractionPrior, hf.InteractionBlend]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

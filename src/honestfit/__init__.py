@@ -8,10 +8,16 @@ from honestfit.version import __version__
 
 if TYPE_CHECKING:
     from honestfit.api import audit, audit_estimator, demo, ladder, load, score, simulate
-    from honestfit.estimators import InteractionLasso, InteractionPrior, InteractionRidge
+    from honestfit.estimators import (
+        InteractionBlend,
+        InteractionLasso,
+        InteractionPrior,
+        InteractionRidge,
+    )
 
 __all__ = [
     "InputError",
+    "InteractionBlend",
     "InteractionLasso",
     "InteractionPrior",
     "InteractionRidge",

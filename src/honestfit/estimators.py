@@ -20,6 +20,7 @@ from honestfit.features.prepare import Preparation
 from honestfit.features.single_row import as_single_row
 from honestfit.features.survey import MAX_LEVELS
 from honestfit.models.base import Learner, Tuning
+from honestfit.models.blend.learner import Blend
 from honestfit.models.coefficients import coefficients
 from honestfit.models.derived.learner import WithPooling, with_derived_columns
 from honestfit.models.derived.model import DerivedModel
@@ -249,3 +250,36 @@ class InteractionPrior(_InteractionRegressor):
         self.order_variances_ = np.array(tuning.order_variances)
         self.noise_variance_ = tuning.noise_variance
         self.predictor_weights_, self.terms_ = tuning.predictor_weights, tuning.terms
+
+
+class InteractionBlend(_InteractionRegressor):
+    """The prior, boosted trees and neighbours, weighed on held-out rows. It needs no tuning.
+
+    Parameters
+    ----------
+    order : int
+        The most predictors in one of the prior's products.
+    with_rows : bool
+        Whether to use neighbours, which keep the training rows inside the model.
+    random_state : int
+
+    Attributes
+    ----------
+    weights_ : dict
+        Each member's share of a prediction.
+    """
+
+    penalty = None
+
+    def __init__(
+        self, order: int = Prior.order, with_rows: bool = True, random_state: int = 0
+    ) -> None:
+        self.order, self.with_rows, self.random_state = order, with_rows, random_state
+
+    def _learner(self) -> Learner:
+        blend = Blend(Prior(self.order))
+        with_rows = true_or_false("with_rows", self.with_rows)
+        return with_derived_columns(blend if with_rows else blend.without_rows())
+
+    def _describe(self, tuning: Tuning) -> None:
+        self.weights_ = tuning.member_weights

@@ -99,8 +99,7 @@ def test_noise_outliers_and_trees():
     assert {"no_better_than_mean", "few_rows_dominate"} <= {f.code for f in noise.findings}
     x = rng.random((400, 2))
     steps = hf.audit(x, 1.0 * (x > 0.4).all(axis=1) + 0.01 * rng.normal(size=400), order=1)
-    assert "trees_do_better" in {f.code for f in steps.findings}
-    assert steps.recommended.name != "trees"
+    assert steps.recommended.name == "blend"
 
 
 def wild(test_data, name, target, **options):

@@ -46,6 +46,7 @@ class Tuning:
     cramped: bool = False  # more memory would have allowed more terms
     predictor_weights: dict[str, float] = field(default_factory=dict)
     derived: dict[str, tuple[str, ...]] = field(default_factory=dict)  # from each column
+    member_weights: dict[str, float] = field(default_factory=dict)  # of a blend
 
 
 @dataclass(frozen=True, eq=False)

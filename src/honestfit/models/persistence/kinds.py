@@ -6,12 +6,16 @@ from typing import Any
 from honestfit.features.calendar import Calendar
 from honestfit.features.interactions.design import Design
 from honestfit.features.pooling import Pooling
+from honestfit.models.average import AverageModel
+from honestfit.models.blend.model import BlendModel
 from honestfit.models.derived.model import DerivedModel
 from honestfit.models.lasso.model import LassoModel
 from honestfit.models.linear.model import ColumnModel, KernelModel
+from honestfit.models.neighbours.model import NeighboursModel
 from honestfit.models.prior.columns.model import BlockModel
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.row_free import RowFreePriorModel
+from honestfit.models.trees.model import TreesModel
 from honestfit.state import State
 
 _KINDS: dict[str, Callable[[State], Any]] = {
@@ -25,6 +29,10 @@ _KINDS: dict[str, Callable[[State], Any]] = {
     "additive_gaussian_process": KernelPriorModel.from_state,
     "additive_with_support_points": RowFreePriorModel.from_state,
     "tensor_products": BlockModel.from_state,
+    "boosted_trees": TreesModel.from_state,
+    "neighbours": NeighboursModel.from_state,
+    "average": AverageModel.from_state,
+    "blend": BlendModel.from_state,
 }
 
 

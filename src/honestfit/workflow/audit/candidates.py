@@ -1,17 +1,18 @@
 """The ways of fitting that an audit compares, simplest first."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from honestfit.errors import InputError
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.rows import Rows
 from honestfit.models.base import Learner
+from honestfit.models.blend.learner import Blend
 from honestfit.models.derived.learner import with_derived_columns
 from honestfit.models.lasso.learner import Lasso, lasso_cost
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior, uses_kernel
-from honestfit.models.trees.learner import MOST_CELLS, MOST_ROWS, Trees, trees_fit_budget
+from honestfit.models.trees.learner import Trees
 from honestfit.options.commands import AuditOptions
 from honestfit.phrases import listed, terms
 from honestfit.workflow.comparison import worth_folds
@@ -62,25 +63,20 @@ def candidate_specs(
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
     shrunk = with_derived_columns(prior)
     specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, shrunk, is_default=True))
-    grows_trees = options.trees and not options.quick
-    if grows_trees and trees_fit_budget(rows):
-        specs.append(
-            CandidateSpec(
-                "trees",
-                "trees",
-                "boosted trees",
-                None,
-                with_derived_columns(Trees()),
-                may_be_chosen=False,
-            )
-        )
-    elif grows_trees:
-        left_out.append(
-            f"Boosted trees: they are fitted up to {MOST_ROWS:,} rows and {MOST_CELLS:,} cells. "
-            "To compare with them, audit fewer rows with --rows."
-        )
+    if options.trees and not options.quick:
+        specs += _flexible_specs(Blend(prior), options)
     route = "kernel" if prior.kernel else "columns"
     return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
+
+
+def _flexible_specs(blend: Blend, options: AuditOptions) -> list[CandidateSpec]:
+    """Return the trees and the blend, and the blend without rows where it may be wanted."""
+    specs = [CandidateSpec("trees", "trees", "boosted trees", None, Trees(), may_be_chosen=False)]
+    if not options.may_keep_rows or options.use is not None:
+        name = "blend without rows"
+        specs.append(CandidateSpec(name, "blend", f"the {name}", None, blend.without_rows()))
+    specs.append(CandidateSpec("blend", "blend", "the blend", None, blend))
+    return [replace(spec, learner=with_derived_columns(spec.learner)) for spec in specs]
 
 
 def formula_specs(formulas: Mapping[str, Learner]) -> list[CandidateSpec]:
