@@ -1,61 +1,112 @@
-"""The average prediction as a predictor varies, with the others left as they are."""
+"""The average prediction as a predictor varies, for figures, for the JSON and as a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from honestfit.arrays import Floats
-from honestfit.data.chunk import Inputs
-from honestfit.features.encoding import Encoding
-from honestfit.features.interactions.terms import level_name
-from honestfit.features.layout import Layout
-from honestfit.models.base import Model
-from honestfit.results.audit import Effect, PairEffect
+from honestfit.arrays import Bools, Floats
+from honestfit.errors import InputError
+from honestfit.explain.dependence import PartialDependence, Precision
+from honestfit.explain.grid import Setting, as_times, grid, labels
+from honestfit.features.interactions.terms import distinct_names
+from honestfit.features.layout import GAP_LEVEL, Layout
+from honestfit.results.explanation import Effect, PairEffect
+from honestfit.runtime.threads import map_list
+from honestfit.tables.names import matching, some_of
 
-_BACKGROUND_ROWS, _POINTS, _LEVELS, _LINES = 24, 24, 10, 3
-
-
-def _grid(layout: Layout, inputs: Inputs, j: int, points: int, levels: int) -> Floats:
-    """Values that the rows really take: spread over a number's range, or the commonest levels."""
-    values = layout.values_of(inputs, j).astype(np.float64)
-    if layout.kinds[j] == "category":
-        distinct, counts = np.unique(values[values >= 0], return_counts=True)
-        return np.sort(distinct[np.argsort(-counts, kind="stable")[:levels]])
-    values = values[~np.isnan(values)]
-    if len(distinct := np.unique(values)) <= points:
-        return distinct
-    margin = 0.4 / points
-    return np.unique(np.quantile(values, np.linspace(margin, 1 - margin, points), method="nearest"))
+_POINTS = 16
+_DRAWN_LEVELS, _TABULATED_LEVELS = 10, 100
+_LINES, _DRAWN_LINE_LEVELS = 3, 4  # the values of a second predictor
+# Figures and the JSON hold many curves that nobody asked for by name, so their cost is bounded.
+_DRAWN, _TABULATED = Precision(0.004, 3200, 128), Precision(0.002)
+_RUG_MARKS = 50
 
 
-def _labels(layout: Layout, j: int, grid: Floats) -> tuple[str, ...]:
-    if layout.kinds[j] == "category":
-        levels = layout.levels[layout.categorical.index(j)]
-        return tuple(level_name(levels[int(code)]) for code in grid)
-    if layout.kinds[j] == "date":
-        return tuple(str(np.datetime64(int(day), "D")) for day in grid)
-    return tuple(f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}" for value in grid)
+@dataclass(frozen=True, eq=False)
+class LazyCurves:
+    """A model's curves. They cost many predictions, so none is computed before it is needed."""
 
+    dependence: PartialDependence
+    leading: tuple[int, ...]
+    pairs: tuple[tuple[int, int], ...]  # the predictor along the axis, and the one for the lines
 
-def main_effect(
-    encoding: Encoding, model: Model, inputs: Inputs, j: int, held: tuple[int, float] | None = None
-) -> Effect:
-    layout = encoding.layout
-    grid = _grid(layout, inputs, j, _POINTS, _LEVELS)
-    background = min(len(inputs), _BACKGROUND_ROWS)
-    varied = inputs.take(np.tile(np.arange(background), len(grid)))
-    layout.values_of(varied, j)[:] = np.repeat(grid, background)
-    if held is not None:
-        layout.values_of(varied, held[0])[:] = held[1]
-    predicted = model.predict(varied).reshape(len(grid), background).mean(axis=1)
-    at = _labels(layout, j, grid) if layout.kinds[j] == "category" else grid
-    return Effect(layout.names[j], at, predicted, layout.kinds[j] == "date")
+    @property
+    def _layout(self) -> Layout:
+        return self.dependence.encoding.layout
 
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        return tuple(map_list(lambda j: self._effect(j, {}), self.leading, "Averaging predictions"))
 
-def pair_effect(encoding: Encoding, model: Model, inputs: Inputs, j: int, k: int) -> PairEffect:
-    """The predictor with more values runs along the axis, and the other one gives the lines."""
-    layout = encoding.layout
-    by, along = sorted((j, k), key=lambda each: len(_grid(layout, inputs, each, _POINTS, _LEVELS)))
-    values = _grid(layout, inputs, by, _LINES, _LINES + 1)
-    effects = [main_effect(encoding, model, inputs, along, (by, value)) for value in values]
-    return PairEffect(
-        layout.names[by], dict(zip(_labels(layout, by, values), effects, strict=True))
-    )
+    @cached_property
+    def pair_effects(self) -> tuple[PairEffect, ...]:
+        return tuple(self._pair_effect(j, by) for j, by in self.pairs)
+
+    def frame(self, column: str, by: str | None) -> pl.DataFrame:
+        """Return a row for each value of `column`, at each of a few values of `by`."""
+        j = self._find(column)
+        values = self._grid(j, _POINTS, _TABULATED_LEVELS)
+        lines: list[Setting] = [{}]
+        if by is not None:
+            k = self._find(by)
+            if k == j:
+                raise InputError(f"by= must name a predictor other than {column!r}.")
+            lines = [{k: value} for value in self._grid(k, _LINES, _DRAWN_LEVELS)]
+        settings = [{j: value, **line} for line in lines for value in values]
+        curves = np.hstack([self.dependence.curve(j, values, line, _TABULATED) for line in lines])
+        columns = [self._series(k, np.array([each[k] for each in settings])) for k in settings[0]]
+        names = distinct_names(["prediction", "low", "high", *(each.name for each in columns)])
+        return pl.DataFrame(dict(zip(names[3:] + names[:3], [*columns, *curves], strict=True)))
+
+    def _find(self, typed: str) -> int:
+        names = self._layout.names
+        found = matching(names, str(typed))
+        if len(found) != 1:
+            raise InputError(f"The model has no predictor {typed!r}. Choose from {some_of(names)}.")
+        return names.index(found[0])
+
+    def _grid(self, j: int, points: int, levels: int) -> Floats:
+        return grid(self._layout, self.dependence.sample, j, points, levels)
+
+    def _series(self, j: int, values: Floats) -> pl.Series:
+        """Return values of a predictor as a column that the model can read back."""
+        name, kind = self._layout.names[j], self._layout.kinds[j]
+        if kind == "category":
+            levels = self._layout.levels[self._layout.categorical.index(j)]
+            return pl.Series(name, [levels[int(code)] for code in values]).replace(GAP_LEVEL, None)
+        if kind == "date":
+            times = pl.Series(name, as_times(values))
+            return times if (values % 1).any() else times.dt.date()
+        return pl.Series(name, values)
+
+    def _effect(self, j: int, held: Setting) -> Effect:
+        layout, sample = self._layout, self.dependence.sample
+        values, own = self._grid(j, _POINTS, _DRAWN_LEVELS), layout.values_of(sample, j)
+        prediction, low, high = self.dependence.curve(j, values, held, _DRAWN)
+        if layout.kinds[j] == "category":
+            shares = np.average(own == values[:, None], axis=1, weights=sample.w)
+            return Effect(layout.names[j], labels(layout, j, values), prediction, low, high, shares)
+        # The rug of a line shows the rows that lie nearest to it.
+        for k, value in held.items():
+            own = own[self._nearest(k, value)]
+        own = own[~np.isnan(own)]
+        shares = (np.arange(_RUG_MARKS) + 0.5) / _RUG_MARKS
+        rug = np.quantile(own, shares, method="nearest") if len(own) else np.empty(0)
+        is_date = layout.kinds[j] == "date"
+        return Effect(layout.names[j], values, prediction, low, high, rug, is_date)
+
+    def _nearest(self, k: int, value: float) -> Bools:
+        """Mark the rows whose predictor k is nearer to `value` than to that of another line."""
+        own = self._layout.values_of(self.dependence.sample, k)
+        if self._layout.kinds[k] == "category":
+            return np.asarray(own == value)
+        lines = self._grid(k, _LINES, _DRAWN_LINE_LEVELS)
+        return np.asarray(np.abs(own - value) <= np.abs(own - lines[:, None]).min(axis=0))
+
+    def _pair_effect(self, j: int, by: int) -> PairEffect:
+        values = self._grid(by, _LINES, _DRAWN_LINE_LEVELS)
+        lines = zip(labels(self._layout, by, values), values, strict=True)
+        effects = {label: self._effect(j, {by: value}) for label, value in lines}
+        return PairEffect(self._layout.names[by], effects)

@@ -1,143 +1,130 @@
-"""What a model's predictions rest on.
+"""The held-out R² that is lost without a predictor, a set of predictors, or an interaction.
 
-To take a predictor away without refitting, each row borrows its value from a row that the other
-predictors would expect to have a similar one. So, as with a refit, a predictor that others can
+To take predictors away without refitting, each row borrows their values from a row that the other
+predictors would expect to have similar ones. So, as with a refit, a predictor that others can
 stand in for costs little. Two independent borrowings give errors e₁ and e₂, and the mean of e₁e₂
 is the squared error of the averaged prediction.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import stdtrit
 
 from honestfit.arrays import Floats, Ints
-from honestfit.data.chunk import Chunk, Inputs
-from honestfit.evaluate.crossfit import CrossFits
-from honestfit.explain.curves import main_effect, pair_effect
-from honestfit.features.encoding import Encoding
-from honestfit.features.rows import Rows
+from honestfit.data.chunk import Chunk
+from honestfit.explain.stand_ins import MutualRegression
+from honestfit.features.layout import Layout
 from honestfit.models.base import Model
-from honestfit.results.audit import Effect, Importance, PairEffect
+from honestfit.results.explanation import Importance
 from honestfit.runtime.threads import map_list
 
-_MOST_PREDICTORS, _MOST_IN_PAIRS, _MOST_DRAWN = 20, 6, 6
-_MOST_SCREENED_CELLS = 3e7
-_WIDEST_CODES = 1000
-_PAIR_ROWS, _FAINT_PAIR = 300, 0.001
+Predictors = tuple[int, ...]
+
+_MOST_SCREENED_CELLS = 6e5
+_PAIR_ROWS = 250
+_JITTER = 0.05  # shuffles the rows freely where the other predictors say little
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
-    importance: tuple[Importance, ...] = ()
-    pairs: tuple[Importance, ...] = ()
-    effects: tuple[Effect, ...] = ()
-    pair_effects: tuple[PairEffect, ...] = ()
+class Borrowing:
+    """Held-out rows, and for each set of predictors the two rows that each row borrows from."""
+
+    layout: Layout
+    rows: Chunk
+    donors: dict[Predictors, Ints]  # each of shape (2, rows)
+    variance: float  # of the target
+
+    @classmethod
+    def of(
+        cls,
+        layout: Layout,
+        rows: Chunk,
+        regression: MutualRegression,
+        sets: Iterable[Predictors],
+        variance: float,
+        draws: int,
+        rng: np.random.Generator,
+    ) -> "Borrowing":
+        """Repeat the rows `draws` times, each time with other donors."""
+        donors = {each: _neighbours(regression.expected(each), draws, rng) for each in sets}
+        return cls(layout, Chunk.join([rows] * draws), donors, variance)
+
+    def screen(self, model: Model, most: int) -> list[Predictors]:
+        """Return the `most` sets whose borrowing moves a few rows' predictions furthest."""
+        sets = list(self.donors)
+        if len(sets) <= most:
+            return sets
+        few = int(np.clip(_MOST_SCREENED_CELLS / len(sets) ** 2, 4, 60))
+        own = model.predict(self.rows.take(slice(few)))
+
+        def moved(predictors: Predictors) -> float:
+            return float(np.sum((model.predict(self._borrowed([predictors], 0, few)) - own) ** 2))
+
+        movement = map_list(moved, sets, "Weighing predictors")
+        return [sets[place] for place in np.argsort(movement)[::-1][:most]]
+
+    def losses(
+        self, held_out_predictions: Callable[[Chunk], Floats], sets: Sequence[Predictors]
+    ) -> dict[Predictors, Importance]:
+        """Return the R² lost without each set, largest first."""
+        count = len(self.rows)
+        borrowed = [self._borrowed([each], side, count) for each in sets for side in (0, 1)]
+        stacked = Chunk.join([self.rows, *borrowed])
+        errors = (stacked.y - held_out_predictions(stacked)).reshape(-1, count)
+        lost = errors[1::2] * errors[2::2] - errors[0] ** 2
+        return ranked(
+            {each: self._summary(each, row) for each, row in zip(sets, lost, strict=True)}
+        )
+
+    def interactions(self, model: Model, leading: Sequence[int]) -> dict[Predictors, Importance]:
+        """Return the variance of each pair's interaction: a quarter of the double difference's."""
+        pairs = list(combinations(leading, 2))
+        if not pairs:
+            return {}
+        subsets = [(), *combinations(leading, 1), *pairs]
+        changed = [self._borrowed([(j,) for j in each], 0, _PAIR_ROWS) for each in subsets]
+        predicted = model.predict(Chunk.join(changed)).reshape(len(subsets), -1)
+        at = dict(zip(subsets, predicted, strict=True))
+        squares = {(j, k): (at[()] - at[j,] - at[k,] + at[j, k]) ** 2 / 4 for j, k in pairs}
+        return {pair: self._summary(pair, each) for pair, each in squares.items()}
+
+    def _borrowed(self, sets: Iterable[Predictors], side: int, count: int) -> Chunk:
+        """Return the first `count` rows, with the values of each set taken from its donors."""
+        result = self.rows.take(np.arange(min(count, len(self.rows))))
+        for predictors in sets:
+            donors = self.donors[predictors][side, :count]
+            for j in predictors:
+                self.layout.values_of(result, j)[:] = self.layout.values_of(self.rows, j)[donors]
+        return result
+
+    def _summary(self, predictors: Predictors, losses: Floats) -> Importance:
+        """Return the first rows' mean loss as a share of the variance, with a t interval.
+
+        Rows of one unit are summed, since they are not independent of each other.
+        """
+        rows = self.rows.take(slice(len(losses)))
+        weights = rows.w / rows.w.sum()
+        mean = float(weights @ losses) / self.variance
+        units = np.unique(rows.unit, return_inverse=True)[1]
+        sums = np.bincount(units, weights * (losses / self.variance - mean))
+        freedom = max(len(sums) - 1, 1)
+        margin = float(stdtrit(freedom, 0.975) * np.sqrt(sums @ sums * len(sums) / freedom))
+        names = tuple(self.layout.names[j] for j in predictors)
+        return Importance(names, mean, mean - margin, mean + margin)
 
 
-def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
-    encoding, names, final = rows.encoding, rows.encoding.layout.names, fits.final[name].model
-    rng = np.random.default_rng(rows.splits.seed)
-    # Predicting costs in proportion to the predictors, and on small tables to the rows too.
-    size = int(np.clip((6_000 if rows.n <= 3000 else 30_000) // len(names), 300, 4000))
-    chunk = held_out.take(rng.permutation(len(held_out))[:size])
-    variance = float(np.average((chunk.y - rows.y_mean) ** 2, weights=chunk.w)) or 1.0
-    chunk, donors = _with_donors(encoding, chunk, max(1, min(size, 800) // len(chunk)), rng)
-    studied = _screen(encoding, final, chunk, donors)
-    borrowed = [
-        _borrow(encoding, chunk, {j: side}, len(chunk)) for j in studied for side in donors[j]
-    ]
-    stacked = Chunk.join([chunk, *borrowed])
-    refitted = replace(fits, fits={name: [replace(f, held_out=None) for f in fits.fits[name]]})
-    errors = (stacked.y - refitted.predictions(stacked)).reshape(-1, len(chunk))
-    lost = np.average(errors[1::2] * errors[2::2] - errors[0] ** 2, axis=1, weights=chunk.w)
-    ranked = sorted(zip(studied, (lost / variance).tolist(), strict=True), key=lambda x: -x[1])
-    leading = [j for j, _ in ranked]
-    pairs = _pairs(encoding, final, chunk, donors[:, 0], leading[:_MOST_IN_PAIRS])
-    # An interaction is lost with either of its predictors, so it is worth no more than they are.
-    worth = dict(ranked)
-    shares = [((j, k), min(size / variance, worth[j], worth[k])) for (j, k), size in pairs.items()]
-    strong = sorted((item for item in shares if item[1] > _FAINT_PAIR), key=lambda item: -item[1])
-    return Explanation(
-        tuple(Importance((names[j],), share) for j, share in ranked),
-        tuple(Importance((names[j], names[k]), share) for (j, k), share in strong[:5]),
-        tuple(main_effect(encoding, final, chunk, j) for j in leading[:_MOST_DRAWN]),
-        tuple(pair_effect(encoding, final, chunk, *pair) for pair, _ in strong[:2]),
-    )
+def ranked(found: dict[Predictors, Importance]) -> dict[Predictors, Importance]:
+    """Return the same items, with the largest loss first."""
+    return dict(sorted(found.items(), key=lambda item: -item[1].r2_lost))
 
 
-def _borrow(encoding: Encoding, chunk: Chunk, donors: dict[int, Ints], rows: int) -> Chunk:
-    """The first `rows` rows, with some predictors' values taken from their donors."""
-    result = chunk.take(np.arange(min(rows, len(chunk))))
-    for j, donor in donors.items():
-        encoding.layout.values_of(result, j)[:] = encoding.layout.values_of(chunk, j)[donor[:rows]]
-    return result
-
-
-def _with_donors(
-    encoding: Encoding, chunk: Chunk, draws: int, rng: np.random.Generator
-) -> tuple[Chunk, Ints]:
-    """The rows, once per draw, and each one's neighbours in the order of expected values.
-
-    The neighbours have shape (predictors, 2, draws * rows).
-    """
-    expected = _expected_from_others(encoding.standardised, chunk)
-    # Jitter shuffles the rows freely when the others say little.
-    order = np.argsort(expected + 0.05 * rng.normal(size=(draws, *expected.shape)), axis=2)
-    place, last = np.argsort(order, axis=2), len(chunk) - 1
+def _neighbours(expected: Floats, draws: int, rng: np.random.Generator) -> Ints:
+    """Return each row's two neighbours in the order of `expected`, in shape (2, draws × rows)."""
+    order = np.argsort(expected + _JITTER * rng.normal(size=(draws, len(expected))), axis=1)
+    place, last = np.argsort(order, axis=1), len(expected) - 1
     before = np.where(place == 0, min(2, last), place - 1)
     after = np.where(place == last, max(last - 2, 0), place + 1)
-    sides = [np.hstack(list(np.take_along_axis(order, side, axis=2))) for side in (before, after)]
-    return Chunk.join([chunk] * draws), np.stack(sides, axis=1)
-
-
-def _expected_from_others(encoding: Encoding, inputs: Inputs) -> Floats:
-    """Each predictor's leave-one-out ridge prediction from the rest, from one inverse."""
-    blocks = encoding.blocks()
-    expected = np.zeros((len(blocks), len(inputs)))
-    if blocks[-1].stop > _WIDEST_CODES:
-        return expected
-    codes = encoding.codes(inputs)
-    codes -= codes.mean(axis=1, keepdims=True)
-    inverse = np.linalg.inv(codes @ codes.T + (1 + len(codes) / 20) * np.eye(len(codes)))
-    solved = inverse @ codes
-    leverage = np.einsum("ij,ij->j", solved, codes)
-    for out, block in zip(expected, blocks, strict=True):
-        if block.stop > block.start:
-            residual = np.linalg.solve(inverse[block, block], solved[block])
-            one_minus_leverage = 1 - leverage + np.einsum("ij,ij->j", residual, solved[block])
-            predicted = codes[block] - residual / one_minus_leverage
-            out[:] = np.linalg.eigh(predicted @ predicted.T)[1][:, -1] @ predicted
-    return expected
-
-
-def _screen(encoding: Encoding, model: Model, chunk: Chunk, donors: Ints) -> list[int]:
-    """The predictors whose borrowing moves a few rows' predictions most."""
-    count = len(donors)
-    if count <= _MOST_PREDICTORS:
-        return list(range(count))
-    few = int(np.clip(_MOST_SCREENED_CELLS / count**2 / 50, 4, 60))
-    own = model.predict(chunk.take(slice(few)))
-
-    def moved(j: int) -> float:
-        changed = _borrow(encoding, chunk, {j: donors[j, 0]}, few)
-        return float(np.sum((model.predict(changed) - own) ** 2))
-
-    movement = map_list(moved, range(count), "Weighing predictors")
-    return np.argsort(movement)[: -_MOST_PREDICTORS - 1 : -1].tolist()  # type: ignore[no-any-return]
-
-
-def _pairs(
-    encoding: Encoding, model: Model, chunk: Chunk, donors: Ints, leading: list[int]
-) -> dict[tuple[int, int], float]:
-    """The variance of each pair's interaction: a quarter of that of the double difference."""
-    subsets = [(), *combinations(leading, 1), *combinations(leading, 2)]
-    changed = [
-        _borrow(encoding, chunk, {j: donors[j] for j in each}, _PAIR_ROWS) for each in subsets
-    ]
-    predicted = model.predict(Chunk.join(changed)).reshape(len(subsets), -1)
-    at, w = dict(zip(subsets, predicted, strict=True)), changed[0].w
-    return {
-        (j, k): float(np.average((at[()] - at[j,] - at[k,] + at[j, k]) ** 2, weights=w)) / 4
-        for j, k in combinations(leading, 2)
-    }
+    return np.array([np.take_along_axis(order, side, axis=1).ravel() for side in (before, after)])

@@ -13,6 +13,8 @@ from honestfit.results.display import Result
 from honestfit.runtime.files import atomic_output
 from honestfit.views.plotting.canvas import FORMATS, assemble, encode
 from honestfit.views.plotting.catalogue import drawings
+from honestfit.views.plotting.contributions import contributions
+from honestfit.views.plotting.drawing import Drawing
 from honestfit.views.plotting.lettering import find_fonts
 
 
@@ -26,6 +28,26 @@ def plot(result: Result, kind: str | None = None, ax: Any = None) -> Figure:
         raise InputError(
             f"This result has no figure {kind!r}. Choose from: {', '.join(available)}."
         )
+    return show_drawing(drawing, ax)
+
+
+def plot_explanation(model: Any, row: Any, ax: Any = None) -> Figure:
+    """Draw how each predictor moves one row's prediction away from the base value.
+
+    Parameters
+    ----------
+    model
+        `result.model`, a loaded model, or a fitted estimator of honestfit's.
+    row : dict, Series or frame of one row
+    ax : matplotlib Axes, optional
+    """
+    if not hasattr(model, "explain"):
+        raise InputError("Give the model first, as in plot_explanation(result.model, row).")
+    return show_drawing(contributions(model, row), ax)
+
+
+def show_drawing(drawing: Drawing, ax: Any) -> Figure:
+    """Draw on a new figure, or on the user's own axes, which keep their style."""
     if ax is None:
         return assemble(drawing)
     given = np.ravel(ax).tolist()

@@ -4,8 +4,11 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from matplotlib import rc_context
+import matplotlib.style
+from matplotlib import rc_context, rcParams
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -22,15 +25,36 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 FORMATS = tuple(_METADATA)
 _LETTERS_PER_INCH = 9.4
+_FILE_SETTINGS = ("svg.", "pdf.", "ps.", "savefig.dpi", "savefig.format")
+
+
+@contextmanager
+def default_style() -> Iterator[None]:
+    """Set aside the user's matplotlib style, but keep their choices of how files are written."""
+    kept = {str(key): rcParams[key] for key in rcParams if key.startswith(_FILE_SETTINGS)}
+    with matplotlib.style.context(["default", kept]):
+        yield
 
 
 class NotebookFigure(Figure):
-    """A figure that Jupyter can show although pyplot has never heard of it."""
+    """A figure that Jupyter can show although pyplot has never heard of it.
+
+    Matplotlib makes ticks and finds fonts only as it draws, so drawing needs the default style too.
+    """
+
+    def draw(self, renderer: RendererBase) -> None:
+        with default_style():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with default_style():
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return encode(self, "png", dpi=110)
 
 
+@default_style()
 def assemble(drawing: Drawing) -> Figure:
     """The panels, two to a row, under the finding."""
     count = len(drawing.panels)
@@ -52,8 +76,9 @@ def assemble(drawing: Drawing) -> Figure:
 
 
 def encode(figure: Figure, format: str, dpi: int = 200) -> bytes:
+    """Return the contents of an image file."""
     stream = io.BytesIO()
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "honestfit", "savefig.bbox": "standard"}
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "honestfit"}
     with rc_context(settings), any_glyphs():  # type: ignore[arg-type]
         figure.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
     return stream.getvalue()

@@ -11,16 +11,18 @@ from honestfit.results.scores import Difference, ScoreResult
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
-from honestfit.views.wording import audit, ladder, names, scores
+from honestfit.views.wording import audit, names, scores
 
 _LOOKS = {
     "worse": (style.MUTED, "o", style.MUTED),
-    "a tie": (style.BLUE, "o", "white"),
+    "undecided": (style.MUTED, "o", "white"),
+    "as good": (style.BLUE, "s", "white"),
     "better": (style.ORANGE, "^", style.ORANGE),
 }
 _CAPTION = (
     "Each model's R² minus that of {}, on the same rows, with a 95% interval. An interval that "
-    "crosses the line is a tie. A model too far behind to draw is given as a number at the edge."
+    "crosses the line shows no winner. A model too far behind to draw is given as a number at the "
+    "edge."
 )
 _MOST = 20
 
@@ -58,7 +60,7 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
     left, right = _window([paired for _, paired in rows])
     ax.axvline(0, color=style.GREEN, linewidth=1.6)
     for height, (_, paired) in enumerate(rows):
-        colour, marker, face = _LOOKS[ladder.outcome(paired)]
+        colour, marker, face = _LOOKS[paired.outcome]
         if paired.difference < left:
             marker, gap = "<", numbers.gap(paired.difference, 2).replace("-", "−")
             ax.annotate(gap, (left, height), (7, 0), va="center", **style.NOTE)
@@ -68,13 +70,13 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
         ax.plot(at, height, marker, color=colour, markerfacecolor=face, clip_on=False, zorder=3)
     ax.set_xlim(left - 0.04 * (right - left), right)
     style.plain_ticks(ax.xaxis, most=4)
-    seen = {ladder.outcome(paired) for _, paired in rows}
+    seen = {paired.outcome for _, paired in rows}
     key = [
         Line2D([], [], color=colour, marker=marker, markerfacecolor=face, label=word)
         for word, (colour, marker, face) in _LOOKS.items()
         if word in seen
     ]
-    style.legend(ax, key, columns=3)
+    style.legend(ax, key, columns=3 if len(key) < 4 else 2)
 
 
 def _window(pairs: list[Difference]) -> tuple[float, float]:

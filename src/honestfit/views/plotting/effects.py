@@ -8,7 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from honestfit.results.audit import AuditResult, Effect, Importance
+from honestfit.results.audit import AuditResult
+from honestfit.results.explanation import Effect, Importance
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
@@ -16,22 +17,31 @@ from honestfit.views.plotting.scatter import Limits
 from honestfit.views.text import shorten
 from honestfit.views.wording import audit, explanation, names
 
-_MOST_BARS, _MOST_EFFECTS, _MOST_PAIRS = 10, 6, 2
+_MOST_BARS = 10
+_RUG_HEIGHT = 0.03  # as a share of the panel's
+_KEY = (
+    "Bands and bars are 95% intervals. The marks along an axis, or the share beside a level, show "
+    "where the rows lie."
+)
 
 
 def importance(result: AuditResult) -> Drawing | None:
+    """Bars of the R² that is lost without each predictor or set, and without each interaction."""
     if not result.importance:
         return None
-    kinds = {"Without a column": result.importance, "Without a pair's interaction": result.pairs}
+    columns = sorted((*result.stand_ins, *result.importance), key=lambda item: -item.r2_lost)
+    kinds = {"Without a column": columns, "Without a pair's interaction": result.pairs}
     lists = {title: items[:_MOST_BARS] for title, items in kinds.items() if items}
-    losses = [0.0, *(item.r2_lost for items in lists.values() for item in items)]
-    reach = max(max(losses) - min(losses), 0.02)
-    ends, rows = (min(losses), min(losses) + 1.25 * reach), max(map(len, lists.values()))
+    shown = [item for items in lists.values() for item in items]
+    low, high = min(0.0, *(item.low for item in shown)), max(item.high for item in shown)
+    ends, rows = (low, low + 1.25 * max(high - low, 0.02)), max(map(len, lists.values()))
     panels = [partial(_bars, result, title, items, ends, rows) for title, items in lists.items()]
-    caption = (
-        "Columns that carry the same information stand in for each other, so each can look "
-        "small. This shows what the model uses, not what causes the target."
-    )
+    caption = "Lines are 95% intervals. This shows what the model uses, not what causes the target."
+    if result.stand_ins:
+        caption += (
+            " Columns that stand in for each other each look small, so the hatched bars take them "
+            "away together."
+        )
     return Drawing(explanation.reliance(result).heading, caption, panels, list_height(rows))
 
 
@@ -39,32 +49,32 @@ def _bars(
     result: AuditResult, title: str, items: Sequence[Importance], ends: Limits, rows: int, ax: Axes
 ) -> None:
     style.frame(ax, title, f"held-out {names.scaled(result.run)} lost", grid="")
-    ax.barh(range(len(items)), [item.r2_lost for item in items], 0.62, color=style.BLUE)
     for height, item in enumerate(items):
+        hatch = "////" if item in result.stand_ins else None
+        ax.barh(height, item.r2_lost, 0.62, color=style.SKY, hatch=hatch, edgecolor="white")
+        ax.plot([item.low, item.high], [height, height], color=style.INK, linewidth=1.1)
         words = numbers.gap(item.r2_lost).replace("-", "−")
-        ax.annotate(words, (max(item.r2_lost, 0), height), (4, 0), va="center", **style.NOTE)
-    style.name_rows(ax, [":".join(item.columns) for item in items])
+        ax.annotate(words, (max(item.high, 0), height), (4, 0), va="center", **style.NOTE)
+    style.name_rows(ax, [explanation.item_name(result, item) for item in items])
     ax.set(xlim=ends, ylim=(rows - 0.4, -0.6))
     style.plain_ticks(ax.xaxis, most=4)
 
 
 def effects(result: AuditResult) -> Drawing | None:
-    shown = result.effects[:_MOST_EFFECTS]
-    if not shown:
+    """A panel for the curve of each leading predictor."""
+    if not (shown := result.effects):
         return None
     ends = _limits(shown)
     panels = [partial(_panel, result, each.column, {"": each}, ends) for each in shown]
-    caption = (
-        "The average prediction as one column varies, on one scale in all panels. A category with "
-        "many levels shows its commonest."
-    )
-    widest = max(shown, key=lambda effect: float(np.ptp(effect.predicted)))
+    caption = f"The average prediction as one column varies, on one scale in all panels. {_KEY}"
+    widest = max(shown, key=lambda effect: float(np.ptp(effect.prediction)))
     finding = _hedged(result, f"The prediction moves most with {widest.column}")
     return Drawing(finding, caption, panels, 2.7)
 
 
 def pairs(result: AuditResult) -> Drawing | None:
-    shown = [pair for pair in result.pair_effects if pair.effects][:_MOST_PAIRS]
+    """A panel for the strongest pair, with a curve for each of a few values of one predictor."""
+    shown = [pair for pair in result.pair_effects if pair.effects]
     if not shown:
         return None
     ends = _limits(effect for pair in shown for effect in pair.effects.values())
@@ -75,7 +85,7 @@ def pairs(result: AuditResult) -> Drawing | None:
     ]
     caption = (
         "The average prediction as one column varies, for a few values of another. Without an "
-        "interaction, the lines would be parallel."
+        f"interaction, the lines would be parallel. {_KEY}"
     )
     return Drawing(_hedged(result, f"The strongest pair is {titles[0]}"), caption, panels, 3.5)
 
@@ -85,45 +95,74 @@ def _hedged(result: AuditResult, finding: str) -> str:
 
 
 def _limits(shown: Iterable[Effect]) -> Limits:
-    values = np.concatenate([effect.predicted for effect in shown])
-    margin = 0.08 * float(np.ptp(values)) or max(abs(float(values[0])), 1.0)
-    return float(values.min()) - margin, float(values.max()) + margin
+    """Return limits that hold the curves, and their bands as far as those do not flatten them."""
+    low, middle, high = np.hstack([(each.low, each.prediction, each.high) for each in shown])
+    reach = float(np.ptp(middle)) or max(abs(float(middle[0])), 1.0)
+    bottom, top = max(low.min(), middle.min() - reach), min(high.max(), middle.max() + reach)
+    return float(bottom - 0.12 * reach), float(top + 0.05 * reach)
 
 
 def _panel(
     result: AuditResult, title: str, lines: dict[str, Effect], ends: Limits, ax: Axes
 ) -> None:
-    first, predicted = next(iter(lines.values())), f"predicted {names.target(result.run)}"
-    handles: list[Artist] = []
-    series = list(zip(lines.items(), style.SERIES, strict=False))
+    first, predicted = next(iter(lines.values())), f"predicted {result.run.target}"
     if isinstance(first.at, tuple):
-        levels = np.argsort(-first.predicted, kind="stable")
         style.frame(ax, shorten(title, 30), predicted, grid="xy")
-        for (label, effect), (colour, marker) in series:
-            values = effect.predicted[levels]
-            handles += ax.plot(values, range(len(levels)), marker, color=colour, label=label)
-        style.name_rows(ax, [first.at[level] for level in levels])
-        ax.set_xlim(ends)
-        style.plain_ticks(ax.xaxis, most=4)
+        handles = _levels(list(lines.items()), ends, ax)
     else:
         style.frame(ax, title, first.column, predicted)
-        for (label, effect), (colour, marker) in series:
-            # A column with a few values is drawn as those values, not as a continuum.
-            every = 1 if len(effect.at) <= 8 else [0, -1] if len(lines) > 1 else []
-            look: style.Look = {
-                "color": colour,
-                "marker": marker,
-                "markevery": every,
-                "markersize": 5,
-            }
-            handles += ax.plot(effect.at, effect.predicted, label=label, linewidth=1.8, **look)
-        ax.set_ylim(ends)
-        style.plain_ticks(ax.xaxis, ax.yaxis)
-        if len(first.at) <= 3 and not first.is_date:
-            ax.set_xticks(first.at, [style.tick_label(float(f"{at:.4g}")) for at in first.at])
-        if first.is_date:
-            locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
-            ax.xaxis.set_major_locator(locator)
-            ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        handles = _curves(list(lines.items()), ends, ax)
     if len(handles) > 1:
         style.legend(ax, handles, columns=3 if max(map(len, lines)) <= 10 else 2)
+
+
+def _levels(lines: list[tuple[str, Effect]], ends: Limits, ax: Axes) -> list[Artist]:
+    """Draw a point and an interval for each level of a category, highest first."""
+    first = lines[0][1]
+    order = np.argsort(-first.prediction, kind="stable")
+    handles: list[Artist] = []
+    offsets = (np.arange(len(lines)) - (len(lines) - 1) / 2) * 0.15
+    for (label, effect), (colour, marker), offset in zip(
+        lines, style.SERIES, offsets, strict=False
+    ):
+        heights = np.arange(len(order)) + offset
+        ax.hlines(heights, effect.low[order], effect.high[order], color=colour, linewidth=1.4)
+        values = effect.prediction[order]
+        handles += ax.plot(values, heights, marker, color=colour, markersize=5, label=label)
+    shares = [f"{share:.0%}" if share >= 0.005 else "<1%" for share in first.distribution]
+    style.name_rows(ax, [f"{shorten(str(first.at[k]), 17)} ({shares[k]})" for k in order])
+    ax.set_xlim(ends)
+    style.plain_ticks(ax.xaxis, most=4)
+    return handles
+
+
+def _curves(lines: list[tuple[str, Effect]], ends: Limits, ax: Axes) -> list[Artist]:
+    """Draw a line and a band for each curve of a number, above a rug of where its rows lie."""
+    first = lines[0][1]
+    # A column with a few values is drawn as those values, not as a continuum.
+    marked = 1 if len(first.at) <= 8 else [0, -1] if len(lines) > 1 else []
+    handles: list[Artist] = []
+    for place, (label, effect) in enumerate(lines[: len(style.SERIES)]):
+        colour, marker = style.SERIES[place]
+        ax.fill_between(effect.at, effect.low, effect.high, color=colour, alpha=0.18, linewidth=0)
+        look: style.Look = {"marker": marker, "markevery": marked, "markersize": 5, "color": colour}
+        handles += ax.plot(effect.at, effect.prediction, label=label, linewidth=1.8, **look)
+    ax.set(xlim=ax.get_xlim(), ylim=ends)  # fixed now, so that a rug's far marks do not widen it
+    for place, (_, effect) in enumerate(lines[: len(style.SERIES)]):
+        bottom, colour = _RUG_HEIGHT * place, style.SERIES[place][0]
+        look = {"color": colour, "alpha": 0.45, "linewidth": 0.9}
+        ax.vlines(
+            effect.distribution,
+            bottom,
+            bottom + _RUG_HEIGHT,
+            transform=ax.get_xaxis_transform(),
+            **look,
+        )
+    style.plain_ticks(ax.xaxis, ax.yaxis)
+    if first.is_date:
+        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif len(first.at) <= 3:
+        ax.set_xticks(first.at, [style.tick_label(float(f"{at:.4g}")) for at in first.at])
+    return handles

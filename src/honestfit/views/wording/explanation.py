@@ -1,6 +1,9 @@
 """Verdicts on what lies behind an audit's headline: shrinkage, columns and rows."""
 
+import math
+
 from honestfit.results.audit import AuditResult, Candidate
+from honestfit.results.explanation import Importance, PairContrast
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import ladder, names
@@ -72,17 +75,51 @@ def shrinkage(result: AuditResult) -> str:
 
 
 def reliance(result: AuditResult) -> Verdict:
-    used = [item for item in result.importance if item.r2_lost >= _SLIGHT]
+    """Name the predictors that matter most, and say what the strongest pair means.
+
+    Predictors that stand in for each other are named together, since each alone looks useless.
+    """
+    in_sets = {column for item in result.stand_ins for column in item.columns}
+    alone = [item for item in result.importance if item.columns[0] not in in_sets]
+    ranked = sorted((*result.stand_ins, *alone), key=lambda item: -item.r2_lost)
+    used = [item for item in ranked if item.r2_lost >= _SLIGHT]
     if not used:
         return Verdict("No single column matters to the predictions")
-    lost = ", ".join(f"{item.columns[0]} {numbers.gap(item.r2_lost)}" for item in used[:5])
-    detail = f"Held-out R²{names.on_scale(result.run)} lost without each: {lost}."
-    if result.pairs and (pair := result.pairs[0]).r2_lost >= _SLIGHT:
-        detail += f" The strongest pair is {':'.join(pair.columns)}, {numbers.gap(pair.r2_lost)}."
+    lost = ", ".join(f"{item_name(result, item)} {numbers.gap(item.r2_lost)}" for item in used[:3])
+    said = [f"Held-out R²{names.on_scale(result.run)} lost without each: {lost}."]
+    if any(item in result.stand_ins for item in used[:3]):
+        said.append("Columns joined by + stand in for each other.")
     if not shows_skill(result):
-        return Verdict("No column is shown to help", f"{detail} These may be chance.")
-    main = [item.columns[0] for item in used[:3] if item.r2_lost >= used[0].r2_lost / 10]
-    return Verdict(f"Predictions rest most on {names.listed(main)}", detail)
+        return Verdict("No column is shown to help", " ".join([*said, "These may be chance."]))
+    if result.strongest_pair and result.pairs[0].low > 0:
+        said.append(pair_meaning(result.run.target, result.strongest_pair))
+    main = [item_name(result, item) for item in used[:3] if item.r2_lost >= used[0].r2_lost / 10]
+    return Verdict(f"Predictions rest most on {names.listed(main)}", " ".join(said))
+
+
+def item_name(result: AuditResult, item: Importance, most: int = 4) -> str:
+    """Name a predictor, a pair as `a:b`, or a set of stand-ins as `a + b + c`."""
+    if item not in result.stand_ins:
+        return ":".join(item.columns)
+    if len(item.columns) <= most:
+        return " + ".join(item.columns)
+    return " + ".join([*item.columns[: most - 1], f"{len(item.columns) - most + 1} more"])
+
+
+def pair_meaning(target: str, pair: PairContrast) -> str:
+    """Say how far one step in a predictor moves the prediction, at two values of another."""
+    (first, larger), (second, smaller) = pair.changes.items()
+    # The averages are over a sample of rows, so two figures are all that they support.
+    digits = 1 - math.floor(math.log10(abs(larger)))
+
+    def signed(change: float) -> str:
+        rounded = round(change, digits)
+        return ("+" if rounded > 0 else "") + numbers.amount(rounded, larger, 2)
+
+    return (
+        f"As {pair.column} goes from {pair.start} to {pair.end}, predicted {target} moves "
+        f"{signed(larger)} if {pair.by} is {first}, but {signed(smaller)} if it is {second}."
+    )
 
 
 def more_rows(result: AuditResult) -> Verdict | None:

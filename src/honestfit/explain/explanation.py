@@ -1,0 +1,94 @@
+"""An audit's explanation of the model that it returns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.data.chunk import Chunk
+from honestfit.evaluate.crossfit import CrossFits
+from honestfit.explain.curves import LazyCurves
+from honestfit.explain.dependence import PartialDependence
+from honestfit.explain.importance import Borrowing, Predictors, ranked
+from honestfit.explain.pairs import along_and_by, contrast
+from honestfit.explain.stand_ins import MutualRegression
+from honestfit.features.rows import Rows
+from honestfit.results.explanation import Curves, Importance, PairContrast
+
+_MOST_MEASURED, _MOST_IN_PAIRS, _MOST_PAIRS = 20, 5, 5
+_MOST_DRAWN, _MOST_PAIRS_DRAWN = 6, 1
+_FAINT = 0.001  # a share of the target's variance that is not worth showing
+_FEWEST_ROWS, _MOST_ROWS = 300, 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The fields of `AuditResult` that have these names."""
+
+    importance: tuple[Importance, ...] = ()
+    stand_ins: tuple[Importance, ...] = ()
+    pairs: tuple[Importance, ...] = ()
+    strongest_pair: PairContrast | None = None
+    curves: Curves | None = None
+
+
+def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
+    """Measure what the learner called `name` depends on, using rows that its folds held out."""
+    final = fits.final[name].model
+    borrowing = _borrowing(rows, held_out)
+    # The predictions that came with the fits are for the rows as they were.
+    refits = replace(fits, fits={name: [replace(fit, held_out=None) for fit in fits.fits[name]]})
+    losses = borrowing.losses(refits.predictions, borrowing.screen(final, _MOST_MEASURED))
+    worth = _worth(losses)
+    leading = [j for j in worth if worth[j].r2_lost > _FAINT]
+    pairs = _strong_pairs(borrowing.interactions(final, leading[:_MOST_IN_PAIRS]), worth)
+    dependence = PartialDependence.of(rows, fits, name)
+    drawn = tuple(along_and_by(dependence, pair) for pair in list(pairs)[:_MOST_PAIRS_DRAWN])
+    return Explanation(
+        importance=tuple(loss for loss in losses.values() if len(loss.columns) == 1),
+        stand_ins=tuple(loss for loss in losses.values() if len(loss.columns) > 1),
+        pairs=tuple(pairs.values())[:_MOST_PAIRS],
+        strongest_pair=contrast(dependence, *drawn[0]) if drawn else None,
+        curves=LazyCurves(dependence, tuple(leading[:_MOST_DRAWN] or list(worth)[:1]), drawn),
+    )
+
+
+def _borrowing(rows: Rows, held_out: Chunk) -> Borrowing:
+    """Choose the rows on which importance is measured, and the sets of predictors to measure."""
+    layout, rng = rows.encoding.layout, np.random.default_rng(rows.splits.seed)
+    # Predictions are to take a small share of the time that fitting took.
+    budget = 4_500 if rows.n <= 3000 else 30_000
+    size = int(np.clip(budget // len(layout.names), _FEWEST_ROWS, _MOST_ROWS))
+    chosen = held_out.take(rng.permutation(len(held_out))[:size])
+    variance = float(np.average((chosen.y - rows.y_mean) ** 2, weights=chosen.w)) or 1.0
+    regression = MutualRegression.of(rows.encoding.standardised, chosen)
+    sets = [(j,) for j in range(len(layout.names))] + regression.stand_in_sets()
+    draws = max(1, min(size, 800) // len(chosen))
+    return Borrowing.of(layout, chosen, regression, sets, variance, draws, rng)
+
+
+def _worth(losses: dict[Predictors, Importance]) -> dict[int, Importance]:
+    """Return each predictor's own loss or its set's, whichever is larger, leading predictors first.
+
+    The predictors of a set share its loss when they are put in order, so that one large set does
+    not push out every other predictor.
+    """
+    worth: dict[int, Importance] = {}
+    share: dict[int, float] = {}
+    for predictors, loss in losses.items():
+        for j in predictors:
+            worth.setdefault(j, loss)
+            share[j] = share.get(j, 0.0) + loss.r2_lost / len(predictors)
+    return {j: worth[j] for j in sorted(worth, key=lambda j: -share[j])}
+
+
+def _strong_pairs(
+    interactions: dict[Predictors, Importance], worth: dict[int, Importance]
+) -> dict[Predictors, Importance]:
+    """Rank the interactions. Each is lost with either predictor, so is worth no more than it."""
+    strong = {}
+    for pair, interaction in interactions.items():
+        limits = [interaction, *(worth[j] for j in pair)]
+        ends = np.min([(each.r2_lost, each.low, each.high) for each in limits], axis=0)
+        if ends[0] > _FAINT:
+            strong[pair] = Importance(interaction.columns, *ends.tolist())
+    return ranked(strong)

@@ -1,0 +1,81 @@
+"""Each predictor's contribution to a prediction, as its Shapley value.
+
+A path starts at a background row, and takes on the explained row's values one predictor at a time.
+Each change in the prediction goes to the predictor that moved, so the changes add up exactly. Every
+background row has its own order of predictors, which is walked forwards and backwards. That shares
+each product of two predictors exactly, and leaves little error in longer ones (Mitchell, Cooper,
+Frank and Holmes 2022).
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.data.chunk import Inputs
+from honestfit.features.interactions.terms import distinct_names
+from honestfit.features.layout import Layout
+from honestfit.runtime.threads import map_list
+
+# Predicts mixtures. The mask, of shape (predictors, mixtures), marks the values that come from the
+# explained row. It is followed by the positions of each mixture's explained and background rows.
+PredictMixed = Callable[[Bools, Ints, Ints], Floats]
+
+_PIECE_CELLS = 500_000
+
+
+def shapley_values(
+    predict_mixed: PredictMixed, predictions: Floats, background: Floats, predictors: int
+) -> Floats:
+    """Return contributions of shape (predictors, rows), given both sides' own predictions.
+
+    A row's contributions sum to its prediction less the mean of the background's predictions.
+    """
+    # The orders are the same on every call, so a row's explanation does not depend on the others.
+    forwards = np.argsort(np.random.default_rng(0).random((len(background), predictors)), axis=1)
+    steps = np.vstack([forwards, predictors - 1 - forwards])  # when each predictor moves, by path
+    starts = np.tile(np.arange(len(background)), 2)
+    paths, inner = len(steps), predictors - 1
+
+    def explain_rows(rows: Ints) -> Floats:
+        along = np.empty((len(rows), paths, predictors + 1))
+        along[:, :, 0], along[:, :, -1] = background[starts], predictions[rows, None]
+        together = max(1, _PIECE_CELLS // (len(rows) * predictors**2))
+        for first in range(0, paths if inner else 0, together):
+            some = np.arange(first, min(first + together, paths))
+            moved = steps[some].T[:, :, None] <= np.arange(inner)
+            mixed = predict_mixed(
+                np.tile(moved.reshape(predictors, -1), len(rows)),
+                np.repeat(rows, len(some) * inner),
+                np.tile(np.repeat(starts[some], inner), len(rows)),
+            )
+            along[:, some, 1:-1] = mixed.reshape(len(rows), len(some), inner)
+        changes = np.take_along_axis(np.diff(along), steps[None], axis=2)
+        return np.asarray(changes.mean(axis=1).T)
+
+    size = max(1, _PIECE_CELLS // (paths * predictors**2))
+    pieces = np.split(np.arange(len(predictions)), np.arange(size, len(predictions), size))
+    parts = map_list(explain_rows, [rows for rows in pieces if len(rows)], "Explaining rows")
+    return np.hstack([np.empty((predictors, 0)), *parts])
+
+
+def explain_inputs(
+    predict: Callable[[Inputs], Floats], layout: Layout, background: Inputs, inputs: Inputs
+) -> Floats:
+    """Return the base, each predictor's contribution and the prediction, as rows of one array."""
+
+    def predict_mixed(moved: Bools, rows: Ints, starts: Ints) -> Floats:
+        own, other = inputs.take(rows), background.take(starts)
+        numbers = np.where(moved[layout.numeric], own.numbers, other.numbers)
+        return predict(Inputs(numbers, np.where(moved[layout.categorical], own.codes, other.codes)))
+
+    predictions, at_background = predict(inputs), predict(background)
+    values = shapley_values(predict_mixed, predictions, at_background, len(layout.names))
+    return np.vstack([np.full(len(inputs), at_background.mean()), values, predictions])
+
+
+def explanation_frame(names: Sequence[str], explained: Floats) -> pl.DataFrame:
+    """Name the rows of an explanation. A predictor called `base` or `prediction` gets a number."""
+    base, prediction, *predictors = distinct_names(["base", "prediction", *names])
+    return pl.DataFrame(dict(zip([base, *predictors, prediction], explained, strict=True)))

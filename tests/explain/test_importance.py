@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+import honestfit as hf
+
+
+@pytest.fixture(scope="module")
+def result():
+    rng = np.random.default_rng(0)
+    school, work, other, idle, size, small, noise = rng.normal(size=(7, 400))
+    columns = {"school": school, "work": 4 * work, "age": school + 4 * work + 6, "other": other}
+    columns |= {"idle": idle, "size": size, "class": np.where(size + small / 20 > 0, "big", "no")}
+    columns["label"] = np.char.add(columns["class"], "!")
+    return hf.audit(columns | {"y": 2 * school + other + noise}, "y", order=1, quick=True)
+
+
+def test_predictors_that_stand_in_for_each_other_are_measured_together(result):
+    total, copies = result.stand_ins
+    assert total.columns == ("school", "work", "age")
+    assert total.low < 4 / 6 < total.high
+    assert {"class", "label"} <= set(copies.columns) <= {"size", "class", "label"}
+    assert "Predictions rest most on school + work + age and other" in str(result)
+
+
+def test_intervals_tell_a_useful_predictor_from_an_idle_one(result):
+    by_name = {each.columns[0]: each for each in result.importance}
+    assert 0.05 < by_name["other"].low < 1 / 6 < by_name["other"].high < 0.3
+    assert [by_name["idle"].low, by_name["idle"].high] == approx([0, 0], abs=0.01)
