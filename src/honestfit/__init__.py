@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         InteractionPrior,
         InteractionRidge,
     )
+    from honestfit.views.plotting import plot_explanation
 
 __all__ = [
     "InputError",
@@ -27,6 +28,7 @@ __all__ = [
     "demo",
     "ladder",
     "load",
+    "plot_explanation",
     "score",
     "simulate",
 ]
@@ -37,6 +39,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'honestfit' has no attribute {name!r}")
     module = "estimators" if name.startswith("Interaction") else "api"
+    module = "views.plotting" if name.startswith("plot") else module
     return getattr(import_module(f"honestfit.{module}"), name)
 
 

@@ -1,9 +1,11 @@
 """scikit-learn estimators, thin over the learners that `audit` uses."""
 
+import os
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import (
@@ -24,6 +26,7 @@ from honestfit.models.blend.learner import Blend
 from honestfit.models.coefficients import coefficients
 from honestfit.models.derived.learner import WithPooling, with_derived_columns
 from honestfit.models.derived.model import DerivedModel
+from honestfit.models.fitted import FittedModel
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.linear.direct_ridge import DirectRidge
 from honestfit.models.linear.ridge import Ridge
@@ -79,12 +82,39 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
         what = type(self).__name__, self._learner(), self.order
-        self.model_, tuning = fit_one(*what, X, y, sample_weight, groups, preparation)
+        self._deferred, tuning = fit_one(*what, X, y, sample_weight, groups, preparation)
         self._describe(tuning)
         return self
 
+    @property
+    def model_(self) -> FittedModel:
+        """The fitted model, of the kind that `audit` returns."""
+        return self._deferred.model
+
     def predict(self, X: Any) -> Floats:
         """One prediction per row. A frame's columns are matched by name."""
+        rows = self._new_rows(X)
+        return self.model_.predict(rows)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
+        """Bounds that hold a share `level` of new targets, in shape (rows, 2).
+
+        The first call refits the model on up to five folds of the training rows.
+        """
+        rows = self._new_rows(X)
+        return self._deferred.complete().predict_interval(rows, level)
+
+    def explain(self, X: Any) -> pl.DataFrame:
+        """Split each prediction into `base` and a Shapley value per predictor, which sum to it."""
+        rows = self._new_rows(X)
+        return self._deferred.with_background().explain(rows)
+
+    def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
+        """Write a model file, intervals included, which `honestfit.load` reads back."""
+        check_is_fitted(self)
+        self._deferred.complete().save(path, with_rows)
+
+    def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
         if as_single_row(X, self.model_.encoding.layout) and hasattr(self, "feature_names_in_"):
             return self.model_.predict(X)
@@ -92,7 +122,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             X = self._checked(X, reset=False)
         elif not hasattr(self, "feature_names_in_") and self.model_.preprocessor.columns[0] == "x0":
             X = X if "x0" in X.columns else self._checked(np.asarray(X), reset=False)
-        return self.model_.predict(X)
+        return X
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         if hasattr(X, "columns"):

@@ -1,21 +1,20 @@
 """Results built by hand, so that a test can state the numbers that a view must put into words."""
 
 from dataclasses import fields, replace
+from types import SimpleNamespace
 
 import numpy as np
 
 from honestfit.results.audit import (
     AuditResult,
     Candidate,
-    Effect,
     Estimate,
-    Importance,
     LearningPoint,
     MoreRows,
-    PairEffect,
     PenaltyPath,
     Recommended,
 )
+from honestfit.results.explanation import Effect, Importance, PairContrast, PairEffect
 from honestfit.results.findings import Finding
 from honestfit.results.ladder import (
     Band,
@@ -214,8 +213,10 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
         for name, (label, cv, extra) in kinds.items()
     )
     at = np.linspace(0, 1, 9)
-    effects = [Effect(name, at, at**2) for name in names[1:]]
-    levels = Effect(names[0], tuple(names), np.arange(len(names), dtype=float))
+    effects = [Effect(name, at, at**2, at**2 - 0.1, at**2 + 0.1, at) for name in names[1:]]
+    heights, shares = np.arange(len(names), dtype=float), np.full(len(names), 1 / len(names))
+    levels = Effect(names[0], tuple(names), heights, heights - 0.1, heights + 0.1, shares)
+    lines = tuple(PairEffect(names[0], dict.fromkeys(names, each)) for each in effects[:1])
     return AuditResult(
         **{field.name: getattr(base, field.name) for field in fields(base)},
         candidates=candidates,
@@ -234,16 +235,21 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
         ),
         metric="r2",
         folds=10,
-        importance=tuple(Importance((name,), 0.5 / (i + 1)) for i, name in enumerate(names)),
-        pairs=(Importance(tuple(names[:2]), 0.1),) if len(names) > 1 else (),
+        importance=tuple(
+            Importance((name,), 0.5 / i, 0.4 / i, 0.6 / i) for i, name in enumerate(names, 1)
+        ),
+        stand_ins=(),
+        pairs=(Importance(tuple(names[:2]), 0.1, 0.05, 0.15),) if len(names) > 1 else (),
+        strongest_pair=PairContrast(names[1], "0", "1", names[0], {"p": 2.0, "q": 0.5})
+        if len(names) > 1
+        else None,
         more_rows=MoreRows(
             tuple(LearningPoint(n, r2 - 3 / n) for n in (22, 45, 90)),
             difference("all", "half", 0.04),
             3,
             900,
         ),
-        effects=(levels, *effects),
-        pair_effects=tuple(PairEffect(names[0], dict.fromkeys(names, e)) for e in effects[:1]),
+        curves=SimpleNamespace(effects=(levels, *effects), pair_effects=lines),
         points=points(r2, options.get("rows", ROWS)),
         model=None,
     )

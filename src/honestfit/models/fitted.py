@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
@@ -19,6 +20,8 @@ from honestfit.models.novelty import Novelty
 from honestfit.models.persistence.file import read_model_file, write_model_file
 from honestfit.models.persistence.kinds import restore
 from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.models.scikit_learn import Inspectable
+from honestfit.models.shapley import explain_inputs, explanation_frame
 from honestfit.options.reading import ReadOptions
 from honestfit.results.findings import Finding
 from honestfit.runtime.threads import ordered_map
@@ -27,7 +30,7 @@ from honestfit.tables.batch import Batch
 
 
 @dataclass(frozen=True, repr=False)
-class FittedModel:
+class FittedModel(Inspectable):
     """A fitted model. Columns are matched by name; a bare array is read by position."""
 
     name: str
@@ -35,6 +38,7 @@ class FittedModel:
     preprocessor: Preprocessor
     model: Model
     intervals: IntervalModel | None = None
+    background: Inputs | None = None  # made-up rows, against which predictions are explained
 
     @property
     def encoding(self) -> Encoding:
@@ -56,6 +60,13 @@ class FittedModel:
     def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
         """Bounds that hold a share `level` of new targets. Shape (rows, 2)."""
         return self._answers(data, reading, level)[1:].T
+
+    def explain(self, data: Any, **reading: Any) -> pl.DataFrame:
+        """Split each prediction into `base` and a Shapley value per predictor, which sum to it."""
+        source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
+        parts = [self.contributions(layout.read(batch)) for batch in source.batches(layout.names)]
+        names = self.encoding.layout.names
+        return explanation_frame(names, np.hstack([np.empty((len(names) + 2, 0)), *parts]))
 
     def check(self, data: Any, **reading: Any) -> list[Finding]:
         """Findings on rows with unseen levels or values outside the training range."""
@@ -86,6 +97,7 @@ class FittedModel:
             "preprocessor": self.preprocessor.state(),
             "model": self.model.state(),
             "intervals": self.intervals and self.intervals.state(),
+            "background": self.background and self.background.state(),
         }
         write_model_file(path, state, contains_rows=self.contains_rows)
 
@@ -98,7 +110,11 @@ class FittedModel:
             if state.has("intervals"):
                 intervals = IntervalModel.from_state(state.part("intervals"))
             target, model = Target.from_state(state.part("target")), state.part("model").restored()
-            fitted = cls(state.text("name"), target, preprocessor, model, intervals)
+            layout, background = preprocessor.encoding.layout, None
+            if state.has("background"):
+                background = layout.inputs_from_state(state.part("background"))
+                require(len(background), "background")
+            fitted = cls(state.text("name"), target, preprocessor, model, intervals, background)
             # Parts that do not fit together fail here, and not in the middle of the user's rows.
             trial = fitted.answer(preprocessor.encoding.extreme_rows(), 0.5 if intervals else None)
             require(np.isfinite(trial).all(), "prediction")
@@ -113,6 +129,18 @@ class FittedModel:
             bounds = self.intervals.bounds(self.encoding, inputs, answers[0], level)
             answers = np.vstack([answers, bounds])
         return self.target.to_units(answers)
+
+    def contributions(self, inputs: Inputs) -> Floats:
+        """Shape (predictors + 2, rows): the base, each contribution, and the prediction."""
+        if self.background is None:
+            raise InputError(
+                "This model was saved by honestfit 0.1.0, and lacks what explanations need. Save "
+                "it again with `honestfit audit --save`."
+            )
+        layout = self.encoding.layout
+        return explain_inputs(
+            lambda rows: self.answer(rows, None)[0], layout, self.background, inputs
+        )
 
     def _answers(self, data: Any, reading: dict[str, Any], level: float | None) -> Floats:
         if not reading and (row := self.preprocessor.plain_row(data)) is not None:

@@ -16,6 +16,7 @@ class PredictionOptions(Options):
         None, "add bounds at this level, such as 0.9", "LEVEL", type=float
     )
     flags: bool = option(False, "add columns that mark unseen levels and extrapolation")
+    explain: bool = option(False, "add a base value and each predictor's contribution")
     output: str | os.PathLike[str] | None = option(
         None, "write here instead of to standard output", "OUT.csv", output_path, short="-o"
     )

@@ -4,15 +4,19 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
-from honestfit.results.display import NOT_IN_JSON
+from honestfit.results.display import NOT_IN_JSON, plain
+from honestfit.results.explanation import Curves, Effect, Importance, PairContrast, PairEffect
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference, Points, Scores
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Predicts(Protocol):
@@ -85,32 +89,6 @@ class Recommended:
 
 
 @dataclass(frozen=True)
-class Importance:
-    """Held-out R² lost when a predictor, or only the interaction of a pair, is taken away."""
-
-    columns: tuple[str, ...]
-    r2_lost: float
-
-
-@dataclass(frozen=True)
-class Effect:
-    """The average prediction as one predictor varies: over numbers, or over levels."""
-
-    column: str
-    at: Floats | tuple[str, ...]
-    predicted: Floats
-    is_date: bool = False  # `at` holds days since 1970
-
-
-@dataclass(frozen=True)
-class PairEffect:
-    """One `Effect` of a predictor for each of a few values of another."""
-
-    by: str
-    effects: dict[str, Effect]
-
-
-@dataclass(frozen=True)
 class LearningPoint:
     rows: int
     r2: float
@@ -133,10 +111,11 @@ class AuditResult(LadderResult):
     metric: str
     folds: int
     importance: tuple[Importance, ...]  # largest first
+    stand_ins: tuple[Importance, ...]  # sets of predictors that stand in for each other
     pairs: tuple[Importance, ...]
+    strongest_pair: PairContrast | None
     more_rows: MoreRows | None
-    effects: tuple[Effect, ...] = field(metadata=NOT_IN_JSON)
-    pair_effects: tuple[PairEffect, ...] = field(metadata=NOT_IN_JSON)
+    curves: Curves | None = field(metadata=NOT_IN_JSON)
     points: Points = field(metadata=NOT_IN_JSON)  # the recommended model, out of fold
     model: Predicts = field(metadata=NOT_IN_JSON)
     out_of_fold: Callable[[], pl.DataFrame] = field(default=pl.DataFrame, metadata=NOT_IN_JSON)
@@ -145,6 +124,31 @@ class AuditResult(LadderResult):
     def oof(self) -> pl.DataFrame:
         """Every candidate's out-of-fold predictions, as `--oof` writes them."""
         return self.out_of_fold()
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """The curves of the leading predictors, computed on first use."""
+        return self.curves.effects if self.curves else ()
+
+    @property
+    def pair_effects(self) -> tuple[PairEffect, ...]:
+        """The curves of the strongest pair, computed on first use."""
+        return self.curves.pair_effects if self.curves else ()
+
+    def curve(self, column: str, by: str | None = None) -> "pl.DataFrame":
+        """The mean prediction over the training rows as `column` varies, with a 95% band.
+
+        The frame has `column`, `by` if given, `prediction`, `low` and `high`, in the user's units.
+        With `by`, there is a curve for each of a few values of that second predictor.
+        """
+        if self.curves is None:
+            raise InputError("This estimator has no curves, since its columns cannot be varied.")
+        return self.curves.frame(column, by)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that `--json` prints."""
+        curves = {"curves": plain(self.effects), "pair_curves": plain(self.pair_effects)}
+        return super().to_dict() | curves
 
     def candidate(self, name: str) -> Candidate:
         """The candidate with this name, such as "prior" or "ridge 2"."""

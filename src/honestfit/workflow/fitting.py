@@ -16,6 +16,7 @@ from honestfit.options.reading import ReadOptions
 from honestfit.runtime.threads import blas_for
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_xy
+from honestfit.workflow.deferred import DeferredModel
 
 _TARGET, _WEIGHTS, _GROUPS = "(y)", "(sample_weight)", "(groups)"
 
@@ -29,7 +30,7 @@ def fit_one(
     weights: Any,
     groups: Any,
     preparation: Preparation,
-) -> tuple[FittedModel, Tuning]:
+) -> tuple[DeferredModel, Tuning]:
     """Read X and y, and fit `learner` to all the rows."""
     given = {_TARGET: y, _WEIGHTS: weights, _GROUPS: groups}
     given = {role: values for role, values in given.items() if values is not None}
@@ -45,6 +46,5 @@ def fit_one(
         raise InputError("groups has one value, so nothing can be held out. Leave it out.")
     with blas_for(rows.n):
         fit = learner.fit(rows, [rows.everything])[0]
-    return FittedModel(
-        name, Target("y"), Preprocessor.of(columns, (), rows.encoding), fit.model
-    ), fit.tuning
+    model = FittedModel(name, Target("y"), Preprocessor.of(columns, (), rows.encoding), fit.model)
+    return DeferredModel(model, learner, rows), fit.tuning

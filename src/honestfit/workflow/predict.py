@@ -60,6 +60,9 @@ def write_predictions(
         inputs = layout.read(batch)
         columns: list[tuple[str, Any]] = [(name, batch.original(name)) for name in ids]
         columns += zip(names, model.answer(inputs, level), strict=False)
+        if options.explain:
+            parts = ("base", *model.encoding.layout.names)
+            columns += zip(parts, model.contributions(inputs)[:-1], strict=True)
         if options.flags:
             columns.append(("unseen_level", (inputs.codes < 0).any(axis=0)))
             columns.append(("outside_range", model.encoding.outside_range(inputs).any(axis=0)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from honestfit.results.audit import AuditResult, Candidate
 from honestfit.views.blocks import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
-from honestfit.views.wording import audit, names
+from honestfit.views.wording import audit, explanation, names
 
 
 def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool = True) -> Table:
@@ -35,12 +35,14 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
 
 def reliance(result: AuditResult) -> Table:
     rows = [
-        [Cell(":".join(item.columns)), cells.gap(item.r2_lost)]
-        for item in (*result.importance, *result.pairs)
+        [
+            Cell(explanation.item_name(result, item, most=len(item.columns))),
+            *map(cells.gap, (item.r2_lost, item.low, item.high)),
+        ]
+        for item in (*result.stand_ins, *result.importance, *result.pairs)
     ]
-    return Table(
-        [label("column or pair"), Column(f"held-out {names.scaled(result.run)} lost")], rows
-    )
+    lost = Column(f"held-out {names.scaled(result.run)} lost")
+    return Table([label("column, set or pair"), lost, *cells.interval_columns()], rows)
 
 
 def terms(candidate: Candidate) -> Table:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from honestfit.data.metric import METRICS, Metric
 from honestfit.errors import InputError
-from honestfit.explain.importance import Explanation, explain
+from honestfit.explain.explanation import Explanation, explain
 from honestfit.features.rows import Rows
 from honestfit.findings import unnamed_subjects, verdict_findings
+from honestfit.models.background import synthetic_background
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.fitted import FittedModel
 from honestfit.models.prediction_intervals import IntervalModel
@@ -81,6 +82,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     else:
         intervals = IntervalModel.calibrate(rows.encoding, held_out, residuals)
         model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)
+        model = replace(model, background=synthetic_background(rows.sample, options.seed))
         explanation = explain(rows, comparison.fits, winner.name, held_out)
     fits: tuple[FormulaFit, ...] = ()
     if formulas:
@@ -104,11 +106,8 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         recommended=recommended,
         metric=options.metric,
         folds=len(rows.folds),
-        importance=explanation.importance,
-        pairs=explanation.pairs,
+        **vars(explanation),
         more_rows=more_rows(comparison, winner, ladder.rungs),
-        effects=explanation.effects,
-        pair_effects=explanation.pair_effects,
         points=comparison.held_out.points(place),
         model=model,
         out_of_fold=out_of_fold.on_demand(),
