@@ -1,11 +1,11 @@
 """Time and memory at a usual size and at ten times that, beside what the algorithm needs.
 
-    python benchmarks/growth.py [WORD ...]
+    python benchmarks/growth.py [WORD ...] [--scale SHARE]
 
-Memory is what the work, imports included, adds to the peak that making the table reached.
+Memory is what the work adds to the peak that making the table and warming up reached.
 """
 
-import sys
+import argparse
 
 import numpy as np
 import speed_tables as tables
@@ -23,16 +23,18 @@ def job(name, rows, numbers, levels=(), options=None):
     if name == "score":
         return lambda: hf.score(truth=y, pred=x["x0"]).r2
     if name in ("audit", "ladder"):
+        getattr(hf, name)(tables.table(60, 3, ()), "y", order=2)
         return lambda: getattr(hf, name)(frame, "y", **options).rows.used
     estimator, step = name.split(".")
     model = getattr(hf, f"Interaction{estimator}")(**options)
     if step == "fit":
+        model.fit(x.iloc[:60, :3], y[:60])
         return lambda: model.fit(x, y).n_features_in_
     model.fit(x[:500], y[:500])
     return lambda: len(model.predict(x))
 
 
-PAIRS, FIFTH = {"order": 2}, {"order": 5}
+PAIRS, FIFTH, QUICK = {"order": 2}, {"order": 5}, {"quick": True}
 FORMULA = {"order": 1, "formula": "y ~ x0 * x1 + poly(x2, 3)"}
 # The job, which size grows, the usual shape, options, and the growth of the algorithm's work.
 CASES = [
@@ -49,6 +51,11 @@ CASES = [
     ("audit", "columns", (500, 20, ()), {}, 10),
     ("audit", "columns", (5_000, 20, ()), {}, 100),
     ("audit", "levels", (5_000, 5, (30,)), {}, 100),
+    ("audit", "levels", (30_000, 5, (1_000,)), {}, 10),
+    ("audit", "rows", (10_000, 10, ()), QUICK, 10),
+    ("audit", "columns", (5_000, 20, ()), QUICK, 100),
+    ("audit", "levels", (5_000, 5, (30,)), QUICK, 100),
+    ("audit", "levels", (300_000, 5, (10_000,)), QUICK, 10),
     ("audit", "rows", (1_000, 8, ()), {"group": "unit"}, 10),
     ("audit", "rows", (1_000, 8, ()), {"time": "unit"}, 10),
     ("Ridge.fit", "rows", (50_000, 10, ()), {}, 10),
@@ -57,9 +64,14 @@ CASES = [
     ("Lasso.fit", "columns", (500, 40, ()), {}, 100),
     ("Prior.fit", "rows", (50_000, 10, ()), {}, 10),
     ("Prior.fit", "columns", (500, 40, ()), {}, 10),
+    ("Prior.fit", "levels", (100_000, 5, (3_000,)), {}, 10),
+    ("Blend.fit", "rows", (5_000, 10, ()), {}, 10),
+    ("Blend.fit", "columns", (2_000, 10, ()), {}, 100),
+    ("Blend.fit", "levels", (20_000, 5, (500,)), {}, 10),
     ("Ridge.predict", "rows", (100_000, 10, ()), {}, 10),
     ("Lasso.predict", "rows", (100_000, 10, ()), {}, 10),
     ("Prior.predict", "rows", (10_000, 10, ()), {}, 10),
+    ("Blend.predict", "rows", (10_000, 10, ()), {}, 10),
     ("score", "rows", (1_000_000, 3, ()), {}, 10),
 ]
 
@@ -72,14 +84,19 @@ def tenfold(grows, rows, numbers, levels):
     }[grows]
 
 
-def main(words):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""], help="jobs whose names hold one of these")
+    parser.add_argument("--scale", type=float, default=1.0, help="the share of rows, for a trial")
+    arguments = parser.parse_args()
     print("| job | usual size | ten times the | seconds | grows | the work grows | added MB |")
     print("|---" * 7 + "|")
     for name, grows, shape, options, needed in CASES:
         title = ", ".join(
             [f"`{name}`", *(f"order {v}" if k == "order" else k for k, v in options.items())]
         )
-        if any(word in f"{title} {grows}" for word in words):
+        if any(word in f"{title} {grows}" for word in arguments.words):
+            shape = tables.scaled(shape[0], arguments.scale), *shape[1:]
             usual, large = (
                 time_function(job, name, *s, options) for s in (shape, tenfold(grows, *shape))
             )
@@ -93,4 +110,4 @@ def main(words):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [""])
+    main()

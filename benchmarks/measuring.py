@@ -23,11 +23,9 @@ class Timing:
 
 
 def _fastest(once, most):
-    """The best of several runs. Long jobs run once, and so pay for their own imports."""
+    """Return the best of several runs. A long job runs once, so its setup must warm it up."""
     timings = [once()]
-    while len(timings) < most and sum(t.seconds for t in timings[1:]) < _ENOUGH_SECONDS:
-        if timings[0].seconds > 3.5 * _ENOUGH_SECONDS:
-            break
+    while len(timings) < most and sum(t.seconds for t in timings) < _ENOUGH_SECONDS:
         timings.append(once())
     return min(timings, key=lambda timing: timing.seconds)
 
@@ -50,7 +48,7 @@ def _in_this_process(setup, arguments):
         seconds, peak = time.perf_counter() - start, _peak_megabytes()
         return Timing(seconds, peak, answer, peak - before)
 
-    return _fastest(once, 200)
+    return _fastest(once, 5)
 
 
 def time_function(setup, *arguments):

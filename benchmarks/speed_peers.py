@@ -1,6 +1,6 @@
-"""The same work in scikit-learn and statsmodels, as functions and as whole processes.
+"""The same work in scikit-learn and statsmodels, each by its fastest way to the same answer.
 
-python benchmarks/speed_peers.py JOB FILE TARGET [ARGUMENT]
+python benchmarks/speed_peers.py JOB FILE TARGET [ARGUMENT ...]
 """
 
 import sys
@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 
 PENALTIES = np.geomspace(1e-3, 1e4, 15)
-MOST_CELLS = 5e7  # of a design: 400 MB, which the folds copy several times
+UNSHRUNK = 0.001  # ridge with this penalty is solved faster than least squares, and as well
 
 
 def encoded(frame, target):
@@ -33,52 +33,36 @@ def products(order):
     return PolynomialFeatures(order, interaction_only=True, include_bias=False)
 
 
-def ladder(x, y, order, test=None):
-    """Training, exact leave-one-out and test R² of each rung. It computes no criteria."""
+def ladder(x, y, order):
+    """Each rung's training and exact leave-one-out R², from one fit. It computes no criteria."""
     from sklearn.linear_model import RidgeCV
 
-    scores = []
     for k in range(1, order + 1):
-        expand = products(k).fit(x)
-        design = expand.transform(x)
-        model = RidgeCV([0.001]).fit(design, y)
-        scores.append([1 + model.best_score_ / y.var(), model.score(design, y)])
-        if test is not None:
-            scores[-1].append(model.score(expand.transform(test[0]), test[1]))
-    return scores[-1][0]
+        design = x if k == 1 else products(k).fit_transform(x)
+        model = RidgeCV([UNSHRUNK]).fit(design, y)
+        model.score(design, y)
+    return 1 + model.best_score_ / y.var()
 
 
-def tall_ladder(x, y, order=2):
-    from sklearn.linear_model import Ridge
-    from sklearn.model_selection import cross_val_score
-
-    x = (x - x.mean(axis=0)) / x.std(axis=0)
-    for k in range(1, order + 1):
-        design = products(k).fit_transform(x)
-        Ridge(0.001).fit(design, y).score(design, y)
-        held_out = cross_val_score(Ridge(0.001), design, y, cv=5).mean()
-    return held_out
-
-
-def audit(x, y, seconds):
-    """Nested cross-validation on every rung that it can build, and boosted trees: the best R².
+def audit(x, y, rungs, lasso_order, seconds):
+    """Return the best ten-fold R² of trees, and of the rungs, ridges and lasso that we compared.
 
     It gives up, and returns infinity, once it has taken `seconds`.
     """
-    from math import comb
-
     from sklearn.ensemble import HistGradientBoostingRegressor
-    from sklearn.linear_model import LassoCV, LinearRegression, RidgeCV
+    from sklearn.linear_model import LassoCV, Ridge, RidgeCV
     from sklearn.metrics import r2_score
     from sklearn.model_selection import KFold
 
     def jobs():
-        yield HistGradientBoostingRegressor(early_stopping=False), x
-        for k in range(1, min(x.shape[1], 5) + 1):
-            if len(x) * sum(comb(x.shape[1], j) for j in range(1, k + 1)) <= MOST_CELLS:
-                design = products(k).fit_transform(x)
-                for model in (LinearRegression(), RidgeCV(PENALTIES), LassoCV(cv=3)):
-                    yield model, design
+        yield HistGradientBoostingRegressor(), x
+        for k in sorted({*rungs, lasso_order} - {None}):
+            design = products(k).fit_transform(x)
+            if k in rungs:
+                yield Ridge(UNSHRUNK), design
+                yield RidgeCV(PENALTIES), design
+            if k == lasso_order:
+                yield LassoCV(cv=3, n_jobs=-1), design
 
     warnings.simplefilter("ignore")
     deadline, best, predicted = time.perf_counter() + seconds, -np.inf, np.empty(len(y))
@@ -89,6 +73,19 @@ def audit(x, y, seconds):
                 return np.inf
         best = max(best, r2_score(y, predicted))
     return best
+
+
+def boosted_trees():
+    """Ordinal codes are the encoder that predicts fastest."""
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OrdinalEncoder
+
+    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    labels = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((codes, labels), remainder="passthrough")
+    return make_pipeline(encoder, HistGradientBoostingRegressor())
 
 
 def ridge(order, penalty=None):
@@ -104,12 +101,12 @@ def lasso(order, penalty=None):
     from sklearn.pipeline import make_pipeline
 
     warnings.simplefilter("ignore")
-    model = Lasso(penalty) if penalty else LassoCV(cv=5)
+    model = Lasso(penalty) if penalty else LassoCV(cv=5, n_jobs=-1)
     return make_pipeline(_preprocessor(), products(order), model)
 
 
 def flexible(rows):
-    """The nearest to the prior: a Gaussian process by marginal likelihood, or else trees."""
+    """The nearest to the prior or the blend: a tuned Gaussian process, or else trees."""
     from sklearn.ensemble import HistGradientBoostingRegressor
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
     from sklearn.pipeline import make_pipeline
@@ -141,14 +138,14 @@ def score(y, predicted):
 def formula(frame, text):
     """Coefficients with HC3 errors, leave-one-out R², and ten folds of it and of `y ~ .`."""
     import statsmodels.formula.api as smf
-    from sklearn.linear_model import LinearRegression
+    from sklearn.linear_model import Ridge
     from sklearn.model_selection import cross_val_predict
 
     fit = smf.ols(text, frame).fit(cov_type="HC3")
     fit.summary()
     y = fit.model.endog
     for design in (fit.model.exog, encoded(frame, "y")[0]):
-        cross_val_predict(LinearRegression(), design, y, cv=10)
+        cross_val_predict(Ridge(UNSHRUNK), design, y, cv=10)
     return 1 - np.mean(fit.get_influence().resid_press ** 2) / y.var()
 
 
@@ -164,38 +161,50 @@ def figures(panels, path):
             figure.savefig(page, format="svg")
 
 
-def simulate(runs, rows=50):
-    from sklearn.linear_model import LinearRegression, RidgeCV
+def simulate(runs, rows=50, signals=10):
+    """Least squares and leave-one-out ridge from one SVD a fit, which beats scikit-learn's.
 
-    rng, errors = np.random.default_rng(0), []
+    Returns the error of least squares on new rows, with just the real predictors.
+    """
+    rng, truth = np.random.default_rng(0), np.zeros(3 * rows)
+    truth[:signals] = signals**-0.5
+    sizes, misses = (3, 5, 7, 9, 11, 15, 20, 30, 40, 45, 50, 55, 62, 75, 100, 150), {}
     for _ in range(runs):
         x = rng.normal(size=(rows, 3 * rows))
-        y = x[:, :4].sum(axis=1) / 2 + rng.normal(size=rows)
-        for p in (5, 10, 20, 30, 40, 45, 50, 55, 62, 75, 100, 150):
-            for model in (LinearRegression(), RidgeCV(PENALTIES)):
-                errors.append(
-                    np.mean((y - model.fit(x[:, : p - 1], y).predict(x[:, : p - 1])) ** 2)
-                )
-    return np.mean(errors[::24])
+        y = x @ truth + rng.normal(size=rows)
+        means, centred = x.mean(axis=0), y - y.mean()
+        for p in sizes:
+            u, s, vt = np.linalg.svd((x - means)[:, : p - 1], full_matrices=False)
+            u, s, vt = u[:, : rows - 1], s[: rows - 1], vt[: rows - 1]
+            projections, kept = u.T @ centred, s[:, None] ** 2 / (s[:, None] ** 2 + PENALTIES)
+            residuals = centred[:, None] - u @ (kept * projections[:, None])
+            best = np.argmin(np.sum((residuals / (1 - 1 / rows - u**2 @ kept)) ** 2, axis=0))
+            for fit, shares in (("unshrunk", 1.0), ("ridge", kept[:, best])):
+                slopes = vt.T @ (shares * projections / s)
+                intercept = y.mean() - means[: p - 1] @ slopes
+                miss = np.sum((slopes - truth[: p - 1]) ** 2) + intercept**2
+                misses.setdefault((p, fit), []).append(miss)
+    return 1 + np.mean(misses[signals + 1, "unshrunk"])
 
 
-def main(job, path, target, argument=None):
+def main(job, path, target, *arguments):
     import pandas as pd
 
-    frame = pd.read_csv(path)
+    frame = pd.read_csv(path, engine="pyarrow")
     if job == "score":
-        return score(frame[target], frame[argument])
+        return score(frame[target], frame[arguments[0]])
     if job == "formula":
-        return formula(frame, argument)
+        return formula(frame, *arguments)
     if job == "predict":
         # The peer's model comes from a fit to a few rows, since no file here is unpickled.
-        model = ridge(2).fit(frame[:300].drop(columns=target), frame[target][:300])
-        return pd.DataFrame({target: model.predict(frame)}).to_csv(argument, index=False)
+        model = ridge(2, 1.0).fit(frame[:300].drop(columns=target), frame[target][:300])
+        return pd.DataFrame({target: model.predict(frame)}).to_csv(*arguments, index=False)
     x, y = encoded(frame, target)
     if job == "audit":
-        return audit(x, y, float(argument))
-    return (ladder if len(x) < 50_000 else tall_ladder)(x, y, int(argument))
+        highest_rung, lasso_order = map(int, arguments)
+        return audit(x, y, range(1, highest_rung + 1), lasso_order, np.inf)
+    return ladder(x, y, int(*arguments))
 
 
 if __name__ == "__main__":
-    print(simulate(400) if sys.argv[1] == "simulate" else main(*sys.argv[1:]))
+    print(main(*sys.argv[1:]))
