@@ -115,6 +115,7 @@ def test_estimators_give_intervals_and_save_them_without_their_rows(estimator, t
     estimator.save(tmp_path / "m.model")
     loaded = hf.load(tmp_path / "m.model")
     assert loaded.predict_interval(new, 0.8) == approx(bounds)
+    assert estimator.predict(new.iloc[0].to_dict()) == approx(loaded.predict(new[:1]))
     assert loaded.explain(new[:3]).equals(estimator.explain(new[:3]))
 
 

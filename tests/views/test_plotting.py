@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import matplotlib.style
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -114,6 +115,18 @@ def test_dollar_signs_are_not_mathematics():
         figure.savefig(stream, format="svg")
     words = {text.strip() for text in ElementTree.fromstring(stream.getvalue()).itertext()}
     assert {"$a_b$", "_x\\$"} <= words
+
+
+def test_the_users_style_does_not_reach_a_figure():
+    def drawn():
+        stream = io.BytesIO()
+        RESULTS["audit"].plot("pairs").savefig(stream, format="png", dpi=40)
+        return stream.getvalue()
+
+    own = {"font.family": "serif", "axes.grid": True, "text.usetex": True, "lines.linewidth": 9}
+    with matplotlib.style.context(["dark_background", own]):
+        styled = drawn()
+    assert styled == drawn()
 
 
 def test_a_figure_shows_in_jupyter_without_pyplot_or_changed_settings():

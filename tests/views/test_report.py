@@ -6,6 +6,7 @@ import pytest
 from views import made_up
 
 from honestfit.errors import InputError
+from honestfit.views.report import paper
 from honestfit.views.text import plain_text
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -38,6 +39,23 @@ def test_every_report_is_quiet_and_fits_a_phone(visit, report, name):
         assert page.locator("h1").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert not re.search(r"\b(None|nan)\b|<span|&amp;", page.locator("body").text_content())
+
+
+@pytest.mark.parametrize("name", ["hostile", "log"])
+def test_tables_of_candidates_and_coefficients_fit_a_phone(visit, report, name):
+    with visit(report(name), width=390) as page:
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")  # opens the appendices
+        cut = "tables => tables.filter(t => t.scrollWidth > t.clientWidth).map(t => t.innerText)"
+        tables = page.locator(".hf-table").filter(has_text="95% interval")
+        assert tables.count() > 2
+        assert tables.evaluate_all(cut) == []
+
+
+def test_the_two_scales_tables_have_different_headers():
+    copied = [part.texts for part in paper.for_ladder(RESULTS["log"]) if hasattr(part, "texts")]
+    logged, original = (texts["CSV"].splitlines()[0] for texts in copied[1:3])
+    assert "own rows: R² (log)" in logged
+    assert original == logged.replace("(log)", "(units)")
 
 
 def test_sections_come_in_order_with_unique_ids(report):

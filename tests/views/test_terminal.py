@@ -4,11 +4,12 @@ import subprocess
 import sys
 
 import pytest
+from rich.cells import cell_len
 from views import made_up
 
 from honestfit.results.findings import Finding
 from honestfit.views.terminal import as_text, show
-from honestfit.views.text import plain_text, width
+from honestfit.views.text import plain_text, shorten_apart
 
 RESULTS = made_up.every_kind()
 
@@ -27,7 +28,7 @@ def shown(monkeypatch, result, stream=io.TextIOWrapper, encoding="utf-8"):
 @pytest.mark.parametrize("name", RESULTS)
 def test_every_line_fits_and_holds_no_control_code(name):
     text = as_text(RESULTS[name])
-    assert max(map(width, text.splitlines())) <= 80
+    assert max(map(cell_len, text.splitlines())) <= 80
     assert not re.search(r"[\x00-\x09\x0b-\x1f\u202e]|\bNone\b|\bnan\b| $", text, re.MULTILINE)
 
 
@@ -39,6 +40,15 @@ def test_alarms_come_before_the_headline_and_warnings_after_it():
     text = as_text(made_up.audit(findings=findings))
     order = ["!! price = a + b.", "--drop a --drop b", "Expect R²", "! Rows are few."]
     assert sorted(order, key=text.index) == order
+
+
+def test_findings_on_rungs_that_were_not_returned_stand_beside_the_ladder():
+    findings = (Finding("rank_deficient", "y ~ .^2 has too low a rank.", "warning"),)
+    text = as_text(made_up.audit(findings=findings))
+    order = ["+ pairs", "rank.", "use this"]
+    assert sorted(order, key=text.index) == order
+    assert "! y" not in text
+    assert "! y ~ .^2 has too low a rank" in as_text(made_up.ladder(findings=findings))
 
 
 def test_the_demo_gives_the_lesson_before_its_cure():
@@ -97,9 +107,21 @@ def test_plain_text_spells_out_control_codes_and_keeps_the_rest():
     )
 
 
+def test_names_are_not_read_as_richs_markup():
+    text = as_text(made_up.scored(**{"[bold]x[/bold] :smile:": 0.5, "[/]": 0.4}))
+    assert re.search(r"^  \[bold\]x\[/bold\] :smile: +0\.500", text, re.MULTILINE)
+
+
+def test_shortened_names_keep_the_part_that_differs():
+    names = [f"rent ~ area + rooms + {term} + distance + floor + lift" for term in ("age", "year")]
+    short = shorten_apart([*names, "mean"], 24)
+    assert ("age" in short[0], "year" in short[1], short[2]) == (True, True, "mean")
+    assert max(map(len, short)) <= 24
+
+
 def test_the_terminal_view_imports_nothing_slow():
     code = "import sys, honestfit.views.terminal; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"matplotlib", "jinja2", "polars", "rich", "scipy"} & set(loaded.stdout.split())
+    assert not {"matplotlib", "jinja2", "scipy"} & set(loaded.stdout.split())

@@ -59,11 +59,10 @@ def _borrowing(rows: Rows, held_out: Chunk) -> Borrowing:
     budget = 4_500 if rows.n <= 3000 else 30_000
     size = int(np.clip(budget // len(layout.names), _FEWEST_ROWS, _MOST_ROWS))
     chosen = held_out.take(rng.permutation(len(held_out))[:size])
-    variance = float(np.average((chosen.y - rows.y_mean) ** 2, weights=chosen.w)) or 1.0
     regression = MutualRegression.of(rows.encoding.standardised, chosen)
     sets = [(j,) for j in range(len(layout.names))] + regression.stand_in_sets()
     draws = max(1, min(size, 800) // len(chosen))
-    return Borrowing.of(layout, chosen, regression, sets, variance, draws, rng)
+    return Borrowing.of(layout, chosen, regression, sets, rows.y_mean, draws, rng)
 
 
 def _worth(losses: dict[Predictors, Importance]) -> dict[int, Importance]:

@@ -35,7 +35,7 @@ class Borrowing:
     layout: Layout
     rows: Chunk
     donors: dict[Predictors, Ints]  # each of shape (2, rows)
-    variance: float  # of the target
+    y_mean: float
 
     @classmethod
     def of(
@@ -44,13 +44,13 @@ class Borrowing:
         rows: Chunk,
         regression: MutualRegression,
         sets: Iterable[Predictors],
-        variance: float,
+        y_mean: float,
         draws: int,
         rng: np.random.Generator,
     ) -> "Borrowing":
         """Repeat the rows `draws` times, each time with other donors."""
         donors = {each: _neighbours(regression.expected(each), draws, rng) for each in sets}
-        return cls(layout, Chunk.join([rows] * draws), donors, variance)
+        return cls(layout, Chunk.join([rows] * draws), donors, y_mean)
 
     def screen(self, model: Model, most: int) -> list[Predictors]:
         """Return the `most` sets whose borrowing moves a few rows' predictions furthest."""
@@ -103,17 +103,20 @@ class Borrowing:
     def _summary(self, predictors: Predictors, losses: Floats) -> Importance:
         """Return the first rows' mean loss as a share of the variance, with a t interval.
 
-        Rows of one unit are summed, since they are not independent of each other.
+        The error of that ratio comes from the delta method. Rows of one unit are summed, since
+        they are not independent of each other.
         """
         rows = self.rows.take(slice(len(losses)))
         weights = rows.w / rows.w.sum()
-        mean = float(weights @ losses) / self.variance
+        squares = (rows.y - self.y_mean) ** 2
+        variance = float(weights @ squares) or 1.0
+        share = float(weights @ losses) / variance
         units = np.unique(rows.unit, return_inverse=True)[1]
-        sums = np.bincount(units, weights * (losses / self.variance - mean))
+        sums = np.bincount(units, weights * (losses - share * squares) / variance)
         freedom = max(len(sums) - 1, 1)
         margin = float(stdtrit(freedom, 0.975) * np.sqrt(sums @ sums * len(sums) / freedom))
         names = tuple(self.layout.names[j] for j in predictors)
-        return Importance(names, mean, mean - margin, mean + margin)
+        return Importance(names, share, share - margin, share + margin)
 
 
 def ranked(found: dict[Predictors, Importance]) -> dict[Predictors, Importance]:

@@ -1,7 +1,9 @@
 """Users' text, made safe to show and measured as it will appear."""
 
 import re
-import unicodedata
+from collections.abc import Sequence
+
+from rich.cells import cell_len, chop_cells
 
 # Control codes drive terminals, direction overrides reorder what follows them, and lone
 # surrogates (from undecodable file names) cannot be encoded.
@@ -22,45 +24,56 @@ def one_line(text: str) -> str:
     return plain_text(text).replace("\n", "\\n")
 
 
-def width(text: str) -> int:
-    """The terminal cells that the text fills."""
-    return len(text) if text.isascii() else sum(map(_cells, text))
-
-
-def _cells(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
-def head(text: str, cells: int) -> str:
-    """The longest start of the text that fits in so many cells."""
-    used = 0
-    for index, character in enumerate(text):
-        used += _cells(character)
-        if used > cells:
-            return text[:index]
-    return text
-
-
 def shorten(text: str, cells: int) -> str:
-    """Cut out the middle, since long names tend to differ at their ends."""
-    if width(text) <= cells:
+    """Cut out the middle of a text that is wider than `cells`, since names differ at their ends."""
+    if cell_len(text) <= cells:
         return text
-    end = head(text[::-1], (cells - 1) // 3)[::-1]
-    return head(text, cells - 1 - width(end)) + "…" + end
+    end = chop_cells(text[::-1], max((cells - 1) // 3, 2))[0][::-1]
+    return chop_cells(text, max(cells - 1 - cell_len(end), 2))[0] + "…" + end
+
+
+def shorten_apart(texts: Sequence[str], cells: int) -> list[str]:
+    """Shorten each text, keeping the place where it differs from any that would look the same."""
+    short = [shorten(text, cells) for text in texts]
+    return [
+        _around_difference(text, {t for t, s in zip(texts, short, strict=True) if s == own}, cells)
+        for text, own in zip(texts, short, strict=True)
+    ]
+
+
+def _around_difference(text: str, alike: set[str], cells: int) -> str:
+    shared = max((_shared_start(text, other) for other in alike - {text}), default=0)
+    if not shared or cell_len(text) <= cells:
+        return shorten(text, cells)
+    head = _whole_words(text, cells // 4)
+    start = max(shared - cells // 4, len(head))
+    if (space := text.find(" ", start, shared)) >= 0:
+        start = space + 1
+    kept = _whole_words(text[start:], cells - cell_len(head) - 2)
+    return f"{head}…{kept}{'' if text[start:] == kept else '…'}"
+
+
+def _whole_words(text: str, cells: int) -> str:
+    """Return the start of a text, cut at a space if that loses less than a third of the room."""
+    start, *rest = chop_cells(text, max(cells, 2)) or [""]
+    words = start[: start.rfind(" ") + 1]
+    return words if rest and 3 * len(words) > 2 * len(start) else start
+
+
+def _shared_start(text: str, other: str) -> int:
+    """Return how many characters two texts have in common at their start."""
+    same = [mine == theirs for mine, theirs in zip(text, other, strict=False)]
+    return [*same, False].index(False)
 
 
 def wrap(text: str, cells: int) -> list[str]:
+    """Break a text into lines, but not inside a rung's formula or an option, as rich would."""
     lines = [""]
     for word in _BREAK.split(text):
-        if lines[-1] and width(lines[-1]) + 1 + width(word) <= cells:
+        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) <= cells:
             lines[-1] += " " + word
             continue
         if not lines[-1]:
             lines.pop()
-        while width(word) > cells:
-            lines.append(head(word, cells))
-            word = word[len(lines[-1]) :]
-        lines.append(word)
+        lines += chop_cells(word, cells) or [""]
     return lines

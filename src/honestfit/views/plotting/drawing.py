@@ -18,4 +18,4 @@ class Drawing(NamedTuple):
 
 def list_height(rows: int) -> float:
     """The height of a panel with a line for each of so many names."""
-    return 1.2 + 0.27 * max(rows, 2)
+    return 1.2 + 0.3 * max(rows, 2)

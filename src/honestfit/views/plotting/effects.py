@@ -130,7 +130,7 @@ def _levels(lines: list[tuple[str, Effect]], ends: Limits, ax: Axes) -> list[Art
         values = effect.prediction[order]
         handles += ax.plot(values, heights, marker, color=colour, markersize=5, label=label)
     shares = [f"{share:.0%}" if share >= 0.005 else "<1%" for share in first.distribution]
-    style.name_rows(ax, [f"{shorten(str(first.at[k]), 17)} ({shares[k]})" for k in order])
+    style.name_rows(ax, [f"{first.at[k]} ({shares[k]})" for k in order])
     ax.set_xlim(ends)
     style.plain_ticks(ax.xaxis, most=4)
     return handles

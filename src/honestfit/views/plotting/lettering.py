@@ -1,5 +1,6 @@
 """Users' text in figures: never mathematics, and in a font that has its letters."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from matplotlib import font_manager
@@ -7,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.text import Text
 
-from honestfit.views.text import one_line, shorten
+from honestfit.views.text import one_line, shorten, shorten_apart
 
 _BUNDLED = "DejaVu Sans"
 
@@ -17,7 +18,13 @@ def literal(text: str, cells: int) -> str:
     return no_maths(shorten(one_line(text), cells))
 
 
+def literals(texts: Sequence[str], cells: int) -> list[str]:
+    """Like `literal`, for texts that must still be told apart once they are shortened."""
+    return [no_maths(text) for text in shorten_apart([one_line(each) for each in texts], cells)]
+
+
 def no_maths(text: str) -> str:
+    """Escape the dollar signs, between which matplotlib would read mathematics."""
     return text.replace("$", r"\$")
 
 

@@ -8,8 +8,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from rich.cells import cell_len
 
-from honestfit.views.plotting.lettering import literal
+from honestfit.views.plotting.lettering import literal, literals, no_maths
+from honestfit.views.text import one_line, shorten_apart
 
 Look = dict[str, Any]  # keywords for matplotlib
 
@@ -20,6 +22,7 @@ BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY = (
 )  # fmt: skip
 SERIES = tuple(zip((BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY), "os^Dvp", strict=True))
 SIZE = 9.5
+_NAME = 25  # letters on a line of a row's name
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 PARTS: dict[str, Look] = {
@@ -53,7 +56,10 @@ def _title(ax: Axes, text: str, pad: float) -> None:
 def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
     """A key between the title and the plot, where it can hide no point."""
     # The space keeps matplotlib from skipping a name that starts with an underscore.
-    labels = [" " + literal(str(handle.get_label()), 44 // columns) for handle in handles]
+    names = [str(handle.get_label()) for handle in handles]
+    if max(map(len, names), default=0) > 44 // columns:
+        columns = max(1, 44 // max(map(len, names)))
+    labels = [" " + name for name in literals(names, 44 // columns)]
     ax.legend(
         handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False,
         fontsize=SIZE - 1, labelcolor=INK, borderaxespad=0.4, borderpad=0, handlelength=1.6,
@@ -64,8 +70,21 @@ def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label the lines at heights 0, 1, 2 and so on, from the top."""
-    ax.set_yticks(range(len(names)), [literal(name, 24) for name in names])
+    shown = [
+        _on_two_lines(name) for name in shorten_apart(list(map(one_line, names)), 2 * _NAME - 4)
+    ]
+    ax.set_yticks(range(len(names)), list(map(no_maths, shown)), linespacing=1.05)
     ax.set_ylim(len(names) - 0.4, -0.6)
+
+
+def _on_two_lines(name: str) -> str:
+    """Break a long name after the space or colon nearest its middle, or else at its middle."""
+    if cell_len(name) <= _NAME:
+        return name
+    breaks = [index + 1 for index, sign in enumerate(name) if sign in " :_"]
+    fitting = [at for at in breaks if max(at, len(name) - at) <= _NAME + 1] or [len(name) // 2]
+    at = min(fitting, key=lambda each: abs(each - len(name) / 2))
+    return f"{name[:at].rstrip()}\n{name[at:]}"
 
 
 def tick_label(value: float, _position: object = None) -> str:

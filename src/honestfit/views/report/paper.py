@@ -24,6 +24,8 @@ def for_ladder(result: LadderResult) -> list[Block | Copyable]:
     tables = []
     for original in ladder_tables.scales(result):
         table = ladder_tables.scores(result, original=original)
+        if result.run.scale != "original":
+            table = _with_scale(table, "units" if original else result.run.scale)
         title = "Regressions by highest order of interaction."
         tables.append(_captioned(table, f"{title} {table.caption}".strip()))
     if isinstance(result, AuditResult):
@@ -56,6 +58,15 @@ def for_simulation(result: SimulationResult) -> list[Copyable]:
         _captioned(simulation_tables.decomposition(result), "Bias and variance on new rows."),
     ]
     return _pieces(paper.simulation_methods(result), paper.simulation_results(result), tables)
+
+
+def _with_scale(table: Table, scale: str) -> Table:
+    """Name the scale in the title of each score, since a CSV file has no caption to hold it."""
+    columns = [
+        column._replace(title=f"{column.title} ({scale})") if column.group else column
+        for column in table.columns
+    ]
+    return table._replace(columns=columns)
 
 
 def _captioned(table: Table, caption: str) -> Table:

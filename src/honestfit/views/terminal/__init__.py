@@ -1,7 +1,9 @@
-"""Results as text. Nothing slow is imported here, since a small job must finish at once."""
+"""Results as text."""
 
 import os
 import sys
+
+from rich.console import Console
 
 from honestfit.results.audit import AuditResult
 from honestfit.results.display import Result
@@ -14,27 +16,30 @@ _ASCII = {"²": "2", "…": "~", "±": "+/-", "×": "x", "−": "-", "–": "-",
 
 def as_text(result: Result) -> str:
     """The summary, 80 columns wide and without colour."""
-    return render(summary(result), colour=False)
+    return render(summary(result)).plain
 
 
 def show(result: Result, hints: bool = True) -> None:
     """Print the summary to standard output, with the options worth trying next."""
-    hint = "Next: --report FILE.html for figures and tables"
-    if isinstance(result, AuditResult) and not result.run.about:
-        hint += "; --save FILE to predict"
-    text = render([*summary(result), *[Text(hint + ".", "aside")] * hints], colour=_wants_colour())
-    sys.stdout.write(_encodable(text, sys.stdout.encoding or "utf-8") + "\n")
+    blocks = summary(result)
+    if hints:
+        hint = "Next: --report FILE.html for figures and tables"
+        if isinstance(result, AuditResult) and not result.run.about:
+            hint += "; --save FILE to predict"
+        blocks.append(Text(hint + ".", "aside"))
+    console = Console(force_jupyter=False)
+    text = render(blocks)
+    # rich's own NO_COLOR keeps bold, and the older Windows console prints codes that it is sent.
+    if os.environ.get("NO_COLOR") or console.legacy_windows:
+        text.spans = []
+    with console.capture() as captured:
+        console.print(text, soft_wrap=True)
+    sys.stdout.write(_encodable(captured.get(), console.encoding))
     sys.stdout.flush()
 
 
-def _wants_colour() -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    # The older Windows console prints colour codes instead of obeying them.
-    return sys.stdout.isatty() and (os.name != "nt" or "WT_SESSION" in os.environ)
-
-
 def _encodable(text: str, encoding: str) -> str:
+    """Spell out the signs that the output's encoding lacks."""
     for sign, spelling in _ASCII.items():
         if not sign.encode(encoding, "ignore"):
             text = text.replace(sign, spelling)

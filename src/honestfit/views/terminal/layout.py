@@ -1,23 +1,31 @@
-"""Blocks as lines of text. Marks carry every meaning that colour does."""
+"""Blocks as styled lines. Marks carry every meaning that colour does.
 
-from collections.abc import Sequence
+Users' text reaches rich only inside `Text` objects, so it is never read as markup.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from rich.console import Console, Group
+from rich.text import Text as Line
 
 from honestfit.views.blocks import Block, Table, Text
-from honestfit.views.terminal.grid import grid
-from honestfit.views.terminal.lines import BOLD, RED, WIDTH, YELLOW, paint
+from honestfit.views.terminal.grid import INDENT, WIDTH, grids
 from honestfit.views.text import one_line, wrap
 
 _MARKS = {"alarm": "!! ", "warning": "  ! ", "note": "  - "}
-_COLOURS = {"title": BOLD, "heading": BOLD, "lead": BOLD, "alarm": RED, "warning": YELLOW}
+_STYLES = {"title": "bold", "heading": "bold", "lead": "bold"}
+_STYLES |= {"alarm": "bold red", "warning": "yellow"}
 
 
-def render(blocks: Sequence[Block], colour: bool) -> str:
-    lines: list[str] = []
+def render(blocks: Sequence[Block]) -> Line:
+    """Return the blocks as one text, with a blank line between those that stand apart."""
+    lines: list[Line] = []
     for index, block in enumerate(blocks):
         if index and _stands_apart(blocks[index - 1], block):
-            lines.append("")
-        lines += grid(block, colour) if isinstance(block, Table) else _text(block, colour)
-    return "\n".join(lines)
+            lines.append(Line())
+        lines += _table(block) if isinstance(block, Table) else _text(block)
+    return Line("\n").join(lines)
 
 
 def _stands_apart(before: Block, block: Block) -> bool:
@@ -28,10 +36,28 @@ def _stands_apart(before: Block, block: Block) -> bool:
     return block.tone in ("heading", "lead", "alarm") and before.tone != "heading"
 
 
-def _text(block: Text, colour: bool) -> list[str]:
-    mark = _MARKS.get(block.tone, "")
+def _text(block: Text) -> Iterator[Line]:
+    mark, style = _MARKS.get(block.tone, ""), _STYLES.get(block.tone, "")
     indent = " " * len(mark)
-    first, *rest = wrap(one_line(block.text), WIDTH - len(mark))
-    code = _COLOURS.get(block.tone) if colour else None
-    lines = [paint(line, code) for line in (mark + first, *(indent + line for line in rest))]
-    return [*lines, f"{indent}{block.before_fix}: {one_line(block.fix)}"] if block.fix else lines
+    for index, line in enumerate(wrap(one_line(block.text), WIDTH - len(mark))):
+        yield Line((indent if index else mark) + line, style)
+    if block.fix:
+        yield Line(f"{indent}{block.before_fix}: {one_line(block.fix)}")
+
+
+def _table(table: Table) -> Iterator[Line]:
+    indent = " " * INDENT
+    if table.caption:
+        yield from map(Line, wrap(one_line(table.caption), WIDTH))
+    for segments in _page().render_lines(Group(*grids(table)), pad=False):
+        line = Line.assemble(indent, *((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        yield line
+    if any(cell.best and cell.value is not None for row in table.rows for cell in row):
+        yield Line(f"{indent}* best in its column")
+
+
+@cache
+def _page() -> Console:
+    """Return a console that only lays out, and is wide enough never to squeeze a table."""
+    return Console(width=10 * WIDTH, height=WIDTH, force_jupyter=False, legacy_windows=False)
