@@ -117,7 +117,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
         if as_single_row(X, self.model_.encoding.layout) and hasattr(self, "feature_names_in_"):
-            return self.model_.predict(X)
+            return X
         if not hasattr(X, "columns"):
             X = self._checked(X, reset=False)
         elif not hasattr(self, "feature_names_in_") and self.model_.preprocessor.columns[0] == "x0":

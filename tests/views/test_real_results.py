@@ -4,18 +4,18 @@ import re
 
 import numpy as np
 import pytest
+from rich.cells import cell_len
 from tables_of import mixed
 
 import honestfit as hf
 from honestfit.views.plotting.catalogue import drawings
-from honestfit.views.text import width
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def check_every_view(result, folder):
     """Return the path of the report."""
-    assert max(map(width, repr(result).splitlines())) <= 80
+    assert max(map(cell_len, repr(result).splitlines())) <= 80
     assert result.to_frame().height > 0
     assert "<table>" in result._repr_html_()
     result.to_html(folder / "report.html")

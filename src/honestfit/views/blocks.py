@@ -46,6 +46,11 @@ class Table(NamedTuple):
             runs.append((column.group, length + 1))
         return runs
 
+    def only(self, kept: Sequence[int]) -> "Table":
+        """The table with the columns at these positions alone."""
+        rows = [[row[index] for index in kept] for row in self.rows]
+        return Table([self.columns[index] for index in kept], rows, self.caption)
+
 
 class Verdict(NamedTuple):
     """A finding short enough for a heading, and the numbers behind it."""

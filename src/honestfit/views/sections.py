@@ -35,7 +35,8 @@ def ladder_scores(result: LadderResult) -> list[Block]:
 
 def ladder_notes(result: LadderResult) -> list[Block]:
     causes = ladder.caveats(result.ladder, tuple(ladder_tables.parts(result)))
-    return small_print([*ladder.penalties(result.ladder), *causes])
+    findings = [finding.message for finding in job.about_other_rungs(result)]
+    return small_print([*ladder.penalties(result.ladder), *causes, *findings])
 
 
 def lesson(result: LadderResult) -> list[Block]:

@@ -68,7 +68,11 @@ def misses(result: AuditResult) -> str:
     if mean is None or mean is model:
         return said + "."
     baseline = numbers.amount((mean.cv.original or mean.cv).mae)
-    return f"{said}; always guessing the mean misses by {baseline}."
+    # The mean of the logs, taken back to the user's units, is not their mean.
+    guess = {"log": "the geometric mean", "log1p": "the mean of the logs"}
+    return (
+        f"{said}; always guessing {guess.get(result.run.scale, 'the mean')} misses by {baseline}."
+    )
 
 
 def advice(result: AuditResult) -> str:

@@ -88,7 +88,7 @@ def alarms(result: LadderResult) -> list[Block]:
 
 def checks(result: LadderResult) -> list[Block]:
     """The other findings, warnings first, and the doubt that no table can settle."""
-    others = [finding for finding in result.findings if finding.severity != "alarm"]
+    others = [finding for finding in _about_the_verdict(result) if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
     if not (result.run.group or result.run.time or result.run.folds or result.run.about):
         doubt = "If rows share a person or a site, add --group COL"
@@ -99,7 +99,7 @@ def checks(result: LadderResult) -> list[Block]:
 
 
 def checks_heading(result: LadderResult) -> str:
-    severities = [finding.severity for finding in result.findings]
+    severities = [finding.severity for finding in _about_the_verdict(result)]
     if warnings := severities.count("warning"):
         more = "more " * ("alarm" in severities)
         things = f"One {more}thing" if warnings == 1 else f"{warnings} {more}things"
@@ -107,6 +107,25 @@ def checks_heading(result: LadderResult) -> str:
     if "alarm" in severities:
         return "Settle the alarm above before you quote this"
     return "No check raised a warning"
+
+
+def about_other_rungs(result: LadderResult) -> list[Finding]:
+    """Return the findings on the rank or leverage of rungs that an audit did not return."""
+    if not isinstance(result, AuditResult):
+        return []
+    model = result.candidate(result.recommended.name)
+    returned = [f"{rung.formula} " for rung in result.ladder if model.name == f"rung {rung.order}"]
+    return [
+        finding
+        for finding in result.findings
+        if finding.code in ("rank_deficient", "leverage_one")
+        and not finding.message.startswith(tuple(returned))
+    ]
+
+
+def _about_the_verdict(result: LadderResult) -> list[Finding]:
+    beside_the_ladder = about_other_rungs(result)
+    return [finding for finding in result.findings if finding not in beside_the_ladder]
 
 
 def _items(findings: Iterable[Finding]) -> list[Block]:

@@ -6,7 +6,7 @@ from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repea
 from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
-from honestfit.views.text import shorten
+from honestfit.views.text import shorten_apart
 from honestfit.views.wording import names
 
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
@@ -214,7 +214,8 @@ def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
     interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
     said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
     shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
-    name = shorten(fit.formula, 44)
+    formulas = [each.formula for each in result.formulas]
+    name = shorten_apart(formulas, 44)[formulas.index(fit.formula)]
     said += [f"In full, it is {fit.formula}"] * (name != fit.formula)
     return Verdict(f"{name} scores R² {shown}{scale} on new rows", " ".join(said))
 
