@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from honestfit.cli.parser import build_parser
+from honestfit.cli.streams import prepare_streams
 from honestfit.errors import InputError
+from honestfit.runtime.files import OUTPUTS
 from honestfit.views.text import plain_text
 
 _INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
@@ -16,6 +18,7 @@ _INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 def run_process() -> NoReturn:
     """Importing makes many objects and no garbage, so collecting it only slows a short job."""
     gc.set_threshold(200_000)
+    prepare_streams()
     status = main()
     gc.freeze()
     sys.exit(status)
@@ -28,6 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options["command"] is None:
             parser.print_help()
             return 0
+        if sys.stdout is None:
+            if options.keys().isdisjoint(OUTPUTS):
+                raise InputError("Standard output is closed. Open it, or name an output file.")
+            sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
         # The commands load numpy, scipy and polars, which --help does not need.
         from honestfit.cli.commands import run
 

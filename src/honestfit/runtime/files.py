@@ -1,6 +1,8 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and never in place of an input."""
 
+import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,11 +10,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from honestfit.errors import InputError
+from honestfit.runtime import temporary
 
-_INPUTS, _OUTPUTS = (
-    ("data", "pred_data", "test", "predict", "model"),
-    ("save", "oof", "report", "output"),
-)
+OUTPUTS = ("save", "oof", "report", "output", "figures")
+_INPUTS = ("data", "pred_data", "test", "predict", "model")
+_TABLE_FILE = re.compile(r"\.(?:csv|tsv|parquet|parq|pq|feather|arrow)(?:\.gz)?$", re.IGNORECASE)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -26,17 +28,65 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
+def files_named(path: str) -> list[str]:
+    """Return the files that a path stands for: itself, a folder's tables, or a glob's matches."""
+    if os.path.isdir(path):
+        return [
+            str(file)
+            for file in Path(path).rglob("*")
+            if _TABLE_FILE.search(file.name)
+            and file.is_file()
+            and not any(step.startswith((".", "_")) for step in file.relative_to(path).parts)
+        ]
+    if os.path.exists(path):
+        return [path]
+    return [file for file in glob.glob(path, recursive=True) if os.path.isfile(file)]
+
+
 def check_outputs(options: Mapping[str, object]) -> None:
-    """An output must be writable, and must not replace an input or another output."""
-    paths = {name: path for name, path in options.items() if isinstance(path, str | os.PathLike)}
-    if not (outputs := [name for name in _OUTPUTS if name in paths]):
+    """Refuse an output that cannot be written, or that would replace an input or another output."""
+    paths = {
+        name: os.fspath(path)
+        for name, path in options.items()
+        if isinstance(path, str | os.PathLike)
+    }
+    outputs = [(name, paths[name]) for name in OUTPUTS if name in paths and name != "figures"]
+    for _, path in outputs:
+        check_writable(path)
+    if "figures" in paths:
+        suffix = f".{options.get('figure_format', 'png')}"
+        figures = _possible_figures(paths["figures"], suffix, [path for _, path in outputs])
+        outputs += [("figures", path) for path in figures]
+    if not outputs:
         return
-    taken = {os.path.realpath(os.path.expanduser(paths[k])) for k in _INPUTS if k in paths}
-    for name in outputs:
-        check_writable(paths[name])
-        if (path := os.path.realpath(paths[name])) in taken and path != os.devnull:
-            raise InputError(f"--{name} {paths[name]} would overwrite a file in use. Rename it.")
-        taken.add(path)
+    inputs = [
+        "/dev/stdin" if paths[name] == "-" else paths[name] for name in _INPUTS if name in paths
+    ]
+    taken = {_identity(file) for path in inputs for file in files_named(os.path.expanduser(path))}
+    for name, path in outputs:
+        is_device = os.path.exists(path) and not os.path.isfile(path)
+        if _identity(path) in taken and not is_device:
+            raise InputError(
+                f"--{name} would overwrite {path}, a file in use. Choose another name."
+            )
+        taken.add(_identity(path))
+
+
+def _possible_figures(folder: str, suffix: str, other_outputs: list[str]) -> set[str]:
+    """Return the files, present or planned, that a figure in this folder might replace."""
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise InputError(f"Cannot write figures in {folder}: it is a file. Give a folder.")
+    files = [*Path(folder).glob("*"), *map(Path, other_outputs)]
+    inside = [file for file in files if file.parent.resolve() == Path(folder).resolve()]
+    return {os.path.realpath(file) for file in inside if file.suffix == suffix}
+
+
+def _identity(path: str) -> object:
+    """Return a value that is equal for every name of one file, whatever its case or its links."""
+    if not os.path.exists(path):
+        return os.path.realpath(path)
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -45,6 +95,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(path).resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.honestfit-partial")
+    temporary.register(draft)
     try:
         if Path(path).exists() and not Path(path).is_file():
             # Pipes and devices cannot be replaced.
@@ -64,4 +115,4 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             "Free some space or choose another place."
         ) from error
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.remove(draft)

@@ -1,6 +1,7 @@
 """From whatever the user gave to a `Source`."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from narwhals import dependencies as frames
@@ -25,6 +26,9 @@ def open_table(data: Any, options: ReadOptions, needs: Needs) -> Source:
     table = open_files(os.fspath(data), options, needs)
     if options.scheduler is None:
         return Source(table, options, needs, Runner())
+    if table.is_copy:
+        note = f"Read {table.name} here, since workers need an unpacked UTF-8 file (--scheduler)."
+        return Source(replace(table, notes=[*table.notes, note]), options, needs, Runner())
     return _on_dask(table, options, needs)
 
 

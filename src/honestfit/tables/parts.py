@@ -14,8 +14,9 @@ from honestfit.errors import InputError
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells
 
-# How a format writes numbers: "point" is certain; "comma-separated" and "tabbed" suggest a point.
-Convention = Literal["point", "comma-separated", "tabbed", "unknown"]
+# How a format writes numbers: "point" stores them as numbers, and so does "sheet", though people
+# type text among them. "comma-separated" and "tabbed" suggest a point.
+Convention = Literal["point", "sheet", "comma-separated", "tabbed", "unknown"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,7 @@ class RawTable:
     bytes_to_hold: float = 0  # memory that keeping every loaded part would add
     logical: frozenset[str] = frozenset()  # those of `numeric` that are stored as true and false
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # code -> label
+    is_copy: bool = False  # read from a temporary file, which only this machine has
 
 
 class RowsSkipped(str):
@@ -110,8 +112,22 @@ def changed(table: str) -> InputError:
 
 
 def damaged(table: str, kind: str, error: BaseException) -> InputError:
-    reason = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    """Return the error for a file that fails a check which every file of its kind passes."""
     return InputError(
-        f"{table} cannot be read as {kind} ({reason}). It may be damaged or cut short: "
+        f"{table} cannot be read as {kind} ({_reason(error)}). It may be damaged or cut short: "
         "save or download it again."
     )
+
+
+def unsupported(table: str, kind: str, error: BaseException) -> InputError:
+    """Return the error for a file that a library refuses, though it may well be sound."""
+    return InputError(
+        f"{table} cannot be read as {kind} ({_reason(error)}). It may use a feature that is not "
+        "supported, or be incomplete. Save the table again, as CSV if need be."
+    )
+
+
+def _reason(error: BaseException) -> str:
+    if not isinstance(error, Exception):
+        return "the reader gave up"  # a panic's text is about the library's own source
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 import polars as pl
 
 from honestfit.runtime.files import atomic_output
+from honestfit.runtime.forking import require_polars
 
 # Spreadsheets skip leading spaces, and some accept the full-width signs.
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
@@ -33,6 +34,7 @@ def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | Non
 
     Returns how many cells were given an apostrophe.
     """
+    require_polars()
     escaped = 0
     with nullcontext() if path is None else atomic_output(path) as stream:
         for text, count in _csv_texts(frames):

@@ -15,7 +15,7 @@ from honestfit.tables.delimited.records import (
     split_rows,
     unclosed_quote,
 )
-from honestfit.tables.formats.blobs import STEP, Blob
+from honestfit.tables.formats.blobs import STEP, Blob, mostly_empty
 from honestfit.tables.limits import EXACT_FLOATS
 from honestfit.tables.parts import Loaded, Part
 from honestfit.tables.values.words import MARKERS, PADDING
@@ -24,6 +24,7 @@ Types = Mapping[str, type[pl.DataType]]
 
 # polars takes bytes that start like this for a compressed file or a byte-order mark.
 _MAGIC = (b"x", b"\x1f", b"(", b"\xef")
+_MANY_LINES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,12 @@ class Block(Part):
         )
 
     def _first_load(self, block: bytes) -> Loaded:
+        lines = np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n"))
+        if (
+            lines > max(_MANY_LINES, len(block) / 4)
+            and 100 * len(block.translate(None, b" \t\r\n")) < lines
+        ):
+            raise mostly_empty(self.blob.name)
         part, empty_rows = replace(self, regular=True), 0
         frame = part._parse_if_regular(block)
         if frame is None:

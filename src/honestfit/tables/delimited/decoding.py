@@ -64,6 +64,6 @@ def _recoded(blob: Blob, codec: str) -> Iterator[bytes]:
 
 def not_text(name: str, codec: str = "UTF-8, UTF-16 or Windows-1252") -> InputError:
     return InputError(
-        f"{name} is not text in {codec}, or is damaged. Name its encoding with --encoding, or "
+        f"{name} is not text in {codec}. Name its encoding with --encoding, or "
         "save it again as CSV (UTF-8), Excel or Parquet."
     )

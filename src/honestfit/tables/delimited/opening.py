@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 import polars as pl
 
 from honestfit.options.reading import ReadOptions
+from honestfit.phrases import counted
 from honestfit.tables import limits
 from honestfit.tables.delimited.blocks import Block
 from honestfit.tables.delimited.decoding import as_utf8, decoded
@@ -23,7 +24,7 @@ from honestfit.tables.inference.edges import (
     trimmed,
 )
 from honestfit.tables.names import loose
-from honestfit.tables.parts import Convention, RawTable
+from honestfit.tables.parts import Convention, RawTable, RowsSkipped
 
 _WINDOW = 2**16
 _SEPARATOR_WORDS = {";": "semicolons", "\t": "tabs", " ": "spaces"}
@@ -51,9 +52,6 @@ def open_delimited(
         start += sum(map(len, lines[: head[top.first_row - 1][1]]))
     stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
     types = guess_types(top.names, rows[top.first_row :], options)
-    if every_row and len(types) > 1 and (end := _last_filled(blob, start, stop, separator)) < stop:
-        stop, footer_notes = end, [*footer_notes, "Skipped the empty rows at the end."]
-
     cuts = _cuts(blob, start, stop, separator, limits.block_bytes(options.memory_bytes))
     parts = [Block(blob, *cut, separator, types, options.pad_rows, every_row) for cut in cuts]
     cell_bytes = sum(24 if kind is pl.String else 8 for kind in types.values())
@@ -65,6 +63,7 @@ def open_delimited(
         notes + top.notes + footer_notes,
         _CONVENTIONS.get(separator, "unknown"),
         bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
+        is_copy=blob.is_copy,
     )
 
 
@@ -102,40 +101,47 @@ def _stop(
     blob: Blob, start: int, separator: str, top: Top, asked: int | None
 ) -> tuple[int, list[str]]:
     """Find where the data ends, judging from the file's last lines."""
-    window = max(start, blob.size - _WINDOW - 1024 * (asked or 0))
-    lines = blob.read(window, blob.size).splitlines(keepends=True)[window > start :]
+    blanks = b" \t\r\n\x1a" + (separator.encode() if len(top.names) > 1 else b"")
+    stop, empty_rows = _last_filled(blob, start, blob.size, blanks)
+    window = max(start, stop - _WINDOW - 1024 * (asked or 0))
+    lines = blob.read(window, stop - window).splitlines(keepends=True)[window > start :]
     # A line with an odd number of quotes may be the end of a cell, and so is no footnote.
     odd = [index for index, line in enumerate(lines) if line.count(b'"') % 2]
     cell_end = bool(odd) and asked is None
     if cell_end:
         lines = lines[odd[-1] + 1 :]
-    stop = blob.size
-    while lines and not lines[-1].strip(b" \t\r\n\x1a"):
-        stop -= len(lines.pop())
     filled = accumulate(bool(line.strip(f" \r\n{separator}".encode())) for line in reversed(lines))
     lines = lines[len(lines) - sum(count <= TAIL_ROWS + (asked or 0) for count in filled) :]
     tail = list(split_rows(decoded(b"".join(lines), blob.name), separator))
     rows = [["0"]] * cell_end + [trimmed(cells) for _, _, cells in tail]
     count, notes = count_footer(rows, top, asked)
     if count:
-        kept = tail[-count][0]
-        while kept and lines[kept - 1].isspace():
-            kept -= 1
-        stop -= sum(map(len, lines[kept:]))
+        footer = sum(map(len, lines[tail[-count][0] :]))
+        stop, _ = _last_filled(blob, start, stop - footer, blanks)
+    if empty_rows:
+        notes.append(RowsSkipped(f"Skipped {counted(empty_rows, 'empty row')} at the end."))
     return stop, notes
 
 
-def _last_filled(blob: Blob, start: int, stop: int, separator: str) -> int:
-    """Find the end of the last line that has more than separators."""
-    end = stop
+def _last_filled(blob: Blob, start: int, stop: int, blanks: bytes) -> tuple[int, int]:
+    """Find the end of the last line that has more than `blanks`, and count the rows below it.
+
+    A row of empty cells has separators, and an empty line is no row.
+    """
+    end, rows = stop, 0
     while end > start:
         first = max(start, end - _WINDOW)
-        length = len(blob.read(first, end - first).rstrip(f" \r\n{separator}".encode()))
-        end = first + length
-        if length:
+        window = blob.read(first, end - first)
+        if length := len(window.rstrip(blanks)):
+            end = first + length
             line, mark, _ = blob.read(end, min(stop - end, _WINDOW)).partition(b"\n")
-            return end + len(line + mark)
-    return stop
+            return end + len(line + mark), rows + _count_rows(window[length + len(line) :])
+        end, rows = first, rows + _count_rows(window)
+    return start, rows
+
+
+def _count_rows(blank_lines: bytes) -> int:
+    return len(blank_lines.translate(None, b" \x1a").replace(b"\t", b",").split())
 
 
 def _cuts(

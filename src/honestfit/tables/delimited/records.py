@@ -14,11 +14,15 @@ from honestfit.tables import limits
 # Preferred by the number of lines that they are on. A comma between digits may be a decimal mark.
 _MARKS = {mark: re.compile(r"\D,|,\D" if mark == "," else f"[{mark}]") for mark in "\t;,|"}
 _QUOTED = re.compile(r'"[^"]*"')
+# Two bare numbers with only spaces between them, other than the thousands of 1 234.
+_SPACED_NUMBERS = re.compile(r"(?<!\S)-?[\d.]+(?:  +| (?!\d{3}(?!\d)))-?[\d.]+(?!\S)")
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
 
 def find_separator(text: str) -> str | None:
     """Return the mark that splits the usual lines evenly, or None, as for a single column."""
+    if _mixes_spaces_and_tabs(text):
+        return " "
     lines = [" ".join(filter(None, line.split(" "))) for line in _QUOTED.sub("q", text).split("\n")]
     lines = [line.replace('"', "").replace("'", "")[:100_000] for line in lines if line.strip()]
     marks = sorted(_MARKS, key=lambda mark: -sum(bool(_MARKS[mark].search(line)) for line in lines))
@@ -33,6 +37,16 @@ def find_separator(text: str) -> str | None:
         return sniffer.sniff("\n".join(sample), "".join(marks)).delimiter
     except csv.Error:
         return None
+
+
+def _mixes_spaces_and_tabs(text: str) -> bool:
+    """Say whether spaces separate some numbers and tabs the rest, in equally long lines."""
+    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()][:40]
+    if len(lines) < 2 or not any("\t" in line for line in lines):
+        return False
+    is_even = len({len(line.split()) for line in lines}) == 1
+    spaced = sum(bool(_SPACED_NUMBERS.search(line)) for line in lines)
+    return is_even and 2 * spaced >= len(lines)
 
 
 def split_rows(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:

@@ -9,11 +9,12 @@ import weakref
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from honestfit.errors import InputError
+from honestfit.runtime import temporary
 from honestfit.tables import limits
 from honestfit.tables.parts import changed, damaged
 
@@ -29,6 +30,7 @@ class Blob:
     size: int
     content: bytes | str  # the bytes themselves, or an absolute path
     modified: int = 0
+    is_copy: bool = False  # a temporary file, which only this machine has
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:
@@ -66,7 +68,7 @@ class Blob:
         except OSError as error:
             raise InputError(
                 f"{self.content} is no longer there. Keep it in place until the run ends. "
-                "With --scheduler, every worker must see it, unpacked and in UTF-8, at that path."
+                "With --scheduler, every worker must see it at that path."
             ) from error
         if (status.st_size, status.st_mtime_ns) != (self.size, self.modified):
             raise changed(self.name)
@@ -109,31 +111,35 @@ def spool(pieces: Iterable[bytes], name: str) -> Blob:
             break
     else:
         return Blob(name, len(held), bytes(held))
-    handle, path = tempfile.mkstemp(prefix="honestfit-")
+    path = Path(tempfile.gettempdir(), f"honestfit-{os.urandom(8).hex()}")
+    temporary.register(path)
     try:
-        with open(handle, "wb") as stream:
+        with open(path, "xb", opener=partial(os.open, mode=0o600)) as stream:
             stream.write(held)
             stream.writelines(pieces)
     except BaseException as error:
-        os.unlink(path)
+        temporary.remove(path)
         if isinstance(error, OSError) and error.errno:
             raise InputError(
-                f"Could not copy {name} to {os.path.dirname(path)}: {error.strerror}. "
+                f"Could not copy {name} to {path.parent}: {error.strerror}. "
                 "Free some space, set TMPDIR, or give a plain UTF-8 file."
             ) from error
         raise
-    blob = _on_disk(path, name)
-    weakref.finalize(blob, Path(path).unlink, missing_ok=True)
+    blob = replace(_on_disk(str(path), name), is_copy=True)
+    weakref.finalize(blob, temporary.remove, path)
     return blob
 
 
 def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Stop an endless line before it fills the disk."""
-    run = 0
+    """Stop an endless line, or endless empty lines, before they fill the disk."""
+    run = blank = 0
     for piece in pieces:
         run = 0 if b"\n" in piece or b"\r" in piece else run + len(piece)
         if run > limits.MAX_LINE_BYTES:
             raise endless_line(name)
+        blank = 0 if piece.strip(b" \t\r\n,;") else blank + len(piece)
+        if blank > 4 * limits.MAX_LINE_BYTES:
+            raise mostly_empty(name)
         yield piece
 
 
@@ -146,6 +152,12 @@ def endless_line(name: str) -> InputError:
     return InputError(
         f"{name} has a row of over {limits.MAX_LINE_BYTES:,} bytes, which is the limit. "
         "Look for an unclosed quote, and check that the file is a table."
+    )
+
+
+def mostly_empty(name: str) -> InputError:
+    return InputError(
+        f"{name} has a vast stretch of empty lines. Remove them, and check that it is a table."
     )
 
 

@@ -1,20 +1,25 @@
 """Opening Parquet and Feather files."""
 
+import importlib.util
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
 from honestfit.options.reading import ReadOptions
 from honestfit.tables import limits
+from honestfit.tables.cells import as_series
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.frames import cells_of
+from honestfit.tables.formats.objects import as_category
+from honestfit.tables.formats.pandas_metadata import PandasMetadata
 from honestfit.tables.names import usable_names
-from honestfit.tables.parts import Loaded, Part, RawTable, damaged
+from honestfit.tables.parts import Loaded, Part, RawTable, damaged, unsupported
 
 Format = Literal["Parquet", "Feather"]
+_MAGIC = {"Parquet": b"PAR1", "Feather": b"ARROW1"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +29,35 @@ class Slice(Part):
     positions: dict[str, int]
     start: int
     size: int
+    categories: frozenset[str]
 
     def load(self, names: Sequence[str]) -> Loaded:
         with _scan(self.blob, self.format) as scan:
             chosen = pl.nth([self.positions[name] for name in names])
             frame = scan.slice(self.start, self.size).select(chosen).collect()
-        cells = {name: cells_of(column, name) for name, column in zip(names, frame, strict=True)}
+        cells = {}
+        for name, column in zip(names, frame, strict=True):
+            plain = cells_of(column, name)
+            cells[name] = as_category(as_series(plain)) if name in self.categories else plain
         return Loaded(frame.height, cells, self)
 
     def locate(self, row: int) -> str:
         return f"row {self.start + row + 1:,} of {self.blob.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class RecordBatch(Part):
+    """One batch of a Feather file, read by pyarrow. polars refuses pandas' categories with gaps."""
+
+    blob: Blob
+    positions: dict[str, int]
+    index: int
+
+    def load(self, names: Sequence[str]) -> Loaded:
+        with _arrow_file(self.blob) as file:
+            batch = file.get_batch(self.index)
+        cells = {name: cells_of(batch.column(self.positions[name]), name) for name in names}
+        return Loaded(batch.num_rows, cells, self)
 
 
 def open_columnar(blob: Blob, format: Format, options: ReadOptions) -> RawTable:
@@ -42,17 +66,39 @@ def open_columnar(blob: Blob, format: Format, options: ReadOptions) -> RawTable:
         rows = scan.select(pl.len()).collect().item()
     limits.check_width(len(schema), blob.name)
     names = usable_names(schema.names(), blob.name, options.rename_duplicates)
-    positions = {name: position for position, name in enumerate(names)}
-    numeric = frozenset(
-        name for name, dtype in zip(names, schema.dtypes(), strict=True) if dtype.is_numeric()
-    )
+    pandas = PandasMetadata.of(blob, len(_MAGIC[format]))
+    positions = {name: j for j, name in enumerate(names) if name not in pandas.row_labels}
+    names, dtypes = list(positions), schema.dtypes()
+    numeric = frozenset(name for name in names if dtypes[positions[name]].is_numeric())
+    categories, numeric = numeric & pandas.categories, numeric - pandas.categories
     row_bytes = max(8, 8 * len(numeric) + 40 * (len(names) - len(numeric)))
     step = max(1, 4 * limits.block_bytes(options.memory_bytes) // row_bytes)
-    parts = [
-        Slice(blob, format, positions, start, min(step, rows - start))
+    parts: list[Part] = [
+        Slice(blob, format, positions, start, min(step, rows - start), categories)
         for start in range(0, rows, step)
     ]
-    return RawTable(blob.name, names, parts, numeric=numeric, bytes_to_hold=rows * row_bytes)
+    if format == "Feather" and pandas.categories and importlib.util.find_spec("pyarrow"):
+        with _arrow_file(blob) as file:
+            parts = [RecordBatch(blob, positions, j) for j in range(file.num_record_batches)]
+    return RawTable(
+        blob.name,
+        names,
+        parts,
+        numeric=numeric,
+        bytes_to_hold=rows * row_bytes,
+        is_copy=blob.is_copy,
+    )
+
+
+@contextmanager
+def _arrow_file(blob: Blob) -> Iterator[Any]:
+    import pyarrow
+
+    with blob.open() as stream:
+        try:
+            yield pyarrow.ipc.open_file(stream)
+        except pyarrow.ArrowException as error:
+            raise unsupported(blob.name, "Feather", error) from error
 
 
 @contextmanager
@@ -62,4 +108,5 @@ def _scan(blob: Blob, format: Format) -> Iterator[pl.LazyFrame]:
         try:
             yield scanner(blob.content, glob=False, hive_partitioning=False)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise damaged(blob.name, format, error) from error
+            is_whole = blob.read(max(0, blob.size - 6), 6).endswith(_MAGIC[format])
+            raise (unsupported if is_whole else damaged)(blob.name, format, error) from error

@@ -1,93 +1,112 @@
-"""Opening one sheet of a workbook."""
+"""Opening one sheet of a workbook as a table."""
 
-from typing import Any, Literal
+from functools import cache, partial
 
-import fastexcel
 import numpy as np
 import polars as pl
 
+from honestfit.arrays import Ints
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted
-from honestfit.tables import limits
 from honestfit.tables.formats.blobs import Blob
-from honestfit.tables.inference.edges import HEAD_ROWS, TAIL_ROWS, count_footer, find_top, trimmed
-from honestfit.tables.names import loose, matching, some_of
-from honestfit.tables.parts import HeldPart, RawTable, damaged
+from honestfit.tables.formats.workbook import Sheet, Workbook, text_rows
+from honestfit.tables.inference.edges import HEAD_ROWS, TAIL_ROWS, Top, count_footer, find_top
+from honestfit.tables.limits import EXACT_FLOATS
+from honestfit.tables.needs import Needs
+from honestfit.tables.parts import HeldPart, RawTable, RowsSkipped
+from honestfit.tables.values.mixed import numbers_beside_text
 from honestfit.tables.values.words import PADDING
 
+# A spreadsheet stores a duration as a date, counted from the start of 1900 or of 1904.
+_NEAR_DAY_ZERO = r"^(?:1899|1900|1904)-[0-9]{2}-[0-9]{2} "
+_MILLISECONDS_PER_YEAR = 366 * 86_400_000
 
-def open_excel(blob: Blob, options: ReadOptions, named: set[str], every_row: bool) -> RawTable:
-    try:
-        book = fastexcel.read_excel(blob.read(0, blob.size))
-        sheet, text, notes = _choose(book, blob.name, options.sheet, named)
-        limits.check_width(text.width, blob.name)
-        numbers = _load(book, sheet, "float")
-    except (KeyboardInterrupt, InputError):
-        raise
-    except BaseException as error:  # a panic in the Rust reader is no Exception
-        raise damaged(blob.name, "an Excel workbook", error) from error
+
+def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
+    book = Workbook(blob, options.memory_bytes)
+    sheet, notes = book.choose(options.sheet, needs.named)
+    if not sheet.loaded.width:
+        raise InputError(f"Sheet {sheet.name!r} of {blob.name} is empty. Choose another.")
+    grid = cache(partial(book.grid, sheet))
+    pairs = zip(grid("string"), grid("float"), strict=True)
+    text = pl.DataFrame([_exact(*pair) for pair in pairs])
     skipped = options.skip_rows or 0
-    grid = pl.DataFrame([_exact(*pair) for pair in zip(text, numbers, strict=True)])[skipped:]
-    top = find_top(_rows(grid.head(HEAD_ROWS)), blob.name, options, named)
-    grid = grid[top.first_row :]
-    filled = np.zeros(grid.height, dtype=bool)
-    for column in grid:
+    top = find_top(text_rows(text[skipped:].head(HEAD_ROWS)), blob.name, options, needs.named)
+    rows, footer_notes = _data_rows(text, skipped + top.first_row, top, options, needs.every_row)
+    place = f"{blob.name} (sheet {sheet.name!r})"
+    _check_formulas(rows, sheet, top.names, needs.spelled_as(top.names), place)
+
+    cells = {}
+    for index, name in enumerate(top.names):
+        column = text[rows, index]
+        if column.str.contains(_NEAR_DAY_ZERO).any():
+            column = _as_durations(column, grid("duration")[rows, index])
+        # Only a stored number or truth value can be loaded as true or false.
+        is_number = grid("boolean")[rows, index].is_not_null() & ~column.is_in(["true", "false"])
+        cells[name] = _typed(column, is_number.fill_null(False), options.decimal)
+    numeric = frozenset(name for name, column in cells.items() if column.dtype.is_numeric())
+    parts = HeldPart(len(rows), cells, place, rows + 1).split()
+    return RawTable(blob.name, top.names, parts, notes + top.notes + footer_notes, "sheet", numeric)
+
+
+def _data_rows(
+    text: pl.DataFrame, first: int, top: Top, options: ReadOptions, every_row: bool
+) -> tuple[Ints, list[str]]:
+    """Return the positions of the rows of data, from `first` down to the footer, and notes."""
+    body = text[first:]
+    filled = np.zeros(body.height, dtype=bool)
+    for column in body:
         filled |= (column.str.strip_chars(PADDING).fill_null("") != "").to_numpy()
     end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
-    tail = _rows(grid[:end].tail(TAIL_ROWS + 2 * (options.skip_footer or 0)))
-    footer, footer_notes = count_footer(tail, top, options.skip_footer)
-    kept = np.flatnonzero(filled[: end - footer] | (grid.width == 1))
-    if every_row and len(kept):
-        kept = np.arange(kept[0], kept[-1] + 1)
-    if empty := (int(kept[-1]) + 1 - len(kept) if len(kept) else 0):
-        footer_notes.append(f"Skipped {counted(empty, 'empty row')}.")
-    cells = dict(zip(top.names, grid[kept], strict=True))
-    row_numbers = kept + skipped + top.first_row + 1
-    part = HeldPart(len(kept), cells, f"{blob.name} (sheet {sheet!r})", row_numbers)
-    return RawTable(blob.name, top.names, part.split(), notes + top.notes + footer_notes)
+    tail = text_rows(body[:end].tail(2 * (TAIL_ROWS + (options.skip_footer or 0))))
+    footer, notes = count_footer(tail, top, options.skip_footer)
+    kept = np.flatnonzero(filled[: end - footer])
+    spanned = int(kept[-1]) + 1 if len(kept) else 0
+    if every_row or body.width == 1:
+        kept = np.arange(spanned)
+    if empty := spanned - len(kept):
+        notes.append(RowsSkipped(f"Skipped {counted(empty, 'empty row')}."))
+    return first + kept, notes
 
 
-def _load(book: Any, sheet: str, dtype: Literal["string", "float"]) -> pl.DataFrame:
-    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
-    return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
-
-
-def _choose(
-    book: Any, table: str, asked: str | int | None, named: set[str]
-) -> tuple[str, pl.DataFrame, list[str]]:
-    """The sheet asked for; else the one with most of the named columns; else the largest."""
-    sheets: list[str] = book.sheet_names
-    if asked is not None:
-        found = matching(sheets, str(asked))
-        if not found and str(asked).isdecimal() and 1 <= int(asked) <= len(sheets):
-            found = [sheets[int(asked) - 1]]
-        if not found:
-            raise InputError(f"{table} has no sheet {asked!r} (--sheet). It has {some_of(sheets)}.")
-        return found[0], _load(book, found[0], "string"), []
-    texts = {sheet: _load(book, sheet, "string") for sheet in sheets}
-    filled = [sheet for sheet in sheets if texts[sheet].height]
-    if not filled:
-        raise InputError(f"{table} is empty. Give a table with rows and columns.")
-    wanted = set(map(loose, named))
-
-    def merit(sheet: str) -> tuple[int, int]:
-        rows = _rows(texts[sheet].head(TAIL_ROWS))
-        names = max(len(wanted.intersection(map(loose, row))) for row in rows)
-        return names, texts[sheet].height * texts[sheet].width
-
-    best = max(filled, key=merit)
-    others = [sheet for sheet in filled if sheet != best]
-    notes = [f"Read sheet {best!r}, not {some_of(others)} (--sheet)."] if others else []
-    return best, texts[best], notes
+def _check_formulas(rows: Ints, sheet: Sheet, names: list[str], needs: Needs, place: str) -> None:
+    """Refuse a used cell whose formula has no stored value, since it is neither a gap nor 0."""
+    cells = sheet.uncalculated()
+    for row, column in cells[np.isin(cells[:, 0], rows)].tolist():
+        if 0 <= column < len(names) and needs.uses(name := names[column]):
+            raise InputError(
+                f"Column {name!r} has a formula with no stored value in row {row + 1:,} of "
+                f"{place}. Open the file in a spreadsheet program and save it, which calculates "
+                "the formulas, or leave the column out with --drop."
+            )
 
 
 def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """The library rounds numbers that it turns into text, and dates a bare time of day."""
+    """Restore the digits that the library rounds away when it turns a number into text."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    exact = numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
-    return exact.str.strip_prefix("1899-12-31 ")
+    return numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
 
 
-def _rows(grid: pl.DataFrame) -> list[list[str]]:
-    return [trimmed(row) for row in grid.fill_null("").iter_rows()]
+def _as_durations(text: pl.Series, spans: pl.Series) -> pl.Series:
+    """Write stored times and durations as hours, minutes and seconds, unless they are dates."""
+    milliseconds = spans.dt.total_milliseconds()
+    if (milliseconds.abs() > _MILLISECONDS_PER_YEAR).any():
+        return text.str.strip_prefix("1899-12-31 ")
+    written = [None if span is None else _clock(span) for span in milliseconds]
+    return pl.Series(written, dtype=pl.String).fill_null(text)
+
+
+def _clock(milliseconds: int) -> str:
+    minutes, rest = divmod(abs(milliseconds), 60_000)
+    sign = "-" if milliseconds < 0 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}".removesuffix(".000")
+
+
+def _typed(text: pl.Series, is_number: pl.Series, decimal: str | None) -> pl.Series:
+    """Return numbers if every filled cell is stored as one, and otherwise text."""
+    if not is_number.any() or is_number.sum() < text.count():
+        return numbers_beside_text(text, is_number, decimal)
+    numbers = text.cast(pl.Float64)
+    is_whole = (numbers == numbers.floor()) & (numbers.abs() < EXACT_FLOATS)
+    return numbers.cast(pl.Int64) if is_whole.all() else numbers

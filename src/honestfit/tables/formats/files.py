@@ -6,6 +6,7 @@ from functools import partial
 
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
+from honestfit.runtime.forking import require_polars
 from honestfit.tables.delimited.opening import open_delimited
 from honestfit.tables.formats.blobs import open_blob
 from honestfit.tables.formats.columnar import open_columnar
@@ -16,9 +17,20 @@ from honestfit.tables.parts import RawTable
 _OTHER_FORMATS = {
     (b"%PDF",): "a PDF document",
     (b"\x89PNG", b"\xff\xd8\xff"): "an image",
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"): "compressed other than by gzip",
+    (
+        *(b"BZh%d1AY" % level for level in range(1, 10)),
+        b"\xfd7zXZ",
+        b"\x28\xb5\x2f\xfd",
+        b"7z\xbc\xaf",
+    ): "compressed other than by gzip",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which is not safe to open",
     (b"RDX", b"X\n\0\0"): "an R data file",
+    (b"FEA1\0",): "in version 1 of Feather, which is not supported",
+    (b"\xff\xff\xff\xff",): "an Arrow stream, which is not supported",
+    (b"PARE\x15", b"PARE\x19"): "an encrypted Parquet file",
+    (b"\x89HDF", b"MATLAB 5", b"\x93NUMPY"): "a file of arrays",
+    (b"Obj\x01", b"ORC\n", b"ORC\x11"): "an Avro or ORC file",
+    (b"HEADER RECORD*", b"\0" * 12 + b"\xc2\xea\x81\x60"): "a SAS file",
     (b"SQLite format",): "a database",
     (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
     (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
@@ -29,6 +41,7 @@ def open_files(given: str, options: ReadOptions, needs: Needs) -> RawTable:
     """Open a file, a folder, a glob or standard input."""
     if "://" in given:
         raise InputError(f"{given} is a web address. Download the file and give its path.")
+    require_polars()
     path = os.path.expanduser(given)
     if path == "-":
         return _open_file(path, "standard input", options, needs)
@@ -49,10 +62,10 @@ def _open_file(path: str, name: str, options: ReadOptions, needs: Needs) -> RawT
             raise InputError(f"{name} is a zip archive. Unpack it and give the table inside.")
         from honestfit.tables.formats.excel import open_excel
 
-        return open_excel(blob, options, named, needs.every_row)
+        return open_excel(blob, options, needs)
     if options.sheet is not None:
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if magic.startswith((b"PAR1\x15", b"PAR1\x19", b"ARROW1\0", b"FEA1\0")) or (
+    if magic.startswith((b"PAR1\x15", b"PAR1\x19", b"ARROW1\0")) or (
         magic.startswith(b"PAR1") and blob.read(blob.size - 4, 4) == b"PAR1"
     ):
         return open_columnar(blob, "Parquet" if magic.startswith(b"P") else "Feather", options)

@@ -12,10 +12,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from honestfit.errors import InputError
+from honestfit.runtime.files import files_named
 from honestfit.tables.names import some_of
 from honestfit.tables.parts import Loaded, Part, RawTable
-
-_TABLE_FILE = re.compile(r"\.(?:csv|tsv|parquet|parq|pq|feather|arrow)(?:\.gz)?$", re.IGNORECASE)
 
 
 def open_many(path: str, open_file: Callable[[str, str], RawTable]) -> RawTable:
@@ -27,20 +26,10 @@ def open_many(path: str, open_file: Callable[[str, str], RawTable]) -> RawTable:
 
 
 def _files_in(path: str) -> list[str]:
+    if found := files_named(path):
+        return found
     if os.path.isdir(path):
-        found = [
-            str(file)
-            for file in Path(path).rglob("*")
-            if _TABLE_FILE.search(file.name)
-            and file.is_file()
-            and not any(step.startswith((".", "_")) for step in file.relative_to(path).parts)
-        ]
-        if not found:
-            raise InputError(f"The folder {path} has no CSV or Parquet files. Give a file or glob.")
-        return found
-    if found := [file for file in glob.glob(path, recursive=True) if os.path.isfile(file)]:
-        return found
-
+        raise InputError(f"The folder {path} has no CSV or Parquet files. Give a file or glob.")
     neighbours = glob.glob(os.path.join(glob.escape(os.path.dirname(path)), "*"))
     close = get_close_matches(os.path.basename(path), map(os.path.basename, neighbours), n=1)
     hint = f"Did you mean {close[0]}?" if close else "Check the name and the folder."
@@ -70,6 +59,8 @@ def _joined(tables: Sequence[RawTable], name: str) -> RawTable:
         first.convention if len(conventions) == 1 else "unknown",
         frozenset.intersection(*(table.numeric for table in tables)),
         sum(table.bytes_to_hold for table in tables),
+        value_labels=first.value_labels,
+        is_copy=any(table.is_copy for table in tables),
     )
 
 

@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 from narwhals import dependencies as frames
 
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
+from honestfit.runtime.forking import require_polars
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells, holds_numbers, holds_truths
-from honestfit.tables.formats.objects import from_array, from_extension
+from honestfit.tables.formats.objects import from_array, from_arrow, from_extension, label_of
+from honestfit.tables.formats.pandas_metadata import from_extension_type
 from honestfit.tables.names import usable_names
 from honestfit.tables.parts import HeldPart, RawTable
 
@@ -30,36 +33,43 @@ def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str
             )
     numeric = frozenset(key for key, column in cells.items() if holds_numbers(column))
     logical = frozenset(key for key in numeric if holds_truths(cells[key]))
+    if len(numeric) < len(cells):
+        require_polars()
     parts = HeldPart(size, cells).split()
     return RawTable(name, list(cells), parts, notes, numeric=numeric, logical=logical)
 
 
 def columns_of(data: Any, options: ReadOptions) -> dict[str, Cells]:
     """Return the table's columns by name, as views wherever they hold plain numbers."""
-    if frames.is_pandas_series(data) or isinstance(data, pl.Series):
-        data = {"x0" if data.name in (None, "") else data.name: data}
-    elif isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    elif isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
-        keys = dict.fromkeys(key for row in data for key in row)
-        data = {key: [row.get(key) for row in data] for key in keys}
-    if isinstance(data, Mapping) or frames.is_pandas_dataframe(data):
-        pairs = list(data.items())
-    elif isinstance(data, pl.DataFrame):
-        pairs = [(column.name, column) for column in data]
-    elif hasattr(data, "column_names") and hasattr(
-        data, "columns"
-    ):  # Arrow, whose names may repeat
-        pairs = list(zip(data.column_names, data.columns, strict=True))
-    elif hasattr(data, "__arrow_c_stream__"):
-        return columns_of(pl.DataFrame(data), options)
-    elif isinstance(data, np.ndarray) and data.dtype.names:
-        pairs = [(name, data[name]) for name in data.dtype.names]
-    else:
-        pairs = [(f"x{index}", column) for index, column in enumerate(_matrix(data).T)]
+    pairs = _named_columns(data)
     limits.check_width(len(pairs), NAME)
     names = usable_names([_name(key) for key, _ in pairs], NAME, options.rename_duplicates)
     return {name: cells_of(values, name) for name, (_, values) in zip(names, pairs, strict=True)}
+
+
+def _named_columns(data: Any) -> list[tuple[Any, Any]]:
+    """Return each column in its library's own type, with its name."""
+    # narwhals refuses repeated names, which pandas and Arrow allow and --rename-duplicates mends.
+    if isinstance(data, Mapping) or frames.is_pandas_dataframe(data):
+        return list(data.items())
+    if frames.is_pyarrow_table(data):
+        return list(zip(data.column_names, data.columns, strict=True))
+    table = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(table, nw.LazyFrame):
+        require_polars()
+        table = table.collect()
+    if isinstance(table, nw.DataFrame):
+        return [(column.name, column.to_native()) for column in table.iter_columns()]
+    if isinstance(table, nw.Series):
+        return [("x0" if table.name in (None, "") else table.name, data)]
+    if hasattr(data, "__arrow_c_stream__"):
+        return _named_columns(pl.DataFrame(data))
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        return [(key, [row.get(key) for row in data]) for key in keys]
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return [(name, data[name]) for name in data.dtype.names]
+    return [(f"x{index}", column) for index, column in enumerate(_matrix(data).T)]
 
 
 def cells_of(values: Any, name: str) -> Cells:
@@ -69,11 +79,12 @@ def cells_of(values: Any, name: str) -> Cells:
     if isinstance(values, pl.Series):
         return _simplified(values)
     if frames.is_pyarrow_chunked_array(values) or hasattr(values, "__arrow_c_array__"):
-        return _simplified(pl.Series(values))
+        return _simplified(from_arrow(values))
     if frames.is_pandas_dataframe(values) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if hasattr(values, "isna"):
         if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
+            require_polars()
             return _simplified(from_extension(values))
         values = values.to_numpy()
     array = _array(values)
@@ -100,8 +111,10 @@ def unmasked(values: Any) -> Any:
 
 
 def _simplified(series: Any) -> Cells:
-    """Convert decimals and objects to the types that the rest of the reader knows."""
-
+    """Convert decimals, bytes and objects to the types that the rest of the reader knows."""
+    series = from_extension_type(series)
+    if series.dtype == pl.Binary:
+        return pl.Series([label_of(value) for value in series], dtype=pl.String)
     if series.dtype == pl.Object:
         return cells_of(np.fromiter(series, dtype=object), series.name)
     if series.dtype == pl.Decimal:

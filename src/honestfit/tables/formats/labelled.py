@@ -4,21 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import polars as pl
 import pyreadstat
 
+from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
-from honestfit.tables.cells import Cells, as_series
-from honestfit.tables.columns import Labels
+from honestfit.tables.cells import as_series
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.frames import columns_of, held_table
-from honestfit.tables.formats.objects import label_of
+from honestfit.tables.formats.objects import label_of, labels_as_category
 from honestfit.tables.inference.markers import missing_by_column
 from honestfit.tables.names import some_of
 from honestfit.tables.needs import Needs
-from honestfit.tables.parts import RawTable, damaged
+from honestfit.tables.parts import RawTable, unsupported
 from honestfit.tables.values.convert import to_labels
-from honestfit.tables.values.reading import Missing, Reading
+from honestfit.tables.values.reading import Reading
 
 
 def open_labelled(
@@ -28,17 +27,22 @@ def open_labelled(
     with blob.open() as stream:
         try:
             columns, about = read(stream, output_format="dict", encoding=options.encoding)
-        except Exception as error:  # the library raises many kinds for a damaged file
-            raise damaged(blob.name, f"a {format} file", error) from error
+        except Exception as error:  # the library raises many kinds
+            if isinstance(error, UnicodeError) or "encoding" in str(error):
+                raise InputError(
+                    f"The text in {blob.name} is not in the encoding that the file names. Give "
+                    "the right one with --encoding, such as --encoding cp1252."
+                ) from error
+            raise unsupported(blob.name, f"a {format} file", error) from error
     needs = needs.spelled_as(columns)
     missing = missing_by_column(options.missing_markers, list(columns), blob.name, False)
     cells, value_labels, partly = columns_of(columns, options), {}, []
     for name, by_code in about.variable_value_labels.items():
         labels = {label_of(code) or "": label.strip() for code, label in by_code.items()}
-        codes = _codes(cells[name], missing[name])
+        codes = to_labels(as_series(cells[name]), Reading("text", missing[name]))
         complete = all(code in labels for code in codes.names)
         if _uses_labels(name, codes.names, labels, needs):
-            cells[name], value_labels[name] = _labelled(codes, labels), labels
+            cells[name], value_labels[name] = labels_as_category(codes.renamed(labels)), labels
         elif not complete:
             partly.append(name)
     notes = [f"Read {some_of(list(value_labels))} by their value labels."] if value_labels else []
@@ -50,11 +54,6 @@ def open_labelled(
     return replace(held_table(cells, blob.name, notes), value_labels=value_labels)
 
 
-def _codes(cells: Cells, missing: Missing) -> Labels:
-    """Return a column's codes as text. Numbers come in ascending order."""
-    return to_labels(as_series(cells), Reading("text", missing))
-
-
 def _uses_labels(name: str, codes: Sequence[str], labels: Mapping[str, str], needs: Needs) -> bool:
     """Say whether to read a column by its value labels, and not by its codes."""
     if (learned := needs.learned.get(name)) and not learned.value_labels:
@@ -64,10 +63,3 @@ def _uses_labels(name: str, codes: Sequence[str], labels: Mapping[str, str], nee
     if name in needs.kinds:
         return needs.kinds[name] == "category"
     return all(code in labels for code in codes) and (name != needs.target or len(codes) == 2)
-
-
-def _labelled(codes: Labels, labels: Mapping[str, str]) -> pl.Series:
-    """Return the column's labels as a category whose levels are in the order of their codes."""
-    named = codes.renamed(labels)
-    levels = pl.Series(named.names, dtype=pl.String).cast(pl.Enum(named.names))
-    return levels.gather(pl.Series(named.codes).replace(-1, None))

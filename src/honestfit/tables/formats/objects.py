@@ -8,9 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from honestfit.runtime.forking import require_polars
+from honestfit.tables.columns import Labels
 from honestfit.tables.limits import EXACT_FLOATS
+from honestfit.tables.values.convert import to_labels
 from honestfit.tables.values.levels import number_label
 from honestfit.tables.values.mixed import numbers_beside_text
+from honestfit.tables.values.reading import Reading
 
 _CONTAINERS = (list, tuple, dict, set, np.ndarray, complex)
 _GAP_TYPES = ("NAType", "NaTType")
@@ -30,6 +34,7 @@ def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
         return pl.Series(spans, dtype=pl.Duration("us"))
     if any(issubclass(kind, _CONTAINERS) for kind in types):
         return pl.Series([[]] * len(values), dtype=pl.List(pl.Null))
+    require_polars()
     # Mixed values are read as a file's cells would be.
     text = pl.Series([label_of(value) for value in values], dtype=pl.String)
     is_number = pl.Series([isinstance(value, Real) for value in values])
@@ -52,7 +57,7 @@ def from_extension(values: Any) -> pl.Series:
         levels = labels.cast(pl.Enum(labels.unique(maintain_order=True)))
         return levels.gather(codes.set(codes < 0, None))
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.Series(array.__arrow_array__())
+        return from_arrow(array.__arrow_array__())
     if getattr(dtype, "tz", None) is not None:
         return pl.Series(from_array(array.tz_convert(None).to_numpy()))
     if dtype.name.startswith("period"):
@@ -61,6 +66,23 @@ def from_extension(values: Any) -> pl.Series:
         filled = array.to_numpy(dtype=dtype.numpy_dtype, na_value=0)
         return pl.Series(filled).set(pl.Series(array.isna()), None)
     return pl.Series(from_array(np.asarray(array, dtype=object)))
+
+
+def from_arrow(array: Any) -> pl.Series:
+    """Return an Arrow column. polars keeps a dictionary only if its values are text."""
+    series = pl.Series(array)
+    is_dictionary = hasattr(getattr(array, "type", None), "index_type")
+    return as_category(series) if is_dictionary and series.dtype.is_numeric() else series
+
+
+def as_category(numbers: pl.Series) -> pl.Series:
+    """Return numbers that their table declares to be codes as a category, in ascending order."""
+    return labels_as_category(to_labels(numbers, Reading()))
+
+
+def labels_as_category(labels: Labels) -> pl.Series:
+    levels = pl.Series(labels.names, dtype=pl.String).cast(pl.Enum(labels.names))
+    return levels.gather(pl.Series(labels.codes).replace(-1, None))
 
 
 def label_of(value: object) -> str | None:

@@ -19,6 +19,11 @@ Row = Sequence[str]
 HEAD_ROWS = 120
 TAIL_ROWS = 30
 _TOTAL = re.compile(r"(?:grand |overall )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_STATISTIC = re.compile(
+    r"(?:mean|average|median|sd|st(?:d|andard)?\.? ?dev(?:\.|iation)?|std|variance|count"
+    r"|min(?:imum)?|max(?:imum)?):?",
+    re.IGNORECASE,
+)
 _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]")
 _NOTE = re.compile(r"(?:sources?|notes?)\s*:|[*†©#]+\s*[a-z]+\s|```|\(\d+ rows", re.IGNORECASE)
 
@@ -71,8 +76,8 @@ def count_footer(tail: Sequence[Row], top: Top, asked: int | None) -> tuple[int,
     if asked is not None:
         footer = filled[max(0, len(filled) - asked) :]
     else:
-        footer = []
-        for position in reversed(filled[1:]):
+        footer = _notes_set_apart(tail, filled, top) or _statistics(tail, filled, top)
+        for position in reversed(filled[1 : len(filled) - len(footer)]):
             if not _is_footnote(tail, position, top):
                 break
             footer.insert(0, position)
@@ -193,6 +198,32 @@ def _header(row: Row, data: Sequence[Row], width: int, table: str, notes: list[s
         "--skip-rows or --no-header."
         + (" For one column with decimal commas, add --separator ';'." if width == 2 else "")
     )
+
+
+def _notes_set_apart(tail: Sequence[Row], filled: list[int], top: Top) -> list[int]:
+    """Return the last rows, if they start with a note after an empty row and none is like data."""
+    start = len(filled)
+    for index in range(len(filled) - 1, 0, -1):
+        position, row = filled[index], tail[filled[index]]
+        values = sum(is_value(row[column]) for column in top.numeric if column < len(row))
+        if 2 * values > len(top.numeric) or _filled(row) > max(2, len(top.names) / 2):
+            break
+        if not any(tail[position - 1]) and top.numeric and _is_footnote(tail, position, top):
+            start = index
+    return filled[start:]
+
+
+def _statistics(tail: Sequence[Row], filled: list[int], top: Top) -> list[int]:
+    """Return the last rows, if several are named as statistics. One Max may be a person."""
+    labels = [next(cell for cell in tail[position] if cell) for position in filled]
+    start = len(labels)
+    while start > 1 and (
+        _STATISTIC.fullmatch(labels[start - 1]) or _TOTAL.fullmatch(labels[start - 1])
+    ):
+        start -= 1
+    names = labels[start:]
+    distinct = len(set(names) - set(labels[:start])) == len(names)
+    return filled[start:] if top.numeric and len(names) > 1 and distinct else []
 
 
 def _is_footnote(tail: Sequence[Row], position: int, top: Top) -> bool:

@@ -13,7 +13,8 @@ from honestfit.tables.cells import holds_fractions
 from honestfit.tables.choices import NO_CHOICES
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.execution.runners import Runner
-from honestfit.tables.inference.evidence import Evidence
+from honestfit.tables.inference.edges import TAIL_ROWS
+from honestfit.tables.inference.evidence import Cell, Evidence
 from honestfit.tables.inference.kinds import Decision, target_kind
 from honestfit.tables.inference.markers import missing_by_column
 from honestfit.tables.inference.notation import Context, proven
@@ -163,11 +164,17 @@ def _decide(
     needs: Needs,
 ) -> dict[str, tuple[Column, Reading]]:
     """Decide each column, leaving out those with neither a name nor a value, and add notes."""
-    learned = needs.learned
+    learned, rows = needs.learned, result.starts[-1]
+
+    def is_near_end(cell: Cell) -> bool:
+        row = result.starts[cell.part] + cell.row
+        return table.convention != "point" and row >= max(rows / 2, rows - 2 * TAIL_ROWS)
+
     context = Context(
         options,
         table.convention,
         lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
+        is_near_end,
         needs.only_kinds,
         proven(evidence, GROUPING, {name: own.decimal for name, own in learned.items()}),
         proven(evidence, DATE_ORDERS, {name: own.date_form for name, own in learned.items()}),

@@ -19,6 +19,7 @@ from honestfit.tables.values.words import DATE_FORMS, DATE_ORDERS, GROUPING
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MARK_WORDS = {".": "point", ",": "comma"}
+_TYPED = ("point", "sheet")
 _NOUNS = {"either": "numbers", "clock": "times", **dict.fromkeys(DATE_FORMS, "dates")}
 
 
@@ -29,6 +30,7 @@ class Context:
     options: ReadOptions
     convention: Convention
     locate: Callable[[Cell], str]
+    is_near_end: Callable[[Cell], bool]  # of a file, where the cell may be in a footnote
     replaying: bool  # levels are matched against saved ones later, so spellings must be kept
     marks: frozenset[str]  # decimal marks that some column proves
     orders: frozenset[str]  # date orders that some column proves
@@ -107,7 +109,7 @@ class Notation:
         fitting = [mark for mark in GROUPING if seen.all_fit(mark)]
         unsure = [mark for mark in GROUPING if f"unsure {mark}" in seen.signs]
         # A format that stores numbers as numbers has no decimal mark to contradict.
-        if asked and asked not in fitting and (context.convention != "point" or not fitting):
+        if asked and asked not in fitting and (context.convention not in _TYPED or not fitting):
             raise self.stray(asked, ", or change --decimal")
         if not fitting:
             raise InputError(
@@ -131,11 +133,11 @@ class Notation:
         example = self.seen.signs[f"unsure {unsure[0]}"]
         if learned.decimal and not context.marks:
             # New rows in another format may have another mark, so thousands need a second reason.
-            alike = learned.convention == context.convention != "point"
+            alike = learned.convention == context.convention and context.convention not in _TYPED
             if learned.decimal in unsure or learned.grouped or alike:
                 return learned.decimal
         if not (mark := _only(context.marks)):
-            pointed = context.convention in ("point", "tabbed") and unsure == ["."]
+            pointed = context.convention in (*_TYPED, "tabbed") and unsure == ["."]
             if not pointed and (context.convention != "comma-separated" or len(unsure) > 1):
                 raise InputError(
                     f"Column {self.name!r} has {self.show(example)}, where the "
@@ -143,7 +145,7 @@ class Notation:
                     "Name the decimal mark with --decimal . or --decimal ,"
                 )
             mark = "."
-            if context.convention == "tabbed":
+            if context.convention in ("sheet", "tabbed"):
                 self.notes.append(f"{example.text} read as a decimal (--decimal , for thousands)")
         if mark not in unsure:
             self.notes.append(f"{example.text} read as thousands (or add --decimal {unsure[0]})")
@@ -210,6 +212,8 @@ class Notation:
         if strays == seen.filled > 1 and not other_remedies:
             return InputError(f"{found}, and no {noun} at all. Choose another column or recode it.")
         count = f" ({strays:,} such cells in all)" if strays > 1 else ""
+        if self.context.is_near_end(cell):
+            other_remedies += ". If notes follow the table, add --skip-footer N"
         return InputError(
             f"{found}{count}. Correct it, or add --na {shortened(cell.text)!r} to read it as "
             f"missing{other_remedies}."

@@ -1,0 +1,121 @@
+"""What the XML of an .xlsx file says about a sheet, and the cell reader leaves out.
+
+The reader gives a merged range's value only in its first cell, gives nothing for a formula that was
+never calculated, and allocates every cell between a sheet's corners, however few are filled.
+"""
+
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+
+from honestfit.arrays import Ints
+
+WORKBOOK = "xl/workbook.xml"
+_STEP = 2**22
+_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Z]{1,3}[0-9]{1,9}["']"""
+_FILLED = rf"{_CELL}(?:[^>]*[^/>])?>\s*<[^/]"
+_FORMULA = rf"{_CELL}[^>]*>\s*<(?:\w+:)?f(?:\s[^>]*/>|(?:\s[^>]*)?>[^<]*</(?:\w+:)?f>)"
+_FORMULA_AND_VALUE = rf"{_FORMULA}\s*(?:<(?:\w+:)?v>[^<]*)?"
+_ADDRESS = r"""\sr=["']([A-Z]+[0-9]+)"""
+_MERGED = r"""mergeCell\s+ref=["'][A-Z]{1,3}[0-9]{1,9}:[A-Z]{1,3}[0-9]{1,9}"""
+
+# A sheet is refused if it spans more cells than this, and fewer than this share of them are filled.
+_SMALL_AREA, _LEAST_FILLED = 5_000_000, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class SheetFacts:
+    """Positions are (row, column) pairs counted from 0, in arrays of shape (cells, 2)."""
+
+    filled: int
+    area: int  # of the rectangle from the first row to the last filled cell
+    farthest: str  # the address of the cell that stretches it most
+    merged_from: Ints
+    merged_to: Ints
+    uncalculated: Ints  # formulas that have no stored value
+
+    @property
+    def is_too_sparse(self) -> bool:
+        return self.area > _SMALL_AREA and self.filled < _LEAST_FILLED * self.area
+
+
+def sheet_facts(archive: zipfile.ZipFile) -> dict[str, SheetFacts]:
+    """Return the facts on each sheet, by its name."""
+    workbook = archive.read(WORKBOOK)
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    paths = {each.get("Id"): posixpath.join("/xl", each.get("Target", "")) for each in relations}
+    never_calculated = re.search(rb"""fullCalcOnLoad=["'](?:1|true)""", workbook) is not None
+    facts = {}
+    for sheet in ElementTree.fromstring(workbook).iterfind(".//{*}sheet"):
+        key = next((value for name, value in sheet.items() if name.endswith("}id")), None)
+        path = posixpath.normpath(paths.get(key, "/"))[1:]
+        if path in archive.namelist():
+            facts[sheet.get("name", "")] = _facts(_pieces(archive, path), never_calculated)
+    return facts
+
+
+def _pieces(archive: zipfile.ZipFile, path: str) -> Iterator[pl.Series]:
+    """Yield the sheet's XML in pieces that end with a row, each as a series of one text."""
+    rest = b""
+    with archive.open(path) as stream:
+        while step := stream.read(_STEP):
+            whole, end, later = step.rpartition(b"row>")
+            if end:
+                yield pl.Series([(rest + whole + end).decode("latin-1")])
+                rest = b""
+            rest += later
+    yield pl.Series([rest.decode("latin-1")])
+
+
+def _facts(pieces: Iterator[pl.Series], never_calculated: bool) -> SheetFacts:
+    filled, corner, farthest = 0, np.zeros(2, dtype=np.int64), (0, "A1")
+    ranges, blank, zero, formulas = [], [], [], 0
+    for xml in pieces:
+        addresses = _all(xml, _FILLED).str.extract(_ADDRESS)
+        if len(addresses):
+            reach = _positions(addresses) + 1
+            filled, corner = filled + len(reach), np.maximum(corner, reach.max(axis=0))
+            index = int(reach.prod(axis=1).argmax())
+            farthest = max(farthest, (int(reach[index].prod()), addresses[index]))
+        ranges.append(_all(xml, _MERGED))
+        cells = _all(xml, _FORMULA_AND_VALUE)
+        formulas += len(cells)
+        # A formula whose result is empty text has the type "str".
+        valueless = cells.str.ends_with(">") & ~cells.str.contains(r"""^[^>]*\st=["']str""")
+        blank.append(cells.filter(valueless).str.extract(_ADDRESS))
+        zero.append(cells.filter(cells.str.ends_with("v>0")).str.extract(_ADDRESS))
+    # XlsxWriter stores 0 for every formula, and asks the spreadsheet to calculate them on opening.
+    if never_calculated and sum(map(len, zero)) == formulas:
+        blank = zero
+    merged = pl.concat(ranges)
+    return SheetFacts(
+        filled,
+        int(corner.prod()),
+        farthest[1],
+        _positions(merged.str.extract(r"([A-Z]+[0-9]+):")),
+        _positions(merged.str.extract(r":([A-Z]+[0-9]+)")),
+        _positions(pl.concat(blank)),
+    )
+
+
+def _all(xml: pl.Series, pattern: str) -> pl.Series:
+    matches: pl.Series = xml.str.extract_all(pattern)[0]
+    return matches
+
+
+def _positions(addresses: pl.Series) -> Ints:
+    """Turn addresses such as AB12 into rows and columns counted from 0."""
+    letters = addresses.str.strip_chars_end("0123456789")
+    numbers = {
+        name: sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(name)))
+        for name in letters.unique()
+    }
+    rows = addresses.str.extract(r"([0-9]+)").cast(pl.Int64)
+    columns = letters.replace_strict(numbers, return_dtype=pl.Int64).cast(pl.Int64)
+    return np.asarray(np.column_stack([rows.to_numpy(), columns.to_numpy()]) - 1)

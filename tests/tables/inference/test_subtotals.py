@@ -1,0 +1,68 @@
+"""Rows of subtotals are emptied, and rows that only share their labels are kept."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables.support import read, said, values
+
+from honestfit.tables.needs import Needs
+
+
+def sales():
+    rng = np.random.default_rng(0)
+    numbers = {name: rng.uniform(10, 30, 120).round(1) for name in "xy"}
+    return pd.DataFrame({"region": np.repeat(["East", "North", "West"], 40), **numbers})
+
+
+def with_totals(data, label, summary="sum", above=False):
+    parts = []
+    for name, group in data.groupby("region"):
+        total = pd.DataFrame([{"region": label.format(name), **group[["x", "y"]].agg(summary)}])
+        parts += [total, group] if above else [group, total]
+    return pd.concat(parts)
+
+
+def filled(source):
+    return [value for value in values(source)["y"] if value is not None]
+
+
+@pytest.mark.parametrize(
+    ("label", "summary", "above"),
+    [
+        ("{} Total", "sum", False),
+        ("Total", "sum", True),
+        ("Subtotal", "median", False),
+        ("{} Ergebnis", "sum", False),
+        ("{} Average", "mean", False),
+    ],
+)
+@pytest.mark.parametrize("memory", [None, 1])
+def test_subtotals_are_left_out(file, small_blocks, label, summary, above, memory):
+    data = with_totals(sales(), label, summary, above)
+    source = read(file(data.to_csv(index=False)), memory=memory)
+    assert filled(source) == sales().y.tolist() == filled(read(data))
+    assert "rows of totals" in said(source)
+
+
+def test_labels_in_a_column_of_numbers(file):
+    data = sales().assign(region=np.repeat([2020, 2021, 2022], 40))
+    source = read(file(with_totals(data, "{} Total").to_csv(index=False)))
+    assert set(values(source)["region"]) == {2020, 2021, 2022, None}
+
+
+def test_a_brand_called_total_is_data():
+    rng = np.random.default_rng(1)
+    ticks = {f"t{k}": (rng.random(120) < 0.2).astype(int) for k in range(20)}
+    data = sales().assign(region=rng.choice(["Total", "Shell", "Esso", "BP"], 120), **ticks)
+    assert filled(read(data)) == data.y.tolist()
+
+
+def test_totals_stay_on_request_and_in_rows_to_predict():
+    data = with_totals(sales(), "{} Total")
+    for source in (read(data, skip_footer=0), read(data, Needs(every_row=True))):
+        assert len(filled(source)) == 123
+
+
+def test_statistics_under_a_table(file):
+    text = sales().to_csv(index=False) + "Mean,20,20\nSD,6,6\nMax,30,30\n"
+    assert filled(read(file(text))) == sales().y.tolist()
