@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Ints
 from honestfit.tables.names import loose
 from honestfit.tables.values.words import MARKERS
+
+Key = Callable[[str], object]
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _ALLELES = re.compile(r"(?:([a-z])\1+)+")
@@ -49,33 +52,63 @@ def _by_truth(label: str) -> object:
     return YES_OR_NO.get(caseless(label))
 
 
-def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
-    """The position in `known` of each label in `seen`, or -1.
+def _gap_if_marker(label: str) -> object:
+    return "" if label.lower() in MARKERS else label
+
+
+def _gap_if_pandas_gap(label: str) -> object:
+    return "" if label in _PANDAS_GAPS else label
+
+
+class LevelMatcher:
+    """Finds labels among known levels, with tables that are built once however often it is used.
 
     An exact match comes first. Otherwise a label matches the only known one that differs from it
     in spaces, in case, in how a number is spelled (01, 1.0, 1) or in how yes and no are spelled.
     A known "" stands for a gap, and takes the words that pandas reads as one.
     """
-    exact = {label: position for position, label in enumerate(known)}
-    found = np.array([exact.get(label, -1) for label in seen], dtype=np.int64)
-    if not len(found) or found.min() >= 0:
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self._known = known
+        self._exact = {label: position for position, label in enumerate(known)}
+
+    def positions(self, seen: Sequence[str]) -> Ints:
+        """Return the position among the known levels of each label in `seen`, or -1."""
+        found = np.array([self._exact.get(label, -1) for label in seen], dtype=np.int64)
+        if len(found) and found.min() < 0:
+            for key, positions in self._loose:
+                for index in np.flatnonzero(found < 0).tolist():
+                    found[index] = positions.get(key(seen[index]), -1)
         return found
-    keys: list[Callable[[str], object]] = [str.strip, caseless, _by_value]
-    if {_by_truth(label) for label in known if label} == {0.0, 1.0}:
-        keys.append(_by_truth)
-    if "" in exact and all(_by_value(label) is not None for label in known if label):
-        # Among numbers NA was read as a gap, though a file that holds only NA cannot tell.
-        keys.append(lambda label: "" if label.lower() in MARKERS else label)
-    elif "" in exact:
-        keys.append(lambda label: "" if label in _PANDAS_GAPS else label)
-    for key in keys:
-        positions: dict[object, int] = {}
-        for position, label in enumerate(known):
-            positions[key(label)] = -1 if key(label) in positions else position
-        positions[None] = -1
-        for index in np.flatnonzero(found < 0).tolist():
-            found[index] = positions.get(key(seen[index]), -1)
-    return found
+
+    @cached_property
+    def gap(self) -> int:
+        """The position of the level that a gap takes, or -1."""
+        return gap_position(self._known)
+
+    @cached_property
+    def _loose(self) -> list[tuple[Key, dict[object, int]]]:
+        """Each looser key in turn, with the position of the only level that has each value."""
+        labels = [label for label in self._known if label]
+        keys: list[Key] = [str.strip, caseless, _by_value]
+        if set(map(_by_truth, labels)) == {0.0, 1.0}:
+            keys.append(_by_truth)
+        if "" in self._exact:
+            # Among numbers NA was read as a gap, though a file that holds only NA cannot tell.
+            numeric = all(_by_value(label) is not None for label in labels)
+            keys.append(_gap_if_marker if numeric else _gap_if_pandas_gap)
+        tables = []
+        for key in keys:
+            positions: dict[object, int] = {}
+            for position, value in enumerate(map(key, self._known)):
+                positions[value] = -1 if value in positions else position
+            tables.append((key, positions | {None: -1}))
+        return tables
+
+
+def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
+    """Return the position in `known` of each label in `seen`, or -1. See `LevelMatcher`."""
+    return LevelMatcher(known).positions(seen)
 
 
 def gap_words(labels: Collection[str]) -> list[str]:
