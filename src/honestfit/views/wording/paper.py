@@ -118,7 +118,9 @@ def _verdict_results(result: AuditResult) -> list[str]:
         said.append("The data do not show that any model predicts better than the mean.")
     plain = audit.find(result, "rung 1")
     if plain is not None and (versus := plain.versus_recommended) is not None:
-        if versus.tie:
+        if versus.outcome == "as good":
+            said.append("Linear regression without interactions was as good.")
+        elif versus.outcome == "undecided":
             said.append("It could not be told apart from linear regression without interactions.")
         else:
             verb = "exceeded" if versus.difference < 0 else "fell short of"
