@@ -1,72 +1,139 @@
-"""Standard errors that hold when the noise varies from row to row, or is shared within units."""
+"""Standard errors and tests that hold when the noise varies, or is shared within units."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
-from honestfit.arrays import Bools, Floats
+from honestfit.arrays import Bools, Floats, Ints, add_each_into
 from honestfit.data.chunk import Chunk
 from honestfit.evaluate.record import MAX_BUCKETS
 from honestfit.features.basis import piece_slices
 from honestfit.features.rows import Rows
 from honestfit.models.linear.columns.system import ColumnSolution
+from honestfit.models.linear.leave_out import RowSpectrum
 
 _FEW_COPIES = 0.05  # clustering by so few would only lose HC3's small-sample correction
+# Relative variances below which a direction has no weight on a row, or no noise but rounding.
+_NO_WEIGHT, _NO_NOISE = 1e-10, 1e-15
 
 
 @dataclass(frozen=True, eq=False)
-class RobustErrors:
-    kind: str
-    values: Floats
-    defined: Bools
-    degrees: int
+class WaldTest:
+    """The Wald statistic divided by `df1`, and its p-value from F(df1, df2)."""
+
+    f: float
+    df1: int
+    df2: float
+    p_value: float
 
 
-def robust_errors(rows: Rows, solved: ColumnSolution, loadings: Floats) -> RobustErrors:
-    """Return sandwich standard errors: HC3 for independent rows, and otherwise clustered by unit.
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    """The robust covariance of y's coordinates on [constant, U] (see `evaluate.contrasts`)."""
 
-    Clustered errors have the correction G/(G - 1) · (n - 1)/(n - k) for G units and rank k.
+    kind: str  # "HC3" or "clustered"
+    covariance: Floats
+    leverage_one: Floats  # the projection onto rows of leverage one, where HC3 is 0/0
+    noise: float  # the mean squared residual
+    degrees: float  # of the t distribution; infinite for the normal
 
-    `loadings` maps y's coordinates on [constant, U] to the coefficients.
+    def errors(self, loadings: Floats) -> tuple[Floats, Bools]:
+        """Return the standard error of each row of `loadings`, and whether it is defined."""
+        variance, unknown = (
+            np.einsum("ij,ij->i", loadings @ matrix, loadings)
+            for matrix in (self.covariance, self.leverage_one)
+        )
+        lengths = np.einsum("ij,ij->i", loadings, loadings)
+        # Residuals sum to zero in a cluster that has a term of its own, which leaves only rounding.
+        defined = (unknown <= _NO_WEIGHT * lengths) & (variance >= _NO_NOISE * self.noise * lengths)
+        return np.sqrt(variance.clip(0)), defined
+
+    @property
+    def critical_value(self) -> float:
+        """The standard errors that a 95% interval reaches to each side."""
+        return float(stdtrit(self.degrees, 0.975))
+
+    def p_values(self, estimates: Floats, errors: Floats) -> Floats:
+        return np.asarray(2 * stdtr(self.degrees, -np.abs(estimates) / np.maximum(errors, 1e-200)))
+
+    def wald(self, directions: Floats, coordinates: Floats) -> WaldTest | None:
+        """Test that y has no part in some orthonormal directions; None if that cannot be tested.
+
+        With G clusters, the statistic for q directions is Hotelling's T²/q at best. Its mean is
+        that of an F with 2(G - 1)/(q + 1) degrees of freedom, and the usual G - 1 rejects too
+        often. For one direction they are equal, and the test is that of the coefficient.
+        """
+        count = len(directions)
+        variances, axes = np.linalg.eigh(directions @ self.covariance @ directions.T)
+        on_one_row = np.trace(directions @ self.leverage_one @ directions.T) > _NO_WEIGHT
+        if on_one_row or not variances[0] > max(_NO_NOISE * self.noise, 1e-12 * variances[-1]):
+            return None
+        f = float(np.sum((axes.T @ directions @ coordinates) ** 2 / variances)) / count
+        degrees = 2 * self.degrees / (count + 1) if self.kind == "clustered" else self.degrees
+        p_value = chdtrc(count, count * f) if math.isinf(degrees) else fdtrc(count, degrees, f)
+        return WaldTest(f, count, degrees, float(p_value))
+
+
+def sandwich(rows: Rows, solved: ColumnSolution, *, known_scale: bool = False) -> Sandwich:
+    """Return HC3 for independent rows, and otherwise the covariance clustered by unit.
+
+    As in R's sandwich package, clustering has the correction G/(G - 1) · (n - 1)/(n - k) for G
+    units and rank k. A model of `known_scale`, such as a logistic regression, has only the first
+    factor, and on independent rows its tests are normal.
     """
-    copies, size = rows.splits.copies, loadings.shape[1]
+    copies, noise = rows.splits.copies, solved.ols_rss / rows.n
     few_copies = rows.splits.scheme == "copies" and copies and copies.rows < _FEW_COPIES * rows.n
-    by_row = rows.splits.independent or bool(few_copies)
-    buckets = min(rows.splits.by_row.rows, rows.n * 2 if rows.small else MAX_BUCKETS)
-
-    def summarise(chunk: Chunk) -> tuple[Floats, Floats]:
-        """The scores' cross-products or unit sums, and the directions of leverage one."""
-        total, alone = np.zeros((size if by_row else buckets, size + 1)), np.zeros((size, size))
-        for piece in map(chunk.take, piece_slices(solved.basis, len(chunk))):
-            own = solved.row_spectrum(piece)[0]
-            basis = np.vstack([own.constant, own.vectors])
-            if by_row:
-                scores = (
-                    basis
-                    * own.residual
-                    / np.where(own.one_minus_leverage == 0, 1, own.one_minus_leverage)
-                )
-                total[:, :-1] += scores @ scores.T
-                alone += (
-                    basis[:, own.one_minus_leverage == 0] @ basis[:, own.one_minus_leverage == 0].T
-                )
-            else:
-                np.add.at(total, piece.unit % buckets, np.vstack([basis * own.residual, piece.w]).T)
-        return total, alone
-
-    total, alone = rows.reduce(summarise, lambda a, b: (a[0] + b[0], a[1] + b[1]), "Robust errors")
-    meat, degrees = total[:, :-1], rows.n - solved.rank
-    if not by_row:
-        units = int(np.count_nonzero(total[:, -1]))
-        meat = meat.T @ meat * units / (units - 1) * (rows.n - 1) / degrees
-        degrees = units - 1
-    variance, unknown = (np.einsum("ij,ij->i", loadings @ m, loadings) for m in (meat, alone))
-    # HC3 is 0/0 for a row of leverage one, so a coefficient that rests on one has no error.
-    defined = unknown <= 1e-10 * np.einsum("ij,ij->i", loadings, loadings)
-    # Residuals sum to zero in a cluster that has a term of its own, which leaves only rounding.
-    defined &= variance >= 1e-18 * solved.ols_rss / rows.n * np.einsum(
-        "ij,ij->i", loadings, loadings
+    residual_degrees = rows.n - solved.rank
+    if rows.splits.independent or few_copies:
+        covariance, leverage_one = rows.reduce(
+            lambda chunk: _hc3_sums(solved, chunk), add_each_into, "Robust errors"
+        )
+        degrees = math.inf if known_scale else residual_degrees
+        return Sandwich("HC3", covariance, leverage_one, noise, degrees)
+    # Units share a bucket only when there is no memory for a score each.
+    buckets = max(MAX_BUCKETS, rows.memory // (64 * (solved.rank + 2)))
+    buckets = buckets if rows.n > buckets else 2**63 - 1
+    units, scores = rows.reduce(
+        lambda chunk: _unit_scores(solved, chunk, buckets),
+        lambda a, b: _sum_by_unit(np.append(a[0], b[0]), np.hstack([a[1], b[1]])),
+        "Robust errors",
     )
-    return RobustErrors(
-        "HC3" if by_row else "clustered", np.sqrt(variance.clip(0)), defined, degrees
-    )
+    covariance = scores @ scores.T * len(units) / (len(units) - 1)
+    if not known_scale:
+        covariance *= (rows.n - 1) / residual_degrees
+    return Sandwich("clustered", covariance, np.zeros_like(covariance), noise, len(units) - 1)
+
+
+def _pieces(solved: ColumnSolution, chunk: Chunk) -> Iterator[tuple[Chunk, RowSpectrum, Floats]]:
+    """Yield a few rows at a time, with their residuals and their part of [constant, U]."""
+    for piece in map(chunk.take, piece_slices(solved.basis, len(chunk))):
+        own = solved.row_spectrum(piece)[0]
+        yield piece, own, np.vstack([own.constant, own.vectors])
+
+
+def _hc3_sums(solved: ColumnSolution, chunk: Chunk) -> list[Floats]:
+    size = len(solved.spectrum.eigenvalues) + 1
+    covariance, leverage_one = np.zeros((size, size)), np.zeros((size, size))
+    for _, own, vectors in _pieces(solved, chunk):
+        alone = own.one_minus_leverage == 0
+        leverage_one += vectors[:, alone] @ vectors[:, alone].T
+        vectors *= own.residual / np.where(alone, 1, own.one_minus_leverage)
+        covariance += vectors @ vectors.T
+    return [covariance, leverage_one]
+
+
+def _unit_scores(solved: ColumnSolution, chunk: Chunk, buckets: int) -> tuple[Ints, Floats]:
+    parts = [
+        _sum_by_unit(piece.unit % buckets, vectors * own.residual)
+        for piece, own, vectors in _pieces(solved, chunk)
+    ]
+    units, scores = zip(*parts, strict=True)
+    return _sum_by_unit(np.concatenate(units), np.hstack(scores))
+
+
+def _sum_by_unit(unit: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    units, position = np.unique(unit, return_inverse=True)
+    return units, np.array([np.bincount(position, row, len(units)) for row in scores])

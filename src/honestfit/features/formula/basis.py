@@ -1,196 +1,208 @@
-"""A formula's columns, coded as R's model.matrix codes them."""
+"""A formula's design matrix, and the way from its coefficients to those of R's `model.matrix`."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import product
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise, product
 from math import prod
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.data.chunk import Chunk, Inputs
-from honestfit.errors import InputError
+from honestfit.data.chunk import Inputs
 from honestfit.features.basis import expanded
 from honestfit.features.encoding import Encoding
-from honestfit.features.formula.expressions import Variable, columns_in, evaluate
-from honestfit.features.formula.parser import Parsed
-from honestfit.features.interactions.terms import distinct_names, level_name
-from honestfit.features.layout import GAP_LEVEL
+from honestfit.features.formula.binding import bind
+from honestfit.features.formula.coding import Coding, learn_codings
+from honestfit.features.formula.expressions import Evaluator
+from honestfit.features.formula.learning import learn_variable
+from honestfit.features.formula.syntax import deparse
+from honestfit.features.formula.terms import Formula
+from honestfit.features.formula.variables import Factor, Number, Variable, variable_from_state
+from honestfit.features.interactions.terms import distinct_names
 from honestfit.features.rows import Rows
-from honestfit.features.survey import MAX_LEVELS
-from honestfit.state import StateDict
+from honestfit.state import State, StateDict, require
 
 
-@dataclass(frozen=True, eq=False)
-class _Coded:
-    """A variable, with what was learned about it from the training rows."""
+@dataclass(frozen=True)
+class Term:
+    """A product of variables.
 
-    variable: Variable
-    suffixes: tuple[str, ...]  # one per column; for a categorical, one per level
-    frequencies: Floats | None = None  # of a categorical's levels
-    values: Floats | None = None  # the levels of C(number), or poly's recurrence
-    logical: bool = False
+    It is `centred` if the formula also has the intercept and every product of fewer of them.
+    Only then does centring its variables leave the model as it is.
+    """
 
-    def names(self, first: int) -> list[str]:
-        """As one column, true and false keep the name that they have in the rungs."""
-        suffixes = ("",) if self.logical and first else self.suffixes[first:]
-        return [self.variable.label + suffix for suffix in suffixes]
+    variables: tuple[int, ...]
+    contrasts: tuple[bool, ...]  # for each: whether a factor's first level is left out
+    centred: bool
 
-    def columns(self, encoding: Encoding, inputs: Inputs) -> Floats:
-        variable, layout = self.variable, encoding.layout
-        if self.frequencies is not None:
-            seen = layout.values_of(inputs, layout.names.index(str(variable.expression)))
-            levels = np.arange(len(self.suffixes)) if self.values is None else self.values
-            dummies = np.where(np.isnan(seen), np.inf, seen) == levels[:, None]
-            return np.where(dummies.any(axis=0), dummies, self.frequencies[:, None])
-        x = _numbers(variable, encoding, inputs)
-        if self.values is None:
-            return x ** np.arange(1, variable.degree + 1)[:, None]
-        (centres, sizes), polynomials = (
-            self.values,
-            [np.zeros_like(x), np.ones_like(x) / self.values[1, 0]],
+    def state(self) -> StateDict:
+        pairs = zip(self.variables, self.contrasts, strict=True)
+        variables = [{"position": at, "contrasts": contrasts} for at, contrasts in pairs]
+        return {"variables": variables, "centred": self.centred}
+
+    @classmethod
+    def from_state(cls, state: State, variable_count: int) -> "Term":
+        parts = state.parts("variables")
+        require(parts, "term")
+        variables = tuple(part.integer("position", 0, variable_count - 1) for part in parts)
+        return cls(
+            variables, tuple(part.flag("contrasts") for part in parts), state.flag("centred")
         )
-        for k in range(variable.degree):
-            step = (x - centres[k]) * polynomials[-1] - sizes[k] * polynomials[-2]
-            polynomials.append(step / sizes[k + 1])
-        return np.array(polynomials[2:])
 
 
 @dataclass(frozen=True, eq=False)
 class FormulaBasis:
+    """Standardised columns that span the same models as R's. `in_user_units` converts back."""
+
     encoding: Encoding
-    terms: tuple[tuple[tuple[_Coded, int], ...], ...]  # each factor, and its first column used
+    codings: tuple[Coding, ...]
+    terms: tuple[Term, ...]
+    offsets: tuple[Number, ...]
+
+    @cached_property
+    def _widths(self) -> list[list[int]]:
+        """The number of columns of each variable in each term."""
+        return [[len(names) for names in self._names_in(term)] for term in self.terms]
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        """Where each term lies among the columns."""
+        edges = accumulate(map(prod, self._widths), initial=0)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
 
     @cached_property
     def count(self) -> int:
-        return sum(
-            prod(len(coded.suffixes) - first for coded, first in term) for term in self.terms
-        )
+        return sum(map(prod, self._widths))
 
     @property
     def names(self) -> list[str]:
-        names = []
-        for term in self.terms:
-            own = [coded.names(first) for coded, first in term]
-            names += [":".join(parts[::-1]) for parts in product(*own[::-1])]
-        return distinct_names(names)
+        """R's names. Within a term, the first variable's columns change fastest."""
+        return distinct_names(
+            ":".join(parts[::-1])
+            for term in self.terms
+            for parts in product(*self._names_in(term)[::-1])
+        )
+
+    @property
+    def labels(self) -> list[tuple[str, ...]]:
+        """The labels of each term's variables."""
+        return [tuple(self.codings[j].variable.label for j in t.variables) for t in self.terms]
+
+    def _names_in(self, term: Term) -> list[list[str]]:
+        pairs = zip(term.variables, term.contrasts, strict=True)
+        return [self.codings[variable].names(contrasts) for variable, contrasts in pairs]
 
     def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
         out = np.empty((self.count, len(inputs))) if out is None else out
-        factors = {coded.variable.label: coded for term in self.terms for coded, _ in term}
-        built = {label: coded.columns(self.encoding, inputs) for label, coded in factors.items()}
-        place = 0
-        for term in self.terms:
-            blocks = (built[coded.variable.label][first:] for coded, first in term)
-            block = reduce(lambda a, b: (b[:, None] * a).reshape(-1, len(inputs)), blocks)
-            out[place : place + len(block)] = block
-            place += len(block)
+        rows, codes = Evaluator(self.encoding, inputs), {}
+        for term, block in zip(self.terms, self.blocks, strict=True):
+            columns = None
+            for variable, contrasts in zip(term.variables, term.contrasts, strict=True):
+                key = variable, contrasts, term.centred
+                if key not in codes:
+                    codes[key] = self.codings[variable].codes(rows, contrasts, term.centred)
+                own = codes[key]
+                if columns is not None:
+                    own = (own[:, None] * columns).reshape(len(own) * len(columns), len(inputs))
+                columns = own
+            out[block] = columns
         return out
 
     def combine(self, inputs: Inputs, coefficients: Floats) -> Floats:
         parts = (coefficients @ columns for _, columns in expanded(self, inputs))
         return np.concatenate([np.empty(0), *parts])
 
+    def offset(self, inputs: Inputs) -> Floats:
+        """Return the part of each row's linear predictor that has no coefficient."""
+        rows = Evaluator(self.encoding, inputs)
+        return sum((each.columns(rows)[0] for each in self.offsets), np.zeros(len(inputs)))
+
+    def in_user_units(self, values: Floats, *, per_sd: bool = False) -> Floats:
+        """Re-express coefficients for R's columns; with `per_sd`, for z-scores of the numbers.
+
+        The rows of `values` are the intercept and the columns. Each code is an affine function of
+        R's columns. Substituting it rescales the terms that hold its variable, and moves the offset
+        to the same terms without that variable.
+        """
+        result = values.reshape(len(values), -1).copy()
+        views: dict[tuple[int, ...], Floats] = {(): result[0]}
+        holding: list[list[Term]] = [[] for _ in self.codings]
+        for term, block, widths in zip(self.terms, self.blocks, self._widths, strict=True):
+            shaped = result[1:][block].reshape(*widths[::-1], result.shape[1])
+            views[term.variables] = shaped.T  # axes: values, then each variable in turn
+            for variable in term.variables:
+                holding[variable].append(term)
+        for variable, coding in enumerate(self.codings):
+            for term in holding[variable]:
+                at = term.variables.index(variable)
+                offset, slopes = coding.affine(term.contrasts[at], term.centred, per_sd)
+                own = np.moveaxis(views[term.variables], at + 1, -1)
+                if term.centred:
+                    views[_without(term.variables, variable)] += own @ offset
+                own[...] = own @ slopes.T
+        return result.reshape(values.shape)
+
+    def relearned(self, rows: Rows) -> "FormulaBasis":
+        """Return the same terms, centred and scaled by other rows."""
+        variables = tuple(coding.variable for coding in self.codings)
+        standardize = all(coding.standardize for coding in self.codings)
+        codings = learn_codings(variables, rows, standardize)
+        return replace(self, encoding=rows.encoding, codings=codings)
+
     def state(self) -> StateDict:
-        raise InputError("A formula's fit cannot be saved. Save the model that audit returns.")
+        return {
+            "encoding": self.encoding.state(),
+            "codings": [coding.state() for coding in self.codings],
+            "terms": [term.state() for term in self.terms],
+            "offsets": [each.state() for each in self.offsets],
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "FormulaBasis":
+        codings = tuple(map(Coding.from_state, state.parts("codings")))
+        terms = tuple(Term.from_state(part, len(codings)) for part in state.parts("terms"))
+        found = [variable_from_state(part) for part in state.parts("offsets")]
+        offsets = tuple(each for each in found if isinstance(each, Number))
+        require(len(offsets) == len(found), "offset")
+        return cls(Encoding.from_state(state.part("encoding")), codings, terms, offsets)
 
 
-def formula_basis(parsed: Parsed, rows: Rows, logical: Collection[str]) -> FormulaBasis:
-    """The `logical` numbers hold true and false, which R codes as a factor."""
-    variables = dict.fromkeys(variable for term in parsed.terms for variable in term)
-    coded = {variable.label: _learn(variable, rows, logical) for variable in variables}
-    earlier: list[set[str]] = [set()] * parsed.intercept
-    terms = []
-    for term in parsed.terms:
-        labels, factors = {variable.label for variable in term}, []
-        for factor in (coded[variable.label] for variable in term):
-            # R drops a factor's first level only if the term without that factor came before.
-            rest = labels - {factor.variable.label}
-            spanned = any(rest <= other for other in earlier) if rest else set() in earlier
-            factors.append((factor, int(factor.frequencies is not None and spanned)))
-            if factor.frequencies is not None and not rest:
-                earlier.append(set())
-        earlier.append(labels)
-        terms.append(tuple(factors))
-    return FormulaBasis(rows.encoding, tuple(terms))
+def formula_basis(
+    formula: Formula, rows: Rows, logical: Collection[str], standardize: bool
+) -> FormulaBasis:
+    """Learn a formula's columns from the training rows. `logical` columns hold true and false."""
+    variables = tuple(learn_variable(node, rows, logical) for node in formula.variables)
+    offsets = tuple(Number(deparse(n), bind(n, rows, deparse(n))) for n in formula.offsets)
+    codings = learn_codings(variables, rows, standardize)
+    return FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
 
 
-def _column_reader(encoding: Encoding, inputs: Inputs) -> Callable[[str], Floats]:
-    def column(name: str) -> Floats:
-        j = encoding.layout.number_names.index(name)
-        return np.asarray(np.nan_to_num(inputs.numbers[j], nan=encoding.mean[j]))
+def _coded_terms(formula: Formula, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
+    """Code the factors by R's rule.
 
-    return column
-
-
-def _numbers(variable: Variable, encoding: Encoding, inputs: Inputs) -> Floats:
-    values: Floats = evaluate(variable.expression, _column_reader(encoding, inputs))
-    if not (usable := np.abs(values) < 1e100 ** (1 / variable.degree)).all():
-        at = int(np.argmin(usable))
-        column = _column_reader(encoding, inputs)
-        cells = ", ".join(
-            f"{name} is {column(name)[at]:g}" for name in columns_in(variable.expression)
-        )
-        where = f" (row {inputs.row[at] + 1:,})" if isinstance(inputs, Chunk) else ""
-        raise InputError(
-            f"{variable.label} is undefined or too large where {cells}{where}. Change the term "
-            "(log1p suits a column with zeros), or remove such rows."
-        )
-    return values
-
-
-def _learn(variable: Variable, rows: Rows, logical: Collection[str]) -> _Coded:
-    encoding, layout = rows.encoding, rows.encoding.layout
-    if variable.expression in layout.category_names and variable.form in ("plain", "levels"):
-        category = layout.category_names.index(str(variable.expression))
-        names = tuple(map(level_name, layout.levels[category]))
-        return _Coded(variable, names, encoding.frequencies[category])
-    for name in columns_in(variable.expression):
-        if name in layout.category_names:
-            raise InputError(
-                f"{variable.label} needs numbers, but {name!r} holds labels. Use it plainly."
-            )
-    if variable.form == "levels":
-        return _number_as_levels(variable, rows)
-    if variable.form == "plain" and variable.expression in logical:
-        share = encoding.mean[layout.number_names.index(str(variable.expression))]
-        shares = np.array([1 - share, share])
-        return _Coded(variable, ("FALSE", "TRUE"), shares, np.arange(2.0), logical=True)
-    if variable.form == "plain":
-        return _Coded(variable, ("",))
-    suffixes = tuple(str(k + 1) for k in range(variable.degree))
-    if variable.form == "raw poly":
-        return _Coded(variable, suffixes)
-    x = _numbers(variable, encoding, rows.sample)
-    if len(np.unique(x)) <= variable.degree:
-        raise InputError(f"{variable.label} needs more distinct values than its degree. Lower it.")
-    # The three-term recurrence of polynomials that are orthonormal on the training rows.
-    repeats, recurrence = rows.n / len(x), np.zeros((2, variable.degree + 1))
-    before, current = np.zeros_like(x), np.ones_like(x)
-    for k in range(variable.degree + 1):
-        recurrence[1, k] = np.sqrt(repeats * current @ current)
-        current = current / recurrence[1, k]
-        recurrence[0, k] = repeats * x @ current**2
-        before, current = current, (x - recurrence[0, k]) * current - recurrence[1, k] * before
-    return _Coded(variable, suffixes, values=recurrence)
+    A factor loses its first level if the term without it lies within an earlier term. Without an
+    intercept, the first factor keeps it.
+    """
+    terms: list[Term] = []
+    earlier: list[set[int]] = [set()]
+    centred: set[tuple[int, ...]] = {()} if formula.intercept else set()
+    has_constant = formula.intercept
+    for term in formula.terms:
+        contrasts = []
+        for at in term:
+            rest = set(_without(term, at))
+            spanned = isinstance(variables[at], Factor) and any(rest <= each for each in earlier)
+            if isinstance(variables[at], Factor) and not has_constant:
+                # R also keeps it where that column is redundant, and then reports another as NA.
+                spanned, has_constant = bool(rest) and rest in earlier, True
+            contrasts.append(spanned)
+        if all(_without(term, at) in centred for at in term):
+            centred.add(term)
+        earlier.append(set(term))
+        terms.append(Term(term, tuple(contrasts), term in centred))
+    return tuple(terms)
 
 
-def _number_as_levels(variable: Variable, rows: Rows) -> _Coded:
-    j = rows.encoding.layout.number_names.index(str(variable.expression))
-
-    def moments(values: Floats, weights: Floats) -> Floats:
-        levels, index = np.unique(np.where(np.isnan(values), np.inf, values), return_inverse=True)
-        if len(levels) > MAX_LEVELS:
-            raise InputError(
-                f"{variable.label} has more than {MAX_LEVELS:,} levels. Use the number."
-            )
-        return np.array([levels, np.bincount(index, weights)])
-
-    levels, weights = rows.reduce(
-        lambda chunk: moments(chunk.numbers[j], chunk.w),
-        lambda a, b: moments(*np.hstack([a, b])),
-        "Counting levels",
-    )
-    names = tuple(level_name(GAP_LEVEL) if level == np.inf else f"{level:.15g}" for level in levels)
-    return _Coded(variable, names, weights / weights.sum(), levels)
+def _without(variables: tuple[int, ...], left_out: int) -> tuple[int, ...]:
+    return tuple(each for each in variables if each != left_out)

@@ -1,123 +1,148 @@
-"""The fixed list of functions that a formula may use. Text is parsed and interpreted, never run."""
+"""Arithmetic and comparisons on columns, by a fixed list of functions.
 
-import ast
-import re
+An expression is a tree of `syntax` nodes that holds only these functions, numbers and the names of
+numeric columns. The one exception is `%in%`, which compares a column of labels with some labels.
+"""
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from honestfit.arrays import Floats
+from honestfit.data.chunk import Chunk, Inputs
 from honestfit.errors import InputError
+from honestfit.features.encoding import Encoding
+from honestfit.features.formula.syntax import Call, Name, Node, columns_in
+from honestfit.state import State, StateDict, require
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "I": np.positive,
-    "abs": np.abs,
-    "exp": np.exp,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "log2": np.log2,
-    "sqrt": np.sqrt,
+# Each is keyed by its name and its number of arguments. True and false are 1 and 0.
+LOGICAL_FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
+    ("<", 2): np.less,
+    ("<=", 2): np.less_equal,
+    (">", 2): np.greater,
+    (">=", 2): np.greater_equal,
+    ("==", 2): np.equal,
+    ("!=", 2): np.not_equal,
+    ("&", 2): np.logical_and,
+    ("|", 2): np.logical_or,
+    ("!", 1): np.logical_not,
 }
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.Pow: np.power,
-    ast.USub: np.negative,
-    ast.UAdd: np.positive,
+FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
+    **LOGICAL_FUNCTIONS,
+    ("+", 1): np.positive,
+    ("-", 1): np.negative,
+    ("+", 2): np.add,
+    ("-", 2): np.subtract,
+    ("*", 2): np.multiply,
+    ("/", 2): np.divide,
+    ("^", 2): np.power,
+    ("%%", 2): np.mod,
+    ("%/%", 2): np.floor_divide,
+    ("abs", 1): np.abs,
+    ("as.integer", 1): np.trunc,
+    ("as.numeric", 1): np.positive,
+    ("asinh", 1): np.arcsinh,
+    ("ceiling", 1): np.ceil,
+    ("cos", 1): np.cos,
+    ("exp", 1): np.exp,
+    ("floor", 1): np.floor,
+    ("ifelse", 3): np.where,
+    ("log", 1): np.log,
+    ("log", 2): lambda x, base: np.log(x) / np.log(base),
+    ("log10", 1): np.log10,
+    ("log1p", 1): np.log1p,
+    ("log2", 1): np.log2,
+    ("pmax", 2): np.maximum,
+    ("pmin", 2): np.minimum,
+    ("round", 1): np.round,
+    ("sin", 1): np.sin,
+    ("sqrt", 1): np.sqrt,
 }
-_HIGHEST_DEGREE = 20
-ALLOWED = (
-    f"Terms may use column names, numbers, + - * / ^, C(x), poly(x, 2) and {', '.join(FUNCTIONS)}."
-)
+_LARGEST = 1e100  # so that squares and products stay finite
 
 
-@dataclass(frozen=True)
-class Call:
-    function: Callable[..., Any]
-    arguments: tuple["Expression", ...]
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """Evaluates expressions on some rows. A gap in a new row counts as the training mean."""
 
+    encoding: Encoding
+    inputs: Inputs
 
-Expression = Call | str | float  # a str is a column's name
+    def values(self, expression: Node, label: str, power: int = 1) -> Floats:
+        """Return one number a row, refusing any that is undefined or whose `power` is too large."""
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(self._evaluate(expression), len(self.inputs))
+        usable = np.abs(values) < _LARGEST ** (1 / power)
+        if not usable.all():
+            raise self._undefined(expression, label, int(np.argmin(usable)))
+        return values
 
+    def column(self, name: str) -> Floats:
+        """Return a column as it was read: numbers with NaN for a gap, or the codes of labels."""
+        layout = self.encoding.layout
+        return np.asarray(layout.values_of(self.inputs, layout.names.index(name)), np.float64)
 
-@dataclass(frozen=True)
-class Variable:
-    """One factor of a formula's term."""
-
-    label: str
-    expression: Expression
-    form: Literal["plain", "levels", "poly", "raw poly"] = "plain"
-    degree: int = 1
-
-
-def evaluate(expression: Expression, column: Callable[[str], Floats]) -> Any:
-    if isinstance(expression, Call):
-        with np.errstate(all="ignore"):  # callers check for cells that are not finite
-            return expression.function(*(evaluate(each, column) for each in expression.arguments))
-    return column(expression) if isinstance(expression, str) else expression
-
-
-def columns_in(expression: Expression) -> list[str]:
-    if isinstance(expression, Call):
-        return [name for each in expression.arguments for name in columns_in(each)]
-    return [expression] if isinstance(expression, str) else []
-
-
-def parse_variable(text: str, resolve: Callable[[str], str]) -> Variable:
-    """`resolve` turns a name as typed into a predictor's name."""
-    quoted: dict[str, str] = {}
-
-    def hide(found: re.Match[str]) -> str:
-        quoted[key := f"quoted_name_{len(quoted)}"] = found[1]
-        return key
-
-    def refuse() -> InputError:
-        return InputError(f"The formula term {text!r} is not allowed. {ALLOWED}")
-
-    def name_of(node: ast.expr) -> str:
-        if isinstance(node, ast.Attribute):  # R's names hold dots
-            return f"{name_of(node.value)}.{node.attr}"
-        if isinstance(node, ast.Name):
-            return quoted.get(node.id, node.id)
-        raise refuse()
-
-    def translate(node: ast.expr) -> Expression:
+    def _evaluate(self, node: Node) -> Any:
+        layout = self.encoding.layout
         match node:
-            case ast.Constant(value=int() | float() as number) if abs(number) < 1e300:
-                return float(number)
-            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                return Call(_OPERATORS[type(operator)], (translate(left), translate(right)))
-            case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
-                return Call(_OPERATORS[type(operator)], (translate(operand),))
-            case ast.Call(ast.Name(function), [argument], []) if function in FUNCTIONS:
-                return Call(FUNCTIONS[function], (translate(argument),))
-        return resolve(name_of(node))
+            case Name(name):
+                values = self.column(name)
+                if (gaps := np.isnan(values)).any():
+                    mean = self.encoding.mean[layout.number_names.index(name)]
+                    values = np.where(gaps, mean, values)
+                return values
+            case Call("%in%", (Name(name), *labels)):
+                levels = layout.levels[layout.category_names.index(name)]
+                codes = [code for code, level in enumerate(levels) if level in labels]
+                return np.isin(self.column(name), codes).astype(np.float64)
+            case Call(function, arguments):
+                operands = [self._evaluate(argument) for argument in arguments]
+                key = function, len(operands)
+                result = np.asarray(FUNCTIONS[key](*operands), np.float64)
+                if key in LOGICAL_FUNCTIONS or function == "ifelse":
+                    # What is undefined must not pass for true or false.
+                    for tested in operands[:1] if function == "ifelse" else operands:
+                        result = np.where(np.isnan(tested), np.nan, result)
+                return result
+        return float(node)
 
-    try:
-        tree = ast.parse(re.sub(r"`([^`]*)`", hide, text), mode="eval").body
-    except (SyntaxError, ValueError):
-        raise refuse() from None
-    label = re.sub(r" ?\*\* ?", "^", text).replace("`", "")
-    match tree:
-        case ast.Call(ast.Name("C" | "factor" | "as_factor"), [argument], []):
-            label = re.sub("^as_factor", "as.factor", label)  # Python's parser reserves "as"
-            return Variable(label, resolve(name_of(argument)), "levels")
-        case ast.Call(ast.Name("poly"), [argument, *rest], keywords):
-            given = dict(zip(("degree", "raw"), map(ast.unparse, rest), strict=False))
-            given |= {str(keyword.arg): ast.unparse(keyword.value) for keyword in keywords}
-            degree, raw = given.pop("degree", "1"), given.pop("raw", "False").upper()
-            known = degree.isdigit() and raw in ("T", "TRUE", "F", "FALSE") and len(rest) < 3
-            if given or not known or not 1 <= int(degree) <= _HIGHEST_DEGREE:
-                raise refuse()
-            form: Literal["poly", "raw poly"] = "raw poly" if raw[0] == "T" else "poly"
-            variable = Variable(label, translate(argument), form, int(degree))
-        case _:
-            variable = Variable(label, translate(tree))
-    if not columns_in(variable.expression):
-        raise refuse()
-    return variable
+    def _undefined(self, expression: Node, label: str, at: int) -> InputError:
+        numeric = [n for n in columns_in(expression) if n in self.encoding.layout.number_names]
+        cells = ", ".join(f"{name} is {self._evaluate(Name(name))[at]:g}" for name in numeric)
+        where = f" where {cells}" if cells else ""
+        if isinstance(self.inputs, Chunk):
+            where += f" (row {self.inputs.row[at] + 1:,})"
+        return InputError(
+            f"{label} is undefined or too large{where}. Change the term (log1p suits a column "
+            "with zeros), or remove such rows."
+        )
+
+
+def is_logical(expression: Node) -> bool:
+    """Say whether an expression is a comparison, which R codes as a factor."""
+    if not isinstance(expression, Call):
+        return False
+    key = expression.function, len(expression.arguments)
+    return key in LOGICAL_FUNCTIONS or expression.function == "%in%"
+
+
+def expression_state(expression: Node) -> StateDict:
+    if isinstance(expression, Call):
+        arguments = [expression_state(each) for each in expression.arguments]
+        return {"function": expression.function, "arguments": arguments}
+    if isinstance(expression, Name):
+        return {"column": expression.text}
+    return {"label": expression} if isinstance(expression, str) else {"number": float(expression)}
+
+
+def expression_from_state(state: State) -> Node:
+    if state.has("function"):
+        function = state.text("function")
+        arguments = tuple(map(expression_from_state, state.parts("arguments")))
+        require(function == "%in%" or (function, len(arguments)) in FUNCTIONS, "function")
+        return Call(function, arguments)
+    if state.has("column"):
+        return Name(state.text("column"))
+    return state.text("label") if state.has("label") else state.number("number")

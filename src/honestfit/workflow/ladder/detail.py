@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.arrays import Bools, Floats
+from honestfit.evaluate import contrasts
 from honestfit.features.interactions.design import Design
 from honestfit.features.interactions.terms import in_user_units
 from honestfit.features.rows import Rows
@@ -33,37 +34,27 @@ class Detail:
         if solved is None or solved.rank >= solved.rows:
             return dict.fromkeys(self.coef)
         errors = np.linalg.norm(self.loadings, axis=1)
-        errors *= np.sqrt(solved.ols_rss / (solved.rows - solved.rank))
+        errors *= np.sqrt(self.noise_variance)
         return dict(zip(self.coef, where_defined(errors, self.identified), strict=True))
+
+    @property
+    def noise_variance(self) -> float:
+        """The residual sum of squares over its degrees of freedom."""
+        solved = self.least_squares
+        assert solved is not None
+        return solved.ols_rss / (solved.rows - solved.rank)
 
     @cached_property
     def loadings(self) -> Floats:
         """The reported coefficients as a linear map of y's coordinates on [constant, U]."""
         assert self.least_squares is not None
-        fit = self.least_squares.fit
-        constant = np.zeros((len(fit.centre) + 1, 1))
-        constant[0] = np.sqrt(fit.mean_leverage)
-        return self.reported(np.hstack([constant, self._with_intercept(fit.whitener)]))[1]
+        return self.reported(contrasts.loadings(self.least_squares))[1]
 
     @cached_property
     def identified(self) -> Bools:
         """Whether each coefficient is the same in every least-squares solution."""
         assert self.least_squares is not None
-        fit = self.least_squares.fit
-        if not fit.unidentified.size:
-            return np.full(len(self.coef), fit.whitener.shape[0] == fit.whitener.shape[1])
-        # Compared with how far arbitrary directions of the same length would move it.
-        arbitrary = np.random.default_rng(0).normal(size=(len(fit.centre), 8))
-        arbitrary /= np.linalg.norm(arbitrary, axis=0) * fit.lengths[:, None]
-        moved, yardstick = (
-            np.linalg.norm(self.reported(self._with_intercept(directions))[1], axis=1)
-            for directions in (fit.unidentified, arbitrary)
-        )
-        return np.asarray(moved < 1e-7 * yardstick)
-
-    def _with_intercept(self, directions: Floats) -> Floats:
-        assert self.least_squares is not None
-        return np.vstack([-self.least_squares.fit.centre @ directions, directions])
+        return contrasts.estimable(self.least_squares, lambda values: self.reported(values)[1])
 
     def reported(self, values: Floats) -> tuple[list[str], Floats]:
         """Return R's term names, and each column of `values` re-expressed for those terms."""

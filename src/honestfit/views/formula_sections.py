@@ -1,0 +1,64 @@
+"""What the summary and the report say of the user's formulas."""
+
+from honestfit.results.formulas import FormulaFit
+from honestfit.results.ladder import LadderResult
+from honestfit.views.blocks import Block, Text
+from honestfit.views.sections import small_print, texts
+from honestfit.views.tabulation import formulas as tables
+from honestfit.views.wording import formulas, names
+
+_BRIEF_TERMS, _FULL_TERMS, _BRIEF_SLOPES = 40, 300, 8
+_SIZES = (
+    "std. is the coefficient when numbers are z-scores, and VIF is its variance inflation factor."
+)
+
+
+def in_brief(result: LadderResult) -> list[Block]:
+    """Return the steps, with the last of them in detail, and every formula that is no step."""
+    earlier = {step.formula for step in result.steps[:-1]}
+    blocks = [*texts([formulas.complete_rows(result)], "aside"), *_steps(result)]
+    for fit in result.formulas:
+        if fit.formula in earlier:
+            continue
+        blocks += formulas.formula(result, fit).blocks()
+        if result.rows.test or result.run.scale != "original":
+            blocks.append(tables.scores(result, fit))
+        blocks += _coefficients(result, fit, _BRIEF_TERMS, sizes=fit.family == "gaussian")
+        slopes = [slope for each in fit.moderation for slope in each.slopes]
+        if 0 < len(slopes) <= _BRIEF_SLOPES:
+            blocks.append(tables.slopes(fit, slopes))
+        blocks += _differences(result, fit)
+    return blocks
+
+
+def in_full(result: LadderResult) -> list[Block]:
+    """Return the steps, and then every formula in detail."""
+    blocks = [*texts([formulas.complete_rows(result)]), *_steps(result)]
+    for fit in result.formulas:
+        blocks += [*formulas.formula(result, fit).blocks(), tables.scores(result, fit)]
+        blocks += _coefficients(result, fit, _FULL_TERMS, sizes=True)
+        for found in fit.moderation:
+            blocks += [Text(f"{formulas.moderation(found)}."), tables.slopes(fit, found.slopes)]
+        blocks += _differences(result, fit)
+    return [*blocks, *small_print([_SIZES, names.OUTCOMES])] if blocks else []
+
+
+def _steps(result: LadderResult) -> list[Block]:
+    if not result.steps:
+        return []
+    notes = small_print(formulas.step_notes(result))
+    return [*formulas.steps(result).blocks(), tables.steps(result), *notes]
+
+
+def _coefficients(result: LadderResult, fit: FormulaFit, most: int, sizes: bool) -> list[Block]:
+    notes = formulas.coefficient_notes(result, fit)
+    if (hidden := len(fit.coefficients) - most) > 0:
+        notes.append(f"--json also lists the other {names.counted(hidden, 'term')}.")
+    return [tables.coefficients(fit, most, sizes=sizes), *small_print(notes)]
+
+
+def _differences(result: LadderResult, fit: FormulaFit) -> list[Block]:
+    """Steps are compared with each other in their own table."""
+    steps = {step.formula for step in result.steps}
+    shown = [each for each in fit.differences if not {each.name, each.against} <= steps]
+    return [tables.differences(result, shown)] if shown else []

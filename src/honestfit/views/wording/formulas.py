@@ -1,0 +1,164 @@
+"""Verdicts on the user's formulas, their steps and their simple slopes."""
+
+from honestfit.results.formulas import FormulaFit, Moderation, SimpleSlope, Step
+from honestfit.results.ladder import LadderResult
+from honestfit.views import numbers
+from honestfit.views.blocks import Verdict
+from honestfit.views.text import shorten_apart
+from honestfit.views.wording import names
+
+SIGNIFICANT = 0.05
+RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio"}
+MODELS = {"gaussian": "linear", "binomial": "logistic", "poisson": "Poisson"}
+REAL_BUT_SMALL = "An effect can be real and still add little to prediction."
+
+
+def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
+    """Say what a formula scores on new rows and on its own."""
+    assert fit.train is not None
+    scale, size = names.on_scale(result.run), names.counted(fit.n_coefficients, "coefficient")
+    said = [f"With {size}, it scores {numbers.r2(fit.train.r2)}{scale} on its own rows."]
+    if fit.r2_uncentred is not None:
+        said.append(
+            "It has no intercept, so R would print the uncentred "
+            f"{numbers.r2(fit.r2_uncentred)}, which cannot be compared with these."
+        )
+    if fit.r2 is None:
+        cause = names.sentence(fit.reasons.get("r2", "It has no held-out R²"))
+        return Verdict(fit.formula, " ".join([*said, cause]))
+    interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
+    said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
+    shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
+    texts = [each.formula for each in result.formulas]
+    name = shorten_apart(texts, 44)[texts.index(fit.formula)]
+    if name != fit.formula:
+        said.append(f"In full, it is {fit.formula}")
+    return Verdict(f"{name} scores R² {shown}{scale} on new rows", " ".join(said))
+
+
+def complete_rows(result: LadderResult) -> str:
+    """Say how many rows the formulas' gaps cost. It is empty if they cost none."""
+    lost = result.rows.dropped.get("a missing predictor")
+    if not lost or not result.formulas:
+        return ""
+    needed = result.formulas[0].complete_in
+    gappy = [column.name for column in result.columns if column.gaps and column.name in needed]
+    return (
+        f"Every model here uses the {result.rows.used:,} complete rows; gaps in "
+        f"{names.listed(gappy or needed, 4)} cost {names.counted(lost, 'row')}."
+    )
+
+
+def linear_predictor(result: LadderResult, fit: FormulaFit) -> str:
+    """Name what the coefficients add up to."""
+    if fit.family == "binomial":
+        return f"the log odds of {event(result)}"
+    if fit.family == "poisson":
+        return f"the log of the mean of {result.run.target}"
+    return names.target(result.run)
+
+
+def event(result: LadderResult) -> str:
+    run = result.run
+    return f"{run.target} = {run.levels[1]}" if run.levels else run.target
+
+
+def coefficient_notes(result: LadderResult, fit: FormulaFit) -> list[str]:
+    """Explain the scale of the coefficients, and any that have no error."""
+    notes = []
+    if fit.family != "gaussian" or result.run.scale != "original":
+        notes.append(f"Coefficients predict {linear_predictor(result, fit)}.")
+    unknown = (row for row in fit.coefficients if row.robust_se is None)
+    causes = [row.reasons.get("robust_se", "the rows cannot identify this term") for row in unknown]
+    if causes:
+        notes.append(f"n/a: {', or '.join(dict.fromkeys(causes))}.")
+    return notes
+
+
+def step_name(result: LadderResult, number: int) -> str:
+    """Name the base formula by its text, and each later step by what it adds."""
+    step, before = result.steps[number], result.steps[number - 1]
+    if number == 0:
+        return step.formula
+    if step.formula.startswith(f"{before.formula.rstrip()} + "):
+        return step.formula.removeprefix(before.formula.rstrip()).lstrip()
+    return "+ " + " + ".join(step.adds) if step.adds else step.formula
+
+
+def steps(result: LadderResult) -> Verdict:
+    """Say which steps pass their test, and which predict better."""
+    added = result.steps[1:]
+    passed = sum(_passes(step) for step in added)
+    better = sum(step.held_out is not None and step.held_out.outcome == "better" for step in added)
+    if len(added) == 1:
+        heading = _one_step(added[0])
+    else:
+        heading = (
+            f"Of {len(added)} steps, {passed or 'none'} pass{'' if passed > 1 else 'es'} the test "
+            f"and {better or 'none'} clearly predict{'' if better > 1 else 's'} better"
+        )
+    last = next(fit for fit in result.formulas if fit.formula == added[-1].formula)
+    detail = (
+        f"Each step is compared with the one above it, on the same {added[0].n:,} rows. F and p "
+        f"are a Wald test with {last.errors} errors."
+    )
+    return Verdict(heading, detail)
+
+
+def _passes(step: Step) -> bool:
+    return step.p_value is not None and step.p_value < SIGNIFICANT
+
+
+def _one_step(step: Step) -> str:
+    if step.p_value is None:
+        tested = "The added terms cannot be tested"
+    elif _passes(step):
+        tested = f"The added terms matter ({p_value(step.p_value)})"
+    else:
+        tested = f"The added terms show no clear effect ({p_value(step.p_value)})"
+    if step.held_out is None:
+        return tested
+    outcomes = {
+        "better": "predictions improve",
+        "worse": "predictions get worse",
+        "as good": "predictions hardly change",
+        "undecided": "any gain on new rows is undecided",
+    }
+    return f"{tested}; {outcomes[step.held_out.outcome]}"
+
+
+def step_notes(result: LadderResult) -> list[str]:
+    """Explain a test that disagrees with the held-out rows, and any that is missing."""
+    added, notes = result.steps[1:], []
+    if any(_passes(s) and s.held_out and s.held_out.outcome != "better" for s in added):
+        notes.append(REAL_BUT_SMALL)
+    causes = dict.fromkeys(step.reasons["f"] for step in added if "f" in step.reasons)
+    return [*notes, *(f"n/a: {cause}." for cause in causes)]
+
+
+def p_value(value: float) -> str:
+    shown = numbers.p_value(value)
+    return f"p < {shown[1:]}" if shown.startswith("<") else f"p = {shown}"
+
+
+def degrees(step: Step) -> str:
+    """Return a test's degrees of freedom, such as "2, 197"."""
+    if step.df2 is None:
+        return numbers.MISSING if step.f is None else f"{step.df1}, inf"
+    return f"{step.df1}, {step.df2:.{0 if step.df2 % 1 == 0 else 1}f}"
+
+
+def setting(slope: SimpleSlope) -> str:
+    """Say where a slope's moderators are held, such as "age = 41.2, sex = female"."""
+    return ", ".join(
+        f"{name} = {value if isinstance(value, str) else numbers.amount(value).removesuffix('.00')}"
+        for name, value in slope.at.items()
+    )
+
+
+def moderation(found: Moderation) -> str:
+    """Give the range of a product's simple slopes."""
+    estimates = [slope.estimate for slope in found.slopes]
+    low, high = numbers.amount(min(estimates)), numbers.amount(max(estimates))
+    moderators = names.listed(list(found.slopes[0].at))
+    return f"The effect of {found.column} runs from {low} to {high} across {moderators}"
