@@ -16,11 +16,10 @@ from honestfit.results.audit import (
 )
 from honestfit.results.explanation import Effect, Importance, PairContrast, PairEffect
 from honestfit.results.findings import Finding
+from honestfit.results.formulas import Coefficient, FormulaFit
 from honestfit.results.ladder import (
     Band,
-    Coefficient,
     ColumnReading,
-    FormulaFit,
     LadderResult,
     RepeatedRung,
     Repeats,

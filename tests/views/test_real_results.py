@@ -26,7 +26,7 @@ def check_every_view(result, folder):
 def test_an_audit_has_every_figure_and_a_working_slider(visit, tmp_path):
     table = mixed(120, numbers=2)
     result = hf.audit(table, "y", order=2, test_size=0.25, formula=["y ~ x0 * x1"])
-    assert len(drawings(result)) == 13
+    assert len(drawings(result)) == 14
     with visit(check_every_view(result, tmp_path)) as page:
         page.get_by_label("Drag to add flexibility").press("End")
         score = page.locator(".score").last.inner_text()

@@ -97,7 +97,7 @@ class LearningPoint:
 @dataclass(frozen=True)
 class MoreRows:
     curve: tuple[LearningPoint, ...]  # the recommended model, on ever more of its training rows
-    last_doubling: Difference | None  # all rows against half of them; a tie means little to gain
+    last_doubling: Difference | None  # all rows against half of them
     next_order: int | None  # the rung above the best unshrunk one
     rows_needed: int | None  # about how many rows it needs to win; None if no gain is in sight
 

@@ -1,13 +1,16 @@
 """The ladder of unshrunk fits. An undefined value is None, with its cause in `reasons`."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, Result
 from honestfit.results.findings import Finding
-from honestfit.results.scores import Difference, Points, Scores
+from honestfit.results.scores import Points, Scores
+
+if TYPE_CHECKING:
+    from honestfit.results.formulas import FormulaFit, Step
 
 LOWER_IS_BETTER = ("aic", "bic", "waic")  # the other criteria prefer a higher value
 
@@ -107,32 +110,6 @@ class Rung(Regression):
 
 
 @dataclass(frozen=True)
-class Coefficient:
-    """None where the rows cannot identify the term."""
-
-    term: str
-    estimate: float
-    se: float | None  # classical
-    robust_se: float | None
-    low: float | None  # the 95% interval and the p-value use the robust error
-    high: float | None
-    p_value: float | None
-    reasons: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FormulaFit(Regression):
-    coefficients: tuple[Coefficient, ...] = ()
-    errors: str = "HC3"  # or "clustered"
-    r2_uncentred: float | None = None  # only without an intercept
-    # The honest R² and its interval, from the same folds as every other model.
-    r2: float | None = None
-    r2_low: float | None = None
-    r2_high: float | None = None
-    differences: tuple[Difference, ...] = ()
-
-
-@dataclass(frozen=True)
 class RowCounts:
     read: int
     used: int
@@ -148,6 +125,7 @@ class ColumnReading:
     role: str  # predictor, target, group, time, weights, split, dropped, identifier or constant
     levels: int | None
     note: str
+    gaps: int | None = None  # in all the rows read; counted for the target and the predictors
 
 
 @dataclass(frozen=True)
@@ -209,7 +187,8 @@ class LadderResult(Result):
     ladder: tuple[Rung, ...]
     # The order picked by each of train, loo, test, adj_r2, aic, bic, log_bf, log_evidence, waic.
     picks: dict[str, int | None]
-    formulas: tuple[FormulaFit, ...]
+    formulas: tuple["FormulaFit", ...]
+    steps: tuple["Step", ...] = ()  # of `add`, or of formulas that are nested
     repeats: Repeats | None
     findings: tuple[Finding, ...]  # alarms first
 

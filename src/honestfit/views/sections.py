@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from honestfit.results.audit import AuditResult
-from honestfit.results.ladder import FormulaFit, LadderResult
+from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.views.blocks import Block, Text, Tone
@@ -66,26 +66,6 @@ def repeats(result: LadderResult) -> list[Block]:
         return []
     heading = Text(ladder.repeats(result.repeats), "heading")
     return [heading, ladder_tables.repeats(result, result.repeats)]
-
-
-def formula(result: LadderResult, fit: FormulaFit, most_terms: int) -> list[Block]:
-    blocks = ladder.formula(result, fit).blocks()
-    if fit.train is not None:
-        blocks.append(ladder_tables.formula_scores(result, fit))
-    if fit.coefficients:
-        blocks.append(ladder_tables.coefficients(fit, most_terms))
-        notes = [f"Coefficients predict {names.target(result.run)}."] * (
-            result.run.scale != "original"
-        )
-        if any(term.robust_se is None for term in fit.coefficients):
-            cause = "the rows cannot identify the term, or a penalty shrinks it"
-            notes.append(names.sentence(f"n/a: {fit.reasons.get('se', cause)}"))
-        if (hidden := len(fit.coefficients) - most_terms) > 0:
-            notes.append(f"--json also lists the other {names.counted(hidden, 'term')}.")
-        blocks += small_print(notes)
-    if fit.differences:
-        blocks.append(ladder_tables.formula_differences(result, fit))
-    return blocks
 
 
 def checks(result: LadderResult) -> list[Block]:

@@ -5,13 +5,11 @@ from honestfit.results.display import Result
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
-from honestfit.views import lesson, sections
+from honestfit.views import formula_sections, lesson, sections
 from honestfit.views.blocks import Block, Text
 from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.wording import audit, explanation, job, ladder, scores, simulation
-
-_MOST_TERMS = 40
 
 
 def summary(result: Result) -> list[Block]:
@@ -49,7 +47,7 @@ def _ladder(result: LadderResult) -> list[Block]:
         *sections.ladder_scores(result),
         *sections.criteria(result),
         *sections.repeats(result),
-        *_formulas(result),
+        *formula_sections.in_brief(result),
     ]
 
 
@@ -57,7 +55,7 @@ def _audit(result: AuditResult) -> list[Block]:
     blocks = sections.verdict(result)
     if result.run.about:
         return [*sections.lesson(result), *lesson.criteria(result), *lesson.cures(result), *blocks]
-    blocks += _formulas(result)
+    blocks += formula_sections.in_brief(result)
     blocks += ladder.flexibility(result).blocks()
     blocks += [ladder_tables.overview(result), *sections.ladder_notes(result)]
     blocks += sections.repeats(result)
@@ -69,10 +67,6 @@ def _audit(result: AuditResult) -> list[Block]:
     if more := explanation.more_rows(result):
         blocks += more.blocks()
     return blocks
-
-
-def _formulas(result: LadderResult) -> list[Block]:
-    return [b for fit in result.formulas for b in sections.formula(result, fit, _MOST_TERMS)]
 
 
 def _closing(result: LadderResult) -> list[Block]:

@@ -14,6 +14,7 @@ from honestfit.results.ladder import ColumnReading, RowCounts, Run
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.source import Source
 from honestfit.version import __version__
+from honestfit.workflow.gaps import count_gaps
 
 ROLE_KINDS: dict[str, Kind | None] = {
     "target": "number",
@@ -69,8 +70,16 @@ class Job:
         given = {getattr(self.roles, name): name for name in ROLE_KINDS if name != "target"}
         role = {self.roles.target.name: "target"} | given | role
         columns = {c.name: c for c in (*self.source.columns, *self.offered)}
+        gaps = count_gaps(self.prepared, self.offered)
         return tuple(
-            ColumnReading(c.name, c.kind, role.get(c.name, "dropped"), levels.get(c.name), c.note)
+            ColumnReading(
+                c.name,
+                c.kind,
+                role.get(c.name, "dropped"),
+                levels.get(c.name),
+                c.note,
+                gaps.get(c.name),
+            )
             for c in columns.values()
         )
 

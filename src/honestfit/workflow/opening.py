@@ -18,6 +18,7 @@ from honestfit.tables.columns import Kind
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table, open_xy
 from honestfit.tables.source import Source
+from honestfit.workflow.formulas.opening import on_complete_rows, with_formula_scale
 from honestfit.workflow.job import ROLE_KINDS, Job
 from honestfit.workflow.target import read_target
 from honestfit.workflow.test_table import with_test_table
@@ -29,6 +30,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
     With `text_suffices`, free text is kept as a category where nothing else is left to predict
     from, since a user's estimator may be able to read it.
     """
+    options = with_formula_scale(options)
     check_outputs({**vars(options), "data": data})
     reading, audits = ReadOptions.taken_from(options), isinstance(options, AuditOptions)
     if target is None:
@@ -80,6 +82,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
     if not prepared.rows.encoding.layout.names and text_suffices:
         text = {c.name for c in offered if c.kind == "category" and not names_subjects(c.name)}
         prepared = prepare(source, roles, offered, replace(preparation, keep=kept | text))
+    prepared = on_complete_rows(prepared, offered, options.formula_texts)
     _check_prepared(source, roles, prepared, options)
     if options.test is not None:
         prepared = with_test_table(prepared, options.test, reading)

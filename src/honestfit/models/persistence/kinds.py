@@ -9,6 +9,7 @@ from honestfit.features.pooling import Pooling
 from honestfit.models.average import AverageModel
 from honestfit.models.blend.model import BlendModel
 from honestfit.models.derived.model import DerivedModel
+from honestfit.models.formula.model import FormulaModel
 from honestfit.models.lasso.model import LassoModel
 from honestfit.models.linear.model import ColumnModel, KernelModel
 from honestfit.models.neighbours.model import NeighboursModel
@@ -25,6 +26,7 @@ _KINDS: dict[str, Callable[[State], Any]] = {
     "derived": DerivedModel.from_state,
     "linear": ColumnModel.from_state,
     "dual_linear": KernelModel.from_state,
+    "formula": FormulaModel.from_state,
     "lasso": LassoModel.from_state,
     "additive_gaussian_process": KernelPriorModel.from_state,
     "additive_with_support_points": RowFreePriorModel.from_state,

@@ -10,6 +10,7 @@ from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.views.plotting import comparisons, effects, orders, scatter, simulation, tuning
 from honestfit.views.plotting.drawing import Drawing
+from honestfit.views.plotting.slopes import slopes
 from honestfit.views.plotting.squares import squares
 
 _ROW_BY_ROW = (LadderResult, ScoreResult)
@@ -21,6 +22,7 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
     "predictions": (_ROW_BY_ROW, scatter.predictions),
     "residuals": (_ROW_BY_ROW, scatter.residuals),
     "squares": (_ROW_BY_ROW, squares),
+    "slopes": ((LadderResult,), slopes),
     "candidates": ((AuditResult,), comparisons.candidates),
     "penalty": ((AuditResult,), tuning.penalty),
     "lasso": ((AuditResult,), tuning.lasso),

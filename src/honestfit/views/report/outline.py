@@ -11,7 +11,7 @@ from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
-from honestfit.views import lesson, sections
+from honestfit.views import formula_sections, lesson, sections
 from honestfit.views.blocks import Block, Cell, Table, Text, label
 from honestfit.views.plotting import scatter, squares
 from honestfit.views.plotting.catalogue import drawings
@@ -23,8 +23,6 @@ from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.tabulation import simulation as simulation_tables
 from honestfit.views.wording import audit, explanation, job, ladder, scores, simulation
-
-_MOST_TERMS = 300
 
 
 class Command(NamedTuple):
@@ -88,9 +86,7 @@ def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
     body: Sections = {
         "The lesson": taught,
         "Before you quote it": [*sections.checks(result), *sections.left_out(result)],
-        "Your formulas": [
-            b for f in result.formulas for b in sections.formula(result, f, _MOST_TERMS)
-        ],
+        "Your formulas": [*formula_sections.in_full(result), *figure("slopes", headed=True)],
         "Flexibility": [*opening, *figure("r2"), *table, *sections.repeats(result), *errors],
         **middle,
         "Where it misses": [*_misses(result, figure), *_squares(result, figure)],

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from honestfit.results.formulas import FormulaFit
 from honestfit.results.ladder import (
     LOWER_IS_BETTER,
-    FormulaFit,
     LadderResult,
     Regression,
     Repeats,
@@ -15,7 +15,6 @@ from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
 from honestfit.views.wording import names
-from honestfit.views.wording.audit import label_of
 from honestfit.views.wording.ladder import scores_of
 
 
@@ -88,7 +87,7 @@ def criteria(result: LadderResult) -> Table:
         return [*line, Cell(numbers.fixed(fit.waic_se, 1), fit.waic_se)]
 
     rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
-    rows += [row(Cell(fit.formula), fit) for fit in result.formulas if fit.train]
+    rows += [row(Cell(fit.formula), fit) for fit in _comparable(result)]
     picks = (result.picks.get(key) for key in names.CRITERIA)
     rows.append([Cell("picks order"), *map(cells.count, picks), Cell("")])
     titles = [*names.CRITERIA.values(), "its s.e."]
@@ -111,21 +110,6 @@ def repeats(result: LadderResult, repeated: Repeats) -> Table:
     return Table(columns, rows)
 
 
-def formula_scores(result: LadderResult, fit: FormulaFit) -> Table:
-    rows = []
-    for part in parts(result):
-        found, name = scores_of(fit, part), names.rows(result, part)
-        both = {name: found}
-        if found and found.original:
-            both = {
-                f"{name}, {found.scale} scale": found,
-                f"{name}, original units": found.original,
-            }
-        for title, each in both.items():
-            rows.append([Cell(title), *(cells.score(each, m) for m in cells.MEASURES)])
-    return Table([label(), *map(Column, cells.MEASURES.values())], rows)
-
-
 def coefficients(fit: FormulaFit, most: int | None = None) -> Table:
     columns = [label("term"), Column("estimate"), Column(f"{fit.errors} s.e.")]
     columns += [*cells.interval_columns(), Column("p")]
@@ -139,24 +123,15 @@ def coefficients(fit: FormulaFit, most: int | None = None) -> Table:
     return Table(columns, rows)
 
 
-def formula_differences(result: LadderResult, fit: FormulaFit) -> Table:
-    columns = [
-        label("compared with"),
-        *cells.difference_columns(names.scaled(result.run, "R² gain")),
-    ]
-    return Table(
-        columns,
-        [[Cell(label_of(result, d.against)), *cells.difference(d)] for d in fit.differences],
-    )
-
-
 def columns_read(result: LadderResult) -> Table:
     rows = []
     for column in result.columns:
         levels = Cell("") if column.levels is None else cells.count(column.levels)
+        gaps = Cell("") if column.gaps is None else cells.count(column.gaps)
         words = map(Cell, (column.name, column.kind, column.role))
-        rows.append([*words, levels, Cell(column.note)])
-    titles = [label("column"), label("read as"), label("role"), Column("levels"), label("note")]
+        rows.append([*words, levels, gaps, Cell(column.note)])
+    titles = [label("column"), label("read as"), label("role"), Column("levels")]
+    titles += [Column("gaps"), label("note")]
     return Table(titles, rows)
 
 
@@ -168,10 +143,15 @@ def _picked(result: LadderResult, key: str, rung: Rung) -> bool:
     return len(result.ladder) > 1 and result.picks.get(key) == rung.order
 
 
+def _comparable(result: LadderResult) -> list[FormulaFit]:
+    """Return the formulas whose likelihood is Gaussian, as that of the rungs is."""
+    return [fit for fit in result.formulas if fit.family == "gaussian"]
+
+
 def _best_by(result: LadderResult, criterion: str) -> Regression | None:
     """Return the rung or formula that a criterion prefers, if it has several to choose from."""
     sign = 1 if criterion in LOWER_IS_BETTER else -1
-    fits = [f for f in (*result.ladder, *result.formulas) if getattr(f, criterion) is not None]
+    fits = [f for f in (*result.ladder, *_comparable(result)) if getattr(f, criterion) is not None]
     if len(fits) < 2:
         return None
     return min(fits, key=lambda fit: round(sign * getattr(fit, criterion), 8))

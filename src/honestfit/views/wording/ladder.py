@@ -2,11 +2,10 @@
 
 import math
 
-from honestfit.results.ladder import FormulaFit, LadderResult, Regression, Repeats, Rung
+from honestfit.results.ladder import LadderResult, Regression, Repeats, Rung
 from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
-from honestfit.views.text import shorten_apart
 from honestfit.views.wording import names
 
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
@@ -196,33 +195,6 @@ def repeats(repeated: Repeats) -> str:
         f"{names.counted(repeated.splits, 'split')}, each testing on "
         f"{repeated.test_size:.0%} of the rows"
     )
-
-
-def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
-    if fit.train is None:
-        return Verdict(f"{fit.formula} was not fitted", fit.reasons.get("train", ""))
-    scale, size = names.on_scale(result.run), names.counted(fit.n_coefficients, "coefficient")
-    said = [f"With {size}, it scores {numbers.r2(fit.train.r2)}{scale} on its own rows."]
-    if fit.r2_uncentred is not None:
-        said.append(
-            "It has no intercept, so R would print the uncentred "
-            f"{numbers.r2(fit.r2_uncentred)}, which cannot be compared with these."
-        )
-    if fit.r2 is None:
-        cause = names.sentence(fit.reasons.get("r2", "It has no held-out R²"))
-        return Verdict(fit.formula, " ".join([*said, cause]))
-    interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
-    said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
-    shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
-    formulas = [each.formula for each in result.formulas]
-    name = shorten_apart(formulas, 44)[formulas.index(fit.formula)]
-    said += [f"In full, it is {fit.formula}"] * (name != fit.formula)
-    return Verdict(f"{name} scores R² {shown}{scale} on new rows", " ".join(said))
-
-
-def outcome(difference: Difference) -> str:
-    """One word for a paired difference."""
-    return "a tie" if difference.tie else "better" if difference.difference > 0 else "worse"
 
 
 def margin(difference: Difference) -> str:

@@ -20,7 +20,6 @@ from honestfit.results.audit import (
     AuditResult,
     Predicts,
 )
-from honestfit.results.ladder import FormulaFit
 from honestfit.runtime import progress
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.audit.candidates import (
@@ -34,9 +33,10 @@ from honestfit.workflow.audit.out_of_fold import OutOfFold
 from honestfit.workflow.audit.selection import select
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import compare
-from honestfit.workflow.formulas.fits import describe_formulas
+from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
+from honestfit.workflow.formulas.learners import formula_learners
 from honestfit.workflow.job import Job
-from honestfit.workflow.ladder.run import ladder_fields, parse_formulas
+from honestfit.workflow.ladder.run import ladder_fields
 from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
 from honestfit.workflow.predict import NewRows, write_predictions
 
@@ -56,7 +56,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     rows, metric = job.rows, METRICS[options.metric]
     _check_target(rows, metric)
     new_rows = _open_new_rows(job, options)
-    formulas = parse_formulas(job)
+    formulas = formula_learners(job)
     ladder = fit_ladder(job, *plan_rungs(job), shrink=True)
     specs, plan, left_out = candidate_specs(rows, options, ladder)
     specs += formula_specs(formulas)
@@ -84,7 +84,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)
         model = replace(model, background=synthetic_background(rows.sample, options.seed))
         explanation = explain(rows, comparison.fits, winner.name, held_out)
-    fits: tuple[FormulaFit, ...] = ()
+    fits = FormulaReport()
     if formulas:
         rivals = [spec.name for spec in specs if spec.kind == "rung" or spec is winner]
         fits = describe_formulas(job, formulas, comparison, rivals)

@@ -5,13 +5,13 @@ from typing import Any
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.findings import in_order, ladder_findings
 from honestfit.models.base import Learner
-from honestfit.models.formula.learner import FormulaLearner
 from honestfit.models.linear.ridge import Ridge
 from honestfit.results.findings import Finding
-from honestfit.results.ladder import FormulaFit, LadderResult
+from honestfit.results.ladder import LadderResult
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.comparison import compare, worth_folds
-from honestfit.workflow.formulas.fits import describe_formulas, formula_learners
+from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
+from honestfit.workflow.formulas.learners import formula_learners
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.repeats import repeat_splits
 from honestfit.workflow.ladder.rungs import fit_ladder, picks, plan_rungs
@@ -24,9 +24,9 @@ def run_ladder(job: Job) -> LadderResult:
 
 
 def _ladder(job: Job) -> LadderResult:
-    formulas = parse_formulas(job)
+    formulas = formula_learners(job)
     ladder = fit_ladder(job, *plan_rungs(job), shrink=False)
-    fits: tuple[FormulaFit, ...] = ()
+    fits = FormulaReport()
     if formulas:
         rungs: dict[str, Learner] = {
             f"rung {step.order}": Ridge(step.order, ladder.rungs[step.order - 1].penalty)
@@ -36,15 +36,8 @@ def _ladder(job: Job) -> LadderResult:
     return LadderResult(**ladder_fields(job, ladder, fits, []))
 
 
-def parse_formulas(job: Job) -> "dict[str, FormulaLearner]":
-    if not job.options.formula:
-        return {}
-
-    return formula_learners(job)
-
-
 def ladder_fields(
-    job: Job, ladder: LadderFit, formulas: tuple[FormulaFit, ...], more: list[Finding]
+    job: Job, ladder: LadderFit, report: FormulaReport, more: list[Finding]
 ) -> dict[str, Any]:
     """Return the fields of a `LadderResult`, with `more` findings added to the ladder's own."""
     return {
@@ -54,7 +47,8 @@ def ladder_fields(
         "columns": job.column_readings(),
         "ladder": ladder.rungs,
         "picks": picks(ladder.rungs),
-        "formulas": formulas,
+        "formulas": report.formulas,
+        "steps": report.steps,
         "repeats": repeat_splits(job, ladder.steps),
         "findings": in_order([*ladder_findings(job.prepared, ladder), *more]),
     }
