@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
@@ -16,6 +16,7 @@ from honestfit.models.linear.columns.system import ColumnSolution
 from honestfit.models.linear.leave_out import RowSpectrum
 
 _FEW_COPIES = 0.05  # clustering by so few would only lose HC3's small-sample correction
+_MOST_JACKKNIFED = 200  # with more clusters, the usual errors are close enough
 # Relative variances below which a direction has no weight on a row, or no noise but rounding.
 _NO_WEIGHT, _NO_NOISE = 1e-10, 1e-15
 
@@ -34,7 +35,7 @@ class WaldTest:
 class Sandwich:
     """The robust covariance of y's coordinates on [constant, U] (see `evaluate.contrasts`)."""
 
-    kind: str  # "HC3" or "clustered"
+    kind: str  # "HC3", "clustered" or "jackknife"
     covariance: Floats
     leverage_one: Floats  # the projection onto rows of leverage one, where HC3 is 0/0
     noise: float  # the mean squared residual
@@ -105,6 +106,37 @@ def sandwich(rows: Rows, solved: ColumnSolution, *, known_scale: bool = False) -
     if not known_scale:
         covariance *= (rows.n - 1) / residual_degrees
     return Sandwich("clustered", covariance, np.zeros_like(covariance), noise, len(units) - 1)
+
+
+def cluster_jackknife(rows: Rows, solved: ColumnSolution, clustered: Sandwich) -> Sandwich | None:
+    """Return the covariance from leaving out each cluster in turn (CR3), or None for many clusters.
+
+    The usual clustered covariance is too small when a few clusters have high leverage. Leaving out
+    cluster g, whose scores sum to s and whose rows have cross-products A, moves the coordinates by
+    (I - A)⁻¹ s. For a generalised linear model that is one Newton step of the refit.
+    """
+    clusters, size = int(clustered.degrees) + 1, len(clustered.covariance)
+    if clusters > _MOST_JACKKNIFED or 64 * clusters * size**2 > rows.memory:
+        return None
+
+    def summarise(chunk: Chunk) -> dict[int, Floats]:
+        sums: dict[int, Floats] = {}
+        for piece, own, vectors in _pieces(solved, chunk.take(np.argsort(chunk.unit))):
+            units, starts = np.unique(piece.unit, return_index=True)
+            blocks = np.split(np.vstack([vectors, own.residual]), starts[1:], axis=1)
+            for unit, block in zip(units.tolist(), blocks, strict=True):
+                sums[unit] = sums.get(unit, 0.0) + block[:-1] @ block.T
+        return sums
+
+    def merge(earlier: dict[int, Floats], later: dict[int, Floats]) -> dict[int, Floats]:
+        return earlier | {unit: earlier.get(unit, 0.0) + own for unit, own in later.items()}
+
+    sums = np.array(list(rows.reduce(summarise, merge, "Leaving out groups").values()))
+    # The small ridge lets a cluster have a term of its own, which then does not move.
+    others = np.eye(size) * (1 + 1e-10) - sums[..., :-1]
+    moves = np.linalg.solve(others, sums[..., -1:])[..., 0]
+    covariance = moves.T @ moves * (clusters - 1) / clusters
+    return replace(clustered, kind="jackknife", covariance=covariance)
 
 
 def _pieces(solved: ColumnSolution, chunk: Chunk) -> Iterator[tuple[Chunk, RowSpectrum, Floats]]:

@@ -102,6 +102,7 @@ class Step:
     df1: int | None = None
     df2: float | None = None
     p_value: float | None = None
+    p_jackknife: float | None = None  # the same test by leaving out each of up to 200 clusters
     # R's `anova` of the two formulas.
     f_classical: float | None = None
     p_classical: float | None = None

@@ -164,3 +164,34 @@ def test_true_and_false_are_coded_as_r_codes_a_factor(table, terms, form, tmp_pa
     factor = fit(table, "y ~ " + terms.format("as.factor(big)"))
     assert list(logical.coef.values()) == approx(list(factor.coef.values()))
     assert ("bigFALSE" in "".join(logical.coef)) == ("*" not in terms)
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "c0", "keep": "c0"}, {"standardize": False}])
+def test_a_formula_with_the_terms_of_a_rung_has_its_scores_and_criteria(table, options):
+    table = table.select("x0", "c0", "c1", "y", size=pl.col("size") * 1000)
+    result = hf.ladder(table, "y", order=2, formula=["y ~ .", "y ~ .^2"], **options)
+    for found, rung in zip(result.formulas, result.ladder, strict=True):
+        assert (found.loo.r2, found.log_evidence, found.waic, found.aic) == approx(
+            (rung.loo.r2, rung.log_evidence, rung.waic, rung.aic)
+        )
+
+
+def test_evidence_does_not_depend_on_units(table):
+    grams = table.with_columns(pl.col("size") * 1000)
+    formula = "y ~ x0 + x1:size + I(size^2)"
+    assert fit(grams, formula).log_evidence == approx(fit(table, formula).log_evidence)
+
+
+def test_columns_may_be_named_like_keywords_and_constants(table):
+    renamed = table.rename({"size": "yield", "x0": "T", "x1": "lambda"})
+    found = fit(renamed, "y ~ log(yield) + T + I(lambda * pi)")
+    expected = fit(table, "y ~ log(size) + x0 + I(x1 * 3.141592653589793)")
+    assert list(found.coef.values()) == approx(list(expected.coef.values()))
+
+
+def test_simple_slopes_by_level_are_those_of_the_nested_formula(table):
+    slopes = fit(table, "y ~ c0 * log(size)").moderation[0].slopes
+    nested = fit(table, "y ~ c0 / log(size)").coefficients[3:]
+    assert [slope.at for slope in slopes] == [{"c0": f"level{k}"} for k in range(3)]
+    for slope, row in zip(slopes, nested, strict=True):
+        assert (slope.estimate, slope.low, slope.high) == approx((row.estimate, row.low, row.high))

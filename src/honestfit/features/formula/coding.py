@@ -69,11 +69,18 @@ class Coding:
         return -shift * scale, np.diag(scale)
 
     def _shift_and_scale(self, centred: bool) -> tuple[Floats, Floats]:
+        return self._centred if centred else self._uncentred
+
+    @cached_property
+    def _centred(self) -> tuple[Floats, Floats]:
         if not self.standardize:
-            return np.zeros_like(self.mean), np.ones_like(self.mean)
+            return self._uncentred
         # Centring a constant leaves only rounding error, which must become exactly 0.
-        scale = 1 / np.where(self.sd > 0, self.sd, np.inf if centred else 1.0)
-        return self.mean if centred else np.zeros_like(self.mean), scale
+        return self.mean, 1 / np.where(self.sd > 0, self.sd, np.inf)
+
+    @cached_property
+    def _uncentred(self) -> tuple[Floats, Floats]:
+        return np.zeros_like(self.mean), 1 / np.where(self.standardize & (self.sd > 0), self.sd, 1)
 
     def _level_table(self, contrasts: bool, centred: bool) -> Floats:
         """Return each level's codes as a column. One more column is for a level never seen."""

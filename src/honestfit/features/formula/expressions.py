@@ -6,11 +6,12 @@ numeric columns. The one exception is `%in%`, which compares a column of labels 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk, Inputs
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
@@ -72,17 +73,29 @@ class Evaluator:
 
     def values(self, expression: Node, label: str, power: int = 1) -> Floats:
         """Return one number a row, refusing any that is undefined or whose `power` is too large."""
+        limit = _LARGEST ** (1 / power)
+        if isinstance(expression, Name) and _all_within(self.column(expression.text), limit):
+            return self.column(expression.text)
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self._evaluate(expression), len(self.inputs))
-        usable = np.abs(values) < _LARGEST ** (1 / power)
-        if not usable.all():
-            raise self._undefined(expression, label, int(np.argmin(usable)))
+        if not _all_within(values, limit):
+            raise self._undefined(expression, label, int(np.argmin(np.abs(values) < limit)))
         return values
 
     def column(self, name: str) -> Floats:
         """Return a column as it was read: numbers with NaN for a gap, or the codes of labels."""
+        return np.asarray(self._by_name[name], np.float64)
+
+    def codes(self, name: str) -> Ints | None:
+        """Return a column's codes of labels, or None if it holds numbers."""
+        values = self._by_name[name]
+        return values if values.dtype.kind == "i" else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, Any]:
         layout = self.encoding.layout
-        return np.asarray(layout.values_of(self.inputs, layout.names.index(name)), np.float64)
+        names = [*layout.number_names, *layout.category_names]
+        return dict(zip(names, [*self.inputs.numbers, *self.inputs.codes], strict=True))
 
     def _evaluate(self, node: Node) -> Any:
         layout = self.encoding.layout
@@ -118,6 +131,11 @@ class Evaluator:
             f"{label} is undefined or too large{where}. Change the term (log1p suits a column "
             "with zeros), or remove such rows."
         )
+
+
+def _all_within(values: Floats, limit: float) -> bool:
+    """Say whether no value is NaN or as large as `limit`."""
+    return bool(-limit < values.min(initial=0) and values.max(initial=0) < limit)
 
 
 def is_logical(expression: Node) -> bool:

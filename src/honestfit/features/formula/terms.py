@@ -124,6 +124,12 @@ class _Expansion:
             return left + right
         if operator == ":":
             return self._products(left, right)
+        if not left and operator in ("*", "/"):
+            # R silently drops the right side too.
+            raise InputError(
+                f"The formula {self.text[:200]!r} has no term before a {operator}. Put "
+                "arithmetic in I(), as in I(1/x)."
+            )
         if operator == "*":
             return left + right + self._products(left, right)
         if operator == "/":

@@ -59,10 +59,13 @@ class Factor:
 
     def positions(self, rows: Evaluator) -> Ints:
         """Return each row's level, or -1 for a gap or a level that training never saw."""
-        if isinstance(self.expression, Name):
-            seen = rows.column(self.expression.text)
-        else:
+        if not isinstance(self.expression, Name):
             seen = rows.values(self.expression, self.label)
+        elif (codes := rows.codes(self.expression.text)) is not None:
+            # The values are an ordering of all the codes, which this inverts.
+            return np.append(np.argsort(self.values), -1).take(codes)
+        else:
+            seen = rows.column(self.expression.text)
         order = np.argsort(self.values)
         nearest = order.take(np.searchsorted(self.values[order], seen), mode="clip")
         return np.where(self.values[nearest] == seen, nearest, -1)

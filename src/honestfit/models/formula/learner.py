@@ -11,6 +11,7 @@ from honestfit.features.formula.basis import FormulaBasis
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Model
+from honestfit.models.cross_products import cell_grams
 from honestfit.models.formula.families import GAUSSIAN, Family
 from honestfit.models.formula.model import FormulaModel
 from honestfit.models.formula.newton import Likelihood, first_guess, maximise
@@ -48,6 +49,8 @@ class FormulaLearner:
         return self.family is GAUSSIAN and not self.basis.offsets
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        if self.is_least_squares and len(folds) > 1 and rows.encoding is self.basis.encoding:
+            cell_grams(rows, self.basis)  # their sum then serves the fit to all rows
         solved = self.solved(rows)
         basis = solved.model.basis
         if self.family is GAUSSIAN:

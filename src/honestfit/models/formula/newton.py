@@ -7,6 +7,7 @@ each fold may start from the fit to all rows without learning from the rows that
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _RIDGE = 1e-12  # per row, on standardised columns
 # The Newton decrement g'H⁻¹g is the squared length of the next step in standard errors. That step
 # is still taken, which leaves an error of about its square.
 _DECREMENT = 1e-6
-_MOST_PASSES = 100
+_STEPS_ON_SAMPLE, _MOST_PASSES = 4, 100
 
 Cells = tuple[int, ...]
 
@@ -41,68 +42,77 @@ class Likelihood:
         self.basis.columns(chunk, out=design[1:])
         return design
 
-    def derivatives(self, chunk: Chunk, points: Floats, cells: Sequence[Cells]) -> list[Floats]:
-        """Return minus the log-likelihood, its gradient and its Hessian at each of `points`.
-
-        Each point is a row of coefficients, and is judged on its own `cells`.
-        """
+    def derivatives(self, chunk: Chunk, points: Floats) -> list[Floats]:
+        """Return minus the log-likelihood, its gradient and its Hessian at each row of `points`."""
         count, size = points.shape
         loss, gradient = np.zeros(count), np.zeros((count, size))
         hessian = np.zeros((count, size, size))
-        for cell in sorted(set().union(*cells)):
-            own, rows = [j for j in range(count) if cell in cells[j]], chunk.only([cell])
-            for piece in map(rows.take, piece_slices(self.basis, len(rows))):
-                design, offset = self.design(piece), self.basis.offset(piece)
-                for j in own:
-                    eta = points[j] @ design + offset
-                    cumulant, mean, variance = self.family.moments(eta)
-                    loss[j] += piece.w @ (cumulant - piece.y * eta)
-                    gradient[j] += design @ (piece.w * (mean - piece.y))
-                    weighted = design * np.sqrt(piece.w * variance)
-                    hessian[j] += weighted @ weighted.T
+        for piece in map(chunk.take, piece_slices(self.basis, len(chunk))):
+            design, offset = self.design(piece), self.basis.offset(piece)
+            for j, point in enumerate(points):
+                eta = point @ design + offset
+                cumulant, mean, variance = self.family.moments(eta)
+                loss[j] += piece.w @ (cumulant - piece.y * eta)
+                gradient[j] += design @ (piece.w * (mean - piece.y))
+                weighted = design * np.sqrt(piece.w * variance)
+                hessian[j] += weighted @ weighted.T
         return [loss, gradient, hessian]
+
+    def by_fold(self, chunk: Chunk, points: Floats, folds: Sequence[Cells]) -> list[Floats]:
+        """Return `derivatives`, with each of `points` judged on its own fold's cells."""
+        if len(folds) == 1 and chunk.in_cells(folds[0]).all():
+            return self.derivatives(chunk, points)
+        totals = self.derivatives(chunk.take(slice(0)), points)
+        for cell in sorted(set().union(*folds)):
+            own = [j for j, cells in enumerate(folds) if cell in cells]
+            # Folds that share a point, as all do at the start, share its sums too.
+            distinct, which = np.unique(points[own], axis=0, return_inverse=True)
+            found = self.derivatives(chunk.only([cell]), distinct)
+            for total, part in zip(totals, found, strict=True):
+                total[own] += part[which.ravel()]
+        return totals
 
 
 def first_guess(rows: Rows, likelihood: Likelihood) -> Floats:
-    """Regress the link of y, pulled halfway to its mean, on the sample, to start the search."""
+    """Regress the link of y, pulled halfway to its mean, and then take a few steps on the sample.
+
+    More steps would carry a level that is separated only in the sample far from its optimum.
+    """
     sample, family = rows.sample, likelihood.family
-    centre = float(np.clip(rows.y_mean, family.low + 1e-6, family.high - 1e-6))
-    pulled = replace(sample, y=family.link((sample.y + centre) / 2), w=np.ones(len(sample)))
+    pulled = family.link((sample.y + _typical_mean(rows, family)) / 2)
     origin = np.zeros((1, likelihood.basis.count + 1))
     squares = replace(likelihood, family=GAUSSIAN)
-    _, gradient, hessian = squares.derivatives(pulled, origin, [rows.everything.train])
-    return np.asarray(np.linalg.lstsq(hessian[0], -gradient[0], rcond=1e-8)[0])
+    _, gradient, hessian = squares.derivatives(replace(sample, y=pulled), origin)
+    start = np.linalg.lstsq(hessian[0], -gradient[0], rcond=1e-8)[0]
+    search = _Search(start, _row_information(rows, family), len(sample))
+    for _ in range(_STEPS_ON_SAMPLE):
+        search.advance(*(part[0] for part in likelihood.derivatives(sample, search.trial[None])))
+    return search.best
 
 
 def maximise(rows: Rows, likelihood: Likelihood, start: Floats, folds: Sequence[Cells]) -> Floats:
     """Return the coefficients for each set of cells, in shape (folds, 1 + columns)."""
-
-    def one_pass(points: Floats, cells: Sequence[Cells]) -> list[Floats]:
-        return rows.reduce(
-            lambda chunk: likelihood.derivatives(chunk, points, cells),
-            add_each_into,
-            "Maximising the likelihood",
-        )
-
-    # All folds share the start, so their first derivatives are sums of the cells' own.
-    every_cell = range(len(rows.cell_sizes))
-    by_cell = one_pass(np.tile(start, (len(every_cell), 1)), [(cell,) for cell in every_cell])
-    found = [np.array([part[list(cells)].sum(axis=0) for cells in folds]) for part in by_cell]
     searches = [_Search(start, _row_information(rows, likelihood.family), rows.n) for _ in folds]
-    active = list(range(len(folds)))
     for _ in range(_MOST_PASSES):
+        active = [j for j, search in enumerate(searches) if not search.converged]
+        if not active:
+            break
+        points, cells = np.array([searches[j].trial for j in active]), [folds[j] for j in active]
+        summarise = partial(likelihood.by_fold, points=points, folds=cells)
+        found = rows.reduce(summarise, add_each_into, "Maximising the likelihood")
         for j, *derivatives in zip(active, *found, strict=True):
             searches[j].advance(*derivatives)
-        if not (active := [j for j in active if not searches[j].converged]):
-            break
-        found = one_pass(np.array([searches[j].trial for j in active]), [folds[j] for j in active])
     return np.array([each.trial if each.converged else each.best for each in searches])
+
+
+def _typical_mean(rows: Rows, family: Family) -> Floats:
+    """Return the mean of y, kept off the ends of its range, where the link is infinite."""
+    return np.clip([rows.y_mean], family.low + 1e-12, family.high - 1e-12)
 
 
 def _row_information(rows: Rows, family: Family) -> float:
     """Return the size of one row's part of the Hessian, which sets the scale of the tolerances."""
-    centre = np.clip([rows.y_mean], family.low + 1e-6, family.high - 1e-6)
-    variance = family.moments(family.link(centre))[2]
+    variance = family.moments(family.link(_typical_mean(rows, family)))[2]
     return float(variance[0] * rows.y_moments.weight[0] / rows.n)
 
 

@@ -106,6 +106,10 @@ def steps(result: LadderResult) -> Verdict:
 
 
 def _passes(step: Step) -> bool:
+    return _wald_rejects(step) and (step.p_jackknife or 0.0) < SIGNIFICANT
+
+
+def _wald_rejects(step: Step) -> bool:
     return step.p_value is not None and step.p_value < SIGNIFICANT
 
 
@@ -114,6 +118,8 @@ def _one_step(step: Step) -> str:
         tested = "The added terms cannot be tested"
     elif _passes(step):
         tested = f"The added terms matter ({p_value(step.p_value)})"
+    elif step.p_jackknife is not None and _wald_rejects(step):
+        tested = f"The added terms show no clear effect (jackknife {p_value(step.p_jackknife)})"
     else:
         tested = f"The added terms show no clear effect ({p_value(step.p_value)})"
     if step.held_out is None:
@@ -132,6 +138,12 @@ def step_notes(result: LadderResult) -> list[str]:
     added, notes = result.steps[1:], []
     if any(_passes(s) and s.held_out and s.held_out.outcome != "better" for s in added):
         notes.append(REAL_BUT_SMALL)
+    for number, step in enumerate(added, 1):
+        if step.p_jackknife is not None and _wald_rejects(step) and not _passes(step):
+            notes.append(
+                f"{step_name(result, number)} fails the jackknife over groups "
+                f"({p_value(step.p_jackknife)}), which is the safer test with few groups."
+            )
     causes = dict.fromkeys(step.reasons["f"] for step in added if "f" in step.reasons)
     return [*notes, *(f"n/a: {cause}." for cause in causes)]
 

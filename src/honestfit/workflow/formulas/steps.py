@@ -9,6 +9,7 @@ from scipy.special import chdtrc, fdtrc
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.evaluate.contrasts import added_directions, coordinates
+from honestfit.evaluate.robust_errors import Sandwich, cluster_jackknife
 from honestfit.results.formulas import FormulaFit, Step
 from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.formulas.inference import FormulaDetail
@@ -42,7 +43,9 @@ def nested_steps(
         if added is None:
             return ()
         fields = _description(fits[text], details[text], details[before])
-        fields |= _gains(fits[before], fits[text]) | _tests(fits[before], fits[text], added)
+        fields |= _gains(fits[before], fits[text]) | _tests(
+            fits[before], fits[text], details[text], added
+        )
         fields["held_out"] = comparison.difference(text, before)
         why = _why_untested(details[text], added)
         reasons = {name: why for name in _COMPARISONS if fields.get(name) is None}
@@ -87,10 +90,11 @@ def _gains(before: FormulaFit, fit: FormulaFit) -> dict[str, Any]:
     return gains
 
 
-def _tests(before: FormulaFit, fit: FormulaFit, added: Floats) -> dict[str, Any]:
+def _tests(
+    before: FormulaFit, fit: FormulaFit, detail: FormulaDetail, added: Floats
+) -> dict[str, Any]:
     """Return the robust Wald test of the added directions, and the classical test."""
-    detail, count = fit.detail, len(added)
-    assert isinstance(detail, FormulaDetail)
+    count = len(added)
     tests: dict[str, Any] = {"df1": count}
     # Without an AIC the fit is exact, and what is left of y is rounding error.
     if not count or detail.robust is None or fit.aic is None:
@@ -107,7 +111,16 @@ def _tests(before: FormulaFit, fit: FormulaFit, added: Floats) -> dict[str, Any]
         tests |= {"f": wald.f, "p_value": wald.p_value}
         if math.isfinite(wald.df2):
             tests["df2"] = int(wald.df2) if wald.df2 % 1 == 0 else wald.df2
+        tests["p_jackknife"] = _jackknife_p(detail, detail.robust, added)
     return tests
+
+
+def _jackknife_p(detail: FormulaDetail, robust: Sandwich, added: Floats) -> float | None:
+    if robust.kind != "clustered":
+        return None
+    jackknife = cluster_jackknife(detail.solved.system.rows, detail.solution, robust)
+    wald = jackknife and jackknife.wald(added, coordinates(detail.solution))
+    return wald.p_value if wald else None
 
 
 def _why_untested(detail: FormulaDetail, added: Floats) -> str:
