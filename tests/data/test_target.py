@@ -57,7 +57,7 @@ def test_na_beside_two_labels_is_a_gap():
     [
         (np.where(YES, "a", "b"), {"positive": "c"}, "not a value of 'y', which has 'a' and 'b'"),
         (X, {"positive": 1}, "more than two"),
-        (np.where(YES, "a", "b"), {"transform": "log"}, "two levels, so it has no log"),
+        (np.where(YES, "a", "b"), {"transform": "log"}, "two levels, which have no log"),
         (["a", "b", "c"] * 20, {}, "should hold numbers"),
         (np.round(X), {"transform": "log1p"}, "no log1p"),
         (np.round(X) ** 2, {"transform": "log"}, "Use --transform log1p"),

@@ -11,14 +11,22 @@ from honestfit.arrays import Floats
 
 @dataclass(frozen=True)
 class Metric:
-    """A loss for each row, the constant that minimises it, and the score made from its mean."""
+    """A loss for each row, the constant that minimises it, and the score made from its mean.
+
+    Squared error is measured on the scale that is fitted, and other losses in the user's units.
+    """
 
     name: str
     loss: Callable[[Floats, Floats], Floats]  # of the truth and the predictions
     best_constant: Callable[[Floats, Floats], float]  # of the truth and the weights
     takes_root: bool = False
-    in_user_units: bool = False  # or else on the scale that is fitted
     lowest_target: float = -math.inf
+    constant_name: str = "the mean"  # what to call the best constant
+
+    @property
+    def is_squared_error(self) -> bool:
+        """Whether it ranks models as R² does."""
+        return self.loss is _squared_error
 
     def score(self, mean_loss: float) -> float:
         return math.sqrt(mean_loss) if self.takes_root else mean_loss
@@ -49,19 +57,14 @@ def _mean_of_logs(truth: Floats, weights: Floats) -> float:
 
 
 R2 = Metric("r2", _squared_error, _mean)
-METRICS = {
-    metric.name: metric
-    for metric in (
-        R2,
-        Metric("rmse", _squared_error, _mean, takes_root=True),
-        Metric("mae", _absolute_error, _median, in_user_units=True),
-        Metric(
-            "rmsle",
-            _squared_log_error,
-            _mean_of_logs,
-            takes_root=True,
-            in_user_units=True,
-            lowest_target=0.0,
-        ),
-    )
-}
+RMSE = Metric("rmse", _squared_error, _mean, takes_root=True)
+MAE = Metric("mae", _absolute_error, _median, constant_name="the median")
+RMSLE = Metric(
+    "rmsle",
+    _squared_log_error,
+    _mean_of_logs,
+    takes_root=True,
+    lowest_target=0.0,
+    constant_name="the best constant",
+)
+METRICS = {metric.name: metric for metric in (R2, RMSE, MAE, RMSLE)}

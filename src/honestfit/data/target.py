@@ -13,8 +13,8 @@ from honestfit.tables.columns import Kind
 from honestfit.tables.values.levels import match_levels
 from honestfit.tables.values.words import MARKERS
 
-Scale = Literal["original", "log", "log1p"]
-SCALES = ("original", "log", "log1p")
+Scale = Literal["original", "log", "log1p", "sqrt"]
+SCALES = ("original", "log", "log1p", "sqrt")
 
 _LARGEST_LOG = 230.0  # keeps a wild extrapolation, and its square, finite
 _NEITHER_LEVEL = -1.0
@@ -35,9 +35,13 @@ class Target:
     levels: tuple[str, ...] = ()
 
     @property
+    def is_transformed(self) -> bool:
+        return self.scale != "original"
+
+    @property
     def is_logged(self) -> bool:
         """Whether a straight line on the fitted scale is exponential growth in the user's units."""
-        return self.scale != "original"
+        return self.scale in ("log", "log1p")
 
     @property
     def positive(self) -> str | None:
@@ -69,12 +73,16 @@ class Target:
             return values <= 0, f"is 0 or less, so it has no log. {remedy}"
         if self.scale == "log1p":
             return values <= -1, "is -1 or less, so it has no log1p. Leave out --transform."
+        if self.scale == "sqrt":
+            return values < 0, "is negative, so it has no square root. Leave out --transform."
         return np.zeros(len(values), dtype=bool), ""
 
     def to_scale(self, values: Floats) -> Floats:
         """Map values in the user's units to the scale that is fitted."""
         if self.scale == "log":
             return np.log(values)
+        if self.scale == "sqrt":
+            return np.sqrt(values)
         return np.log1p(values) if self.scale == "log1p" else values
 
     def to_units(self, values: Floats) -> Floats:
@@ -82,6 +90,8 @@ class Target:
         if self.is_logged:
             inverse = np.exp if self.scale == "log" else np.expm1
             values = inverse(np.minimum(values, _LARGEST_LOG))
+        elif self.scale == "sqrt":
+            values = np.maximum(values, 0) ** 2
         return np.clip(values, self.low, self.high)
 
     def state(self) -> StateDict:

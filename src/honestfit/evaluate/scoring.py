@@ -1,5 +1,6 @@
 """Scoring several models' predictions on a stream of rows, on each scale that is reported."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,12 +10,13 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.data.keys import uniform
-from honestfit.data.metric import R2, Metric
+from honestfit.data.metric import R2, RMSLE, Metric
 from honestfit.data.target import Target
+from honestfit.evaluate.losses import Losses
 from honestfit.evaluate.record import MAX_BUCKETS, Record
 from honestfit.features.rows import Rows, Stream
 from honestfit.models.base import Model
-from honestfit.models.linear.model import predict_all
+from honestfit.models.targets.bounds import predict_bounded
 from honestfit.results.scores import FIGURE_ROWS, Points, Scores
 
 
@@ -27,6 +29,7 @@ class Evaluation:
     scale: str
     metric: Metric
     bucket_losses: Floats  # (models, buckets): the metric's weighted loss
+    log_losses: Floats  # (models,): weighted squared log errors; NaN unless RMSLE is reported
     kept: list[tuple[Chunk, Floats]]  # rows, and their predictions of shape (models, rows)
 
     def merge(self, later: "Evaluation") -> "Evaluation":
@@ -36,19 +39,29 @@ class Evaluation:
             self.scale,
             self.metric,
             self.bucket_losses + later.bucket_losses,
+            self.log_losses + later.log_losses,
             self.kept + later.kept,
         )
 
     def scores(self, j: int, train_mean: float | None = None) -> Scores:
-        scores = self.record.moments.scores(j, train_mean)
+        """Return model j's scores on the fitted scale, with those in the user's units inside."""
+        scores, rmsle = self.record.moments.scores(j, train_mean), None
+        if math.isfinite(self.log_losses[j]):
+            rmsle = RMSLE.score(self.log_losses[j] / self.record.moments.weight)
         if self.original is None:
-            return scores
-        return replace(scores, scale=self.scale, original=self.original.moments.scores(j))
+            return replace(scores, rmsle=rmsle)
+        in_units = replace(self.original.moments.scores(j), rmsle=rmsle)
+        return replace(scores, scale=self.scale, original=in_units)
 
     @property
     def losses(self) -> Floats:
         """The metric's loss, of shape (models, units), for the same units as the record's."""
         return self.bucket_losses[:, self.record.filled]
+
+    @property
+    def unit_losses(self) -> Losses:
+        """The metric's losses, in the form that gives intervals and paired differences."""
+        return Losses(self.metric, self.losses, self.record.sums[0, self.record.filled])
 
     def metric_score(self, j: int) -> float | None:
         if self.metric.name == R2.name:
@@ -101,18 +114,23 @@ class Scorer:
 
         fitted = in_units = chunk.y, predictions, np.array(self.centre)
         original = None
-        if self.target.is_logged:
+        if self.target.is_transformed:
             truth, predicted, centre = map(self.target.to_units, fitted)
             in_units = truth, predicted, centre
             original = record(*in_units)
-        losses = self._bucket_losses(
-            chunk, *(in_units if self.metric.in_user_units else fitted)[:2]
-        )
+        truth, predicted, _ = fitted if self.metric.is_squared_error else in_units
+        losses = self._bucket_losses(chunk, truth, predicted)
+        log_losses = np.full(len(predictions), np.nan)
+        if self.target.is_logged or self.metric == RMSLE:
+            with np.errstate(invalid="ignore", divide="ignore"):  # a test row may be negative
+                log_losses = RMSLE.loss(*in_units[:2]) @ chunk.w
         kept = chunk, predictions
         if self.kept_share < 1:
             index = np.flatnonzero(uniform(chunk.row, 1) < self.kept_share)
             kept = chunk.take(index), predictions[:, index]
-        return Evaluation(record(*fitted), original, self.target.scale, self.metric, losses, [kept])
+        return Evaluation(
+            record(*fitted), original, self.target.scale, self.metric, losses, log_losses, [kept]
+        )
 
     def run(self, stream: Stream, predict: Callable[[Chunk], Floats], label: str) -> Evaluation:
         return stream.reduce(
@@ -120,7 +138,7 @@ class Scorer:
         )
 
     def run_models(self, stream: Stream, models: list[Model], label: str) -> Evaluation:
-        return self.run(stream, partial(predict_all, models), label)
+        return self.run(stream, partial(predict_bounded, models), label)
 
     def _bucket_losses(self, chunk: Chunk, truth: Floats, predicted: Floats) -> Floats:
         if not self.buckets:

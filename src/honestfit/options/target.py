@@ -21,8 +21,8 @@ def label(name: str, value: Any) -> str:
 class TargetOptions(Options):
     title = "target"
 
-    transform: Literal["log", "log1p"] | None = option(
-        None, "fit the log of the target, or log1p if it has zeros", "T", one_of("log", "log1p")
+    transform: Literal["log", "log1p", "sqrt"] | None = option(
+        None, "fit the log of the target, or its log1p or sqrt", "T", one_of("log", "log1p", "sqrt")
     )
     positive: str | float | None = option(
         None, "the value of a two-level target that counts as 1", "LEVEL", label

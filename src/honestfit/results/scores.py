@@ -1,6 +1,6 @@
 """Scores of predictions. An undefined value is None, with its cause in `reasons`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from honestfit.arrays import Floats
@@ -28,9 +28,35 @@ class Scores:
     scale_gap: float | None  # lost because predictions vary too much or too little
     bias_gap: float | None  # lost because predictions are too high or too low on average
     r2_train_mean: float | None = None  # on test rows: R² against guessing the training mean
-    scale: str = "original"  # "log" or "log1p" under --transform
-    original: "Scores | None" = None  # on the log scale: the same rows in the user's units
+    rmsle: float | None = None  # in the user's units, under --metric rmsle or a log transform
+    scale: str = "original"  # or the name of the --transform
+    original: "Scores | None" = None  # under a transform: the same rows in the user's units
     reasons: dict[str, str] = field(default_factory=dict)
+
+    def under(self, metric: str) -> float | None:
+        """Return the score under a metric for which less is better."""
+        in_units = self.original or self
+        return {"mae": in_units.mae, "rmsle": in_units.rmsle}.get(metric, self.rmse)
+
+
+@dataclass(frozen=True)
+class LossEstimate:
+    """MAE or RMSLE, with a 95% interval if there are rows enough."""
+
+    metric: str
+    value: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class CalibrationCurve:
+    """For bins of rows: the mean prediction, and the mean truth with its 95% interval."""
+
+    predicted: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +64,16 @@ class IntervalScores(Scores):
     r2_low: float | None
     r2_high: float | None
     adj_r2: float | None
+    loss: LossEstimate | None = None  # under --metric mae or rmsle
 
 
 @dataclass(frozen=True)
 class Difference:
-    """R² of `name` minus R² of `against` on the same rows, with a 95% interval.
+    """What `name` gains over `against` on the same rows, with a 95% interval.
 
+    The gain is a rise in R², or a fall in the loss that `metric` names.
     `outcome` is the one word for it. An interval that holds 0 is "as good" only if it also lies
-    within `AS_GOOD_MARGIN` of 0. A wider one is "undecided", since it may hide a real difference.
+    within `margin` of 0. A wider one is "undecided", since it may hide a real difference.
     """
 
     name: str
@@ -54,16 +82,25 @@ class Difference:
     low: float
     high: float
     tie: bool  # the interval holds 0
+    metric: str = "r2"
+    margin: float = field(default=AS_GOOD_MARGIN, metadata=NOT_IN_JSON, repr=False)
     outcome: Outcome = field(init=False)
 
     def __post_init__(self) -> None:
         if not self.tie:
             outcome = "better" if self.difference > 0 else "worse"
-        elif max(-self.low, self.high) <= AS_GOOD_MARGIN:
+        elif max(-self.low, self.high) <= self.margin:
             outcome = "as good"
         else:
             outcome = "undecided"
         object.__setattr__(self, "outcome", outcome)
+
+    def reversed(self) -> "Difference":
+        """Return what `against` gains over `name`."""
+        gain, low, high = -self.difference, -self.high, -self.low
+        return replace(
+            self, name=self.against, against=self.name, difference=gain, low=low, high=high
+        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +122,7 @@ class ScoreResult(Result):
     dropped: int  # rows with no true value, or no weight
     notes: tuple[str, ...]
     points: dict[str, Points] = field(metadata=NOT_IN_JSON)
+    metric: str = "r2"  # by which the predictions are ranked and compared
 
     def __getitem__(self, name: str) -> IntervalScores:
         return self.scores[name]

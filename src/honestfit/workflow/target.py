@@ -22,6 +22,6 @@ def read_target(source: Source, name: str, options: LadderOptions) -> Target:
         levels = two_levels(source, column, positive)
     if levels and options.transform:
         raise InputError(
-            f"{name!r} is read as two levels, so it has no log. Leave out --transform."
+            f"{name!r} is read as two levels, which have no {options.transform}. Drop --transform."
         )
     return Target(name, options.transform or "original", levels=levels)

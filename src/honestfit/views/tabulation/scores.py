@@ -2,11 +2,13 @@
 
 from honestfit.results.scores import ScoreResult
 from honestfit.views.blocks import Cell, Column, Table, label
-from honestfit.views.tabulation import cells
+from honestfit.views.tabulation import cells, losses
 from honestfit.views.wording.scores import best
 
 
 def scores(result: ScoreResult) -> Table:
+    if result[best(result)].loss is not None:
+        return losses.scores(result)
     adjusted = any(each.adj_r2 is not None for each in result.scores.values())
     columns = [label(), Column("R²"), *cells.interval_columns()]
     columns += [Column("adjusted R²")] if adjusted else []
@@ -35,6 +37,8 @@ def anatomy(result: ScoreResult) -> Table:
 
 
 def differences(result: ScoreResult) -> Table:
+    if result[best(result)].loss is not None:
+        return losses.differences(result)
     rows = [
         [Cell(f"{d.name} against {d.against}"), *cells.difference(d)] for d in result.differences
     ]

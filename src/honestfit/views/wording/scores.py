@@ -3,7 +3,7 @@
 from honestfit.results.scores import Difference, ScoreResult, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
-from honestfit.views.wording import ladder, names
+from honestfit.views.wording import names, targets
 
 # A gap between cor² and R² that would show in two decimals.
 _VISIBLE = 0.005
@@ -12,7 +12,7 @@ _UNEVEN = 1.6
 
 
 def best(result: ScoreResult) -> str:
-    return min(result.scores, key=lambda name: result[name].mse)
+    return min(result.scores, key=lambda name: result[name].under(result.metric) or 0.0)
 
 
 def title(result: ScoreResult) -> str:
@@ -24,14 +24,18 @@ def title(result: ScoreResult) -> str:
 def headline(result: ScoreResult) -> str:
     name = best(result)
     scores = result[name]
+    lead = " best, with" if len(result.scores) > 1 else ""
+    if scores.loss is not None:
+        return f"{name} scores{lead} {targets.loss_estimate(scores.loss)}."
     if scores.r2 is None:
         return names.sentence(f"R² is undefined: {scores.reasons.get('r2', 'no score')}")
-    lead = " best, with" if len(result.scores) > 1 else ""
     return f"{name} scores{lead} R² {numbers.estimate(scores.r2, scores.r2_low, scores.r2_high)}."
 
 
 def support(result: ScoreResult) -> list[str]:
     scores = result[best(result)]
+    if scores.loss is not None:
+        return []
     said = [f"It misses by {numbers.amount(scores.mae)} on average."]
     if scores.r2 is not None and scores.r2 < 0:
         said.append("An R² below 0 is worse than always guessing the mean.")
@@ -60,9 +64,7 @@ def against_best(result: ScoreResult) -> list[Difference]:
     """Every other prediction minus the best one."""
     name = best(result)
     return [
-        d
-        if d.against == name
-        else Difference(d.against, name, -d.difference, -d.high, -d.low, d.tie)
+        d if d.against == name else d.reversed()
         for d in result.differences
         if name in (d.name, d.against)
     ]
@@ -70,10 +72,13 @@ def against_best(result: ScoreResult) -> list[Difference]:
 
 def comparison(result: ScoreResult) -> str:
     name, others = best(result), against_best(result)
-    if ties := [other.name for other in others if other.tie]:
-        return f"{name} ties with {names.listed(ties, 3)}"
+    if undecided := [other.name for other in others if other.outcome == "undecided"]:
+        return f"Whether {name} beats {names.listed(undecided, 3)} is undecided"
+    if as_good := [other.name for other in others if other.outcome == "as good"]:
+        verb = "is" if len(as_good) == 1 else "are"
+        return f"{names.listed(as_good, 3)} {verb} as good as {name}"
     if len(others) == 1:
-        return f"{name} beats {others[0].name} by {ladder.margin(others[0])}"
+        return f"{name} beats {others[0].name} by {targets.margin(others[0])}"
     return f"{name} beats every other prediction"
 
 

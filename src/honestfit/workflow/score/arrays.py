@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
+from honestfit.data.metric import Metric
 from honestfit.errors import InputError
-from honestfit.evaluate.record import MAX_BUCKETS, Record
+from honestfit.evaluate.record import MAX_BUCKETS
 from honestfit.options.reading import ReadOptions
 from honestfit.results.scores import FIGURE_ROWS, ScoreResult
 from honestfit.runtime.threads import ordered_map
@@ -17,17 +18,26 @@ from honestfit.tables.opening import open_table
 from honestfit.workflow.score.result import (
     LARGEST,
     BadValue,
-    merge_records,
-    record_of,
+    Totals,
+    merge_totals,
     score_result,
+    totals_of,
 )
+from honestfit.workflow.score.truth import level_notes, truth_target
 
 _BLOCK_ROWS = 16 * MAX_BUCKETS
 
 
-def score_arrays(truth: Any, pred: Any, weights: Any, predictors: int | None) -> ScoreResult:
+def score_arrays(
+    truth: Any,
+    pred: Any,
+    weights: Any,
+    predictors: int | None,
+    metric: Metric,
+    positive: str | None,
+) -> ScoreResult:
     named = _named(pred)
-    y = _vector(truth, "truth")
+    y, notes = _truth(truth, positive)
     columns, by_index = [], False
     for name, values in [*named.items(), *[("weights", weights)] * (weights is not None)]:
         order = _index_order(truth, values, name)
@@ -42,22 +52,22 @@ def score_arrays(truth: Any, pred: Any, weights: Any, predictors: int | None) ->
     buckets = min(len(y), MAX_BUCKETS)
     centre = next((value for value in y[:100].tolist() if abs(value) < LARGEST), 0.0)
 
-    def block(start: int) -> Record | None:
+    def block(start: int) -> Totals | None:
         rows = slice(start, start + _BLOCK_ROWS)
         own = y[rows], [column[rows] for column in columns], None if w is None else w[rows]
         try:
-            return record_of(*own, names, None, buckets, centre)
+            return totals_of(*own, names, None, buckets, centre, metric)
         except BadValue as bad:
             raise InputError(f"{bad.name} at position {start + bad.row:,} {bad.problem}") from None
 
     starts = range(0, len(y), _BLOCK_ROWS)
-    record = reduce(merge_records, ordered_map(block, starts), None)
+    totals = reduce(merge_totals, ordered_map(block, starts), None)
     shown = slice(None, None, 1 + (len(y) - 1) // FIGURE_ROWS or 1)
     figures = np.array([values[shown] for values in (y, *columns)], dtype=np.float64)
     label = getattr(truth, "name", None)
     matched = "index" if by_index else "position"
     label = label if label and isinstance(label, str) else "truth"
-    return score_result(record, len(y), label, names, predictors, matched, (), figures)
+    return score_result(totals, metric, len(y), label, names, predictors, matched, notes, figures)
 
 
 def _named(pred: Any) -> dict[str, Any]:
@@ -72,6 +82,17 @@ def _named(pred: Any) -> dict[str, Any]:
     if not named:
         raise InputError("pred holds no predictions. Give an array, or a dict of arrays.")
     return named
+
+
+def _truth(values: Any, positive: str | None) -> tuple[Floats, tuple[str, ...]]:
+    """Return the true values, with two labels as 0 and 1, and a note on which is which."""
+    array = np.asarray(values)
+    if array.ndim == 1 and len(array) and (positive is not None or array.dtype.kind not in "fiub"):
+        source = open_table({"truth": values}, ReadOptions(), Needs(target="truth"))
+        if (target := truth_target(source, "truth", positive)).levels:
+            batches = source.batches([target.name])
+            return np.concatenate([target.read(batch) for batch in batches]), level_notes(target)
+    return _vector(values, "truth"), ()
 
 
 def _vector(values: Any, name: str) -> Floats:

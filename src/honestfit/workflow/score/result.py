@@ -1,14 +1,17 @@
 """What every form of `score` shares: checking and summing rows, and the result."""
 
 import math
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
+from honestfit.data.metric import RMSLE, Metric
 from honestfit.errors import InputError
 from honestfit.evaluate.intervals import difference, fixed_interval
+from honestfit.evaluate.losses import Losses
 from honestfit.evaluate.record import Record
 from honestfit.models.linear.criteria import adjusted_r2
 from honestfit.results.scores import IntervalScores, Points, ScoreResult
@@ -24,7 +27,43 @@ class BadValue(Exception):
         self.name, self.row, self.problem = name, row, problem
 
 
-def record_of(
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Mergeable sums of some scored rows."""
+
+    record: Record
+    losses: Floats  # (predictions, buckets), under a metric that is not squared error
+
+    def merge(self, later: "Totals") -> "Totals":
+        return Totals(self.record.merge(later.record), self.losses + later.losses)
+
+
+def totals_of(
+    y: Floats,
+    predictions: list[Floats],
+    w: Floats | None,
+    names: list[str],
+    unit: Ints | None,
+    buckets: int,
+    centre: float,
+    metric: Metric,
+) -> Totals | None:
+    """Summarise a block of rows, or return None if none can be scored."""
+    if (record := _record_of(y, predictions, w, names, unit, buckets, centre)) is None:
+        return None
+    if metric.is_squared_error:
+        return Totals(record, np.empty(0))
+    w = np.ones(len(y)) if w is None else w
+    scored = ~np.isnan(y) & (w > 0)
+    problem = f"is under {metric.lowest_target:g}, which --metric {metric.name} cannot score."
+    _refuse("truth", scored & (y < metric.lowest_target), problem)
+    bucket = (np.arange(len(y)) if unit is None else unit)[scored] % buckets
+    y, w = y[scored].astype(np.float64), w[scored]
+    losses = (metric.loss(y, each[scored].astype(np.float64)) for each in predictions)
+    return Totals(record, np.array([np.bincount(bucket, w * each, buckets) for each in losses]))
+
+
+def _record_of(
     y: Floats,
     predictions: list[Floats],
     w: Floats | None,
@@ -33,7 +72,7 @@ def record_of(
     buckets: int,
     centre: float,
 ) -> Record | None:
-    """Summarise a block of rows, or return None if none can be scored.
+    """Sum the squared errors of a block of rows, if any can be scored.
 
     Single values are inspected only when the sums show that one is missing or infinite.
     """
@@ -72,12 +111,13 @@ def _refuse(name: str, rows: Any, problem: str) -> None:
         raise BadValue(name, int(np.argmax(rows)), problem)
 
 
-def merge_records(earlier: Record | None, later: Record | None) -> Record | None:
+def merge_totals(earlier: Totals | None, later: Totals | None) -> Totals | None:
     return earlier.merge(later) if earlier and later else earlier or later
 
 
 def score_result(
-    record: Record | None,
+    totals: Totals | None,
+    metric: Metric,
     rows: int,
     truth: str,
     names: list[str],
@@ -87,16 +127,24 @@ def score_result(
     figures: Floats,
 ) -> ScoreResult:
     """Build the result. `figures` holds the truth and each prediction for a few rows."""
-    if record is None:
+    if totals is None:
         raise InputError(f"There is nothing to score: no row has a value of {truth!r}. Give some.")
+    record, places = totals.record, list(combinations(range(len(names)), 2))
     scores = {name: _with_interval(record, j, predictors) for j, name in enumerate(names)}
-    pairs = (difference(record, j, k, names) for j, k in combinations(range(len(names)), 2))
+    if metric.is_squared_error:
+        pairs = [difference(record, j, k, names) for j, k in places]
+    else:
+        losses = Losses(metric, totals.losses[:, record.filled], record.sums[0, record.filled])
+        pairs = [losses.difference(j, k, names) for j, k in places]
+        for j, name in enumerate(names):
+            rmsle = losses.score(j) if metric == RMSLE else None
+            scores[name] = replace(scores[name], rmsle=rmsle, loss=losses.estimate(j))
     dropped = rows - record.moments.n
     if dropped:
         figures = figures[:, np.isfinite(figures).all(axis=0)]
     points = {name: Points(figures[0], figures[j]) for j, name in enumerate(names, 1)}
     return ScoreResult(
-        truth, scores, tuple(filter(None, pairs)), matched_by, dropped, notes, points
+        truth, scores, tuple(filter(None, pairs)), matched_by, dropped, notes, points, metric.name
     )
 
 

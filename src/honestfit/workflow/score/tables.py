@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from honestfit.arrays import Floats, Ints, Keys
+from honestfit.data.metric import Metric
+from honestfit.data.target import Target
 from honestfit.errors import InputError
-from honestfit.evaluate.record import MAX_BUCKETS, Record
+from honestfit.evaluate.record import MAX_BUCKETS
 from honestfit.features.selection import named_like_an_id
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import as_flags
@@ -21,18 +23,19 @@ from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.tables.source import Source
 from honestfit.tables.writing import unescaped
-from honestfit.workflow.score.result import BadValue, merge_records, record_of, score_result
+from honestfit.workflow.score.result import BadValue, Totals, merge_totals, score_result, totals_of
+from honestfit.workflow.score.truth import level_notes, truth_target
 
 _BYTES_PER_JOINED_CELL = 60
 
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    record: Record | None
+    totals: Totals | None
     figures: list[Floats]
 
     def merge(self, later: "_Part") -> "_Part":
-        return _Part(merge_records(self.record, later.record), self.figures + later.figures)
+        return _Part(merge_totals(self.totals, later.totals), self.figures + later.figures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +43,21 @@ class _Summariser:
     names: list[str]
     rows: int
     centre: float
+    metric: Metric
 
     def part(self, truth: Floats, predictions: Floats, row: Ints, their_row: Ints) -> _Part:
         """`truth` holds the true values, then any weights."""
         y, w = truth[0], truth[1] if len(truth) > 1 else None
         buckets = min(self.rows, MAX_BUCKETS)
         try:
-            record = record_of(y, list(predictions), w, self.names, row, buckets, self.centre)
+            totals = totals_of(
+                y, list(predictions), w, self.names, row, buckets, self.centre, self.metric
+            )
         except BadValue as bad:
             at = their_row if bad.name in self.names else row
             raise BadValue(bad.name, int(at[bad.row]), bad.problem) from None
         shown = row % (1 + (self.rows - 1) // FIGURE_ROWS) == 0
-        return _Part(record, [np.vstack([y[shown], predictions[:, shown]])])
+        return _Part(totals, [np.vstack([y[shown], predictions[:, shown]])])
 
 
 def score_tables(
@@ -61,28 +67,35 @@ def score_tables(
     id_column: str | None,
     weights: str | None,
     predictors: int | None,
+    metric: Metric,
+    positive: str | None,
     reading: ReadOptions,
 ) -> ScoreResult:
     """Score columns. The truth and weights come from the first table, predictions from the last."""
     wanted = [[truth, *filter(None, [weights])], pred]
-    sources = []
+    sources: list[Source] = []
     for table, names in zip(
         tables, wanted if len(tables) == 2 else [[*wanted[0], *pred]], strict=True
     ):
         kinds: dict[str, Kind] = dict.fromkeys(names, "number")
         kinds |= {id_column: "category"} if id_column else {}
-        sources.append(
-            open_table(table, reading, Needs(kinds, only_kinds=bool(id_column) or len(tables) == 1))
-        )
+        only_kinds, holds_truth = bool(id_column) or len(tables) == 1, not sources
+        if holds_truth:
+            del kinds[truth]
+        needs = Needs(kinds, only_kinds=only_kinds, target=truth if holds_truth else None)
+        sources.append(open_table(table, reading, needs))
     first, last = sources[0], sources[-1]
     own = [
         first.find(name, flag).name
         for name, flag in zip(wanted[0], ("--truth", "--weights"), strict=False)
     ]
     names = list(dict.fromkeys(last.find(name, "--pred").name for name in pred))
-    start = next(first.batches(own)).numbers(own)[0]
-    summariser = _Summariser(names, first.rows, float(np.append(start[~np.isnan(start)], 0)[0]))
-    notes = tuple(dict.fromkeys((*first.notes, *last.notes)))
+    target = truth_target(first, own[0], positive)
+    start = target.read(next(first.batches(own)))
+    summariser = _Summariser(
+        names, first.rows, float(np.append(start[~np.isnan(start)], 0)[0]), metric
+    )
+    notes = tuple(dict.fromkeys((*first.notes, *last.notes, *level_notes(target))))
     if first is last:
         if names == own[:1]:
             raise InputError(
@@ -95,7 +108,7 @@ def score_tables(
 
     def one_table(batch: Batch) -> _Part:
         row = batch.start + np.arange(batch.size)
-        return summariser.part(batch.numbers(own), batch.numbers(names), row, row)
+        return summariser.part(_values(batch, own, target), batch.numbers(names), row, row)
 
     try:
         if first is last:
@@ -103,7 +116,7 @@ def score_tables(
                 list(dict.fromkeys([*own, *names])), one_table, _Part.merge, "Scoring"
             )
         else:
-            parts = _joined(first, last, own, names, id_column, reading.memory_bytes)
+            parts = _joined(first, last, target, own, names, id_column, reading.memory_bytes)
             total = reduce(_Part.merge, (summariser.part(*part) for part in parts))
     except BadValue as bad:
         source = last if bad.name in names else first
@@ -113,8 +126,15 @@ def score_tables(
         notes += ("Rows were matched by position. If the files differ in order, add --id COL.",)
     matched, figures = id_column or "position", np.hstack(total.figures)
     return score_result(
-        total.record, first.rows, own[0], names, predictors, matched, notes, figures
+        total.totals, metric, first.rows, own[0], names, predictors, matched, notes, figures
     )
+
+
+def _values(batch: Batch, names: list[str], target: Target | None) -> Floats:
+    """Return these columns as numbers. A `target` with two levels is the first of them."""
+    if target is None or not target.levels:
+        return batch.numbers(names)
+    return np.vstack([target.read(batch), batch.numbers(names[1:])])
 
 
 def _shared_id(first: Source, last: Source, scored: list[str]) -> str | None:
@@ -146,6 +166,7 @@ def _first_labels(source: Source, name: str) -> list[str]:
 def _joined(
     first: Source,
     last: Source,
+    target: Target,
     own: list[str],
     names: list[str],
     id_column: str | None,
@@ -160,7 +181,7 @@ def _joined(
     size = max(first.rows, last.rows) * (len(own) + len(names) + 2) * _BYTES_PER_JOINED_CELL
     shares = 1 + size // memory
     for share in range(shares):
-        keys, row, truth = _keyed(first, own, id_column, share, shares)
+        keys, row, truth = _keyed(first, own, id_column, share, shares, target)
         their_keys, their_row, predictions = _keyed(last, names, id_column, share, shares)
         if not np.array_equal(keys, their_keys):
             for source, other, rows in (
@@ -176,7 +197,12 @@ def _joined(
 
 
 def _keyed(
-    source: Source, names: list[str], id_column: str | None, share: int, shares: int
+    source: Source,
+    names: list[str],
+    id_column: str | None,
+    share: int,
+    shares: int,
+    target: Target | None = None,
 ) -> tuple[Keys, Ints, Floats]:
     """Return the keys, row numbers and values of one share of the ids, sorted by key."""
     column = id_column and source.find(id_column, "--id").name
@@ -189,7 +215,7 @@ def _keyed(
             labels = batch.labels(column)
             keys = unescaped(pl.Series([*labels.names, ""])).hash().to_numpy()[labels.codes]
         mine = keys % np.uint64(shares) == share
-        return [(keys[mine], row[mine], batch.numbers(names).compress(mine, axis=1))]
+        return [(keys[mine], row[mine], _values(batch, names, target).compress(mine, axis=1))]
 
     parts = source.reduce([*names, *filter(None, [column])], collect, list.__add__, "Matching rows")
     keys, row, values = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
