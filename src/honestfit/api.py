@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from honestfit.data.metric import METRICS
 from honestfit.errors import InputError
 from honestfit.models.fitted import FittedModel
-from honestfit.options.checks import whole_number
+from honestfit.options.checks import one_of, whole_number
 from honestfit.options.commands import AuditOptions, LadderOptions
 from honestfit.options.keywords import estimator_function, table_function
 from honestfit.options.reading import ReadOptions
+from honestfit.options.target import label
 from honestfit.results.audit import AuditResult
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
@@ -107,6 +109,8 @@ def score(
     id: str | None = None,
     weights: Any = None,
     predictors: int | None = None,
+    metric: str = "r2",
+    positive: str | float | None = None,
     **reading: Any,
 ) -> ScoreResult:
     """Score predictions, with an interval for R² and paired differences between several.
@@ -123,20 +127,34 @@ def score(
     weights : array of shape (rows,), or a column of `data`, optional
     predictors : int, optional
         How many the model has, for adjusted R².
+    metric : {"r2", "rmse", "mae", "rmsle"}
+        What ranks the predictions and measures their differences.
+    positive : optional
+        The value of a two-level truth whose probability was predicted.
     """
+    loss = METRICS[one_of(*METRICS)("metric", metric)]
+    level = None if positive is None else label("positive", positive)
     if predictors is not None:
         predictors = whole_number("predictors", predictors, 0)
     if data is None:
         if reading or id is not None or pred_data is not None:
             raise InputError(f"{next(iter(reading), 'id')}= applies to tables. Give one as data=.")
-        return score_arrays(truth, pred, weights, predictors)
+        return score_arrays(truth, pred, weights, predictors, loss, level)
 
     names: Sequence[Any] = pred if isinstance(pred, list | tuple) else [pred]
     if not names or not all(isinstance(name, str) for name in (truth, *names)):
         raise InputError("With data=, give truth and pred as the names of columns.")
     tables = [data] if pred_data is None else [data, pred_data]
     return score_tables(
-        tables, truth, list(names), id, weights, predictors, ReadOptions.from_keywords(reading)
+        tables,
+        truth,
+        list(names),
+        id,
+        weights,
+        predictors,
+        loss,
+        level,
+        ReadOptions.from_keywords(reading),
     )
 
 

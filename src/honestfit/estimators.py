@@ -16,6 +16,7 @@ from sklearn.utils.validation import (
 )
 
 from honestfit.arrays import Floats
+from honestfit.data.metric import METRICS, Metric
 from honestfit.data.splits.folds import FOLDS
 from honestfit.errors import InputError
 from honestfit.features.prepare import Preparation
@@ -24,17 +25,22 @@ from honestfit.features.survey import MAX_LEVELS
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.blend.learner import Blend
 from honestfit.models.coefficients import coefficients
-from honestfit.models.derived.learner import WithPooling, with_derived_columns
+from honestfit.models.derived.learner import WithPooling
 from honestfit.models.derived.model import DerivedModel
 from honestfit.models.fitted import FittedModel
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.linear.direct_ridge import DirectRidge
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior
-from honestfit.options.checks import not_negative, true_or_false, whole_number
+from honestfit.models.targets.adapted import adapted
+from honestfit.options.checks import not_negative, one_of, true_or_false, whole_number
 from honestfit.options.models import HIGHEST_ORDER
 from honestfit.tables.formats.frames import unmasked
 from honestfit.workflow.fitting import fit_one
+
+
+def _metric(name: str) -> Metric:
+    return METRICS[one_of(*METRICS)("metric", name)]
 
 
 class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -259,6 +265,8 @@ class InteractionPrior(_InteractionRegressor):
         The most predictors in one product.
     penalty : float, optional
         Fixes the ratio of noise variance to signal variance, instead of learning it.
+    metric : {"r2", "rmse", "mae", "rmsle"}
+        The loss to fit for.
 
     Attributes
     ----------
@@ -269,11 +277,13 @@ class InteractionPrior(_InteractionRegressor):
         The weight of each predictor on small tables, and the blocks chosen on large ones.
     """
 
-    def __init__(self, order: int = Prior.order, penalty: float | None = None) -> None:
-        self.order, self.penalty = order, penalty
+    def __init__(
+        self, order: int = Prior.order, penalty: float | None = None, metric: str = "r2"
+    ) -> None:
+        self.order, self.penalty, self.metric = order, penalty, metric
 
     def _learner(self) -> Learner:
-        return with_derived_columns(Prior(self.order, self.penalty))
+        return adapted(Prior(self.order, self.penalty), _metric(self.metric))
 
     def _describe(self, tuning: Tuning) -> None:
         super()._describe(tuning)
@@ -292,6 +302,8 @@ class InteractionBlend(_InteractionRegressor):
     with_rows : bool
         Whether to use neighbours, which keep the training rows inside the model.
     random_state : int
+    metric : {"r2", "rmse", "mae", "rmsle"}
+        The loss to fit for.
 
     Attributes
     ----------
@@ -302,14 +314,19 @@ class InteractionBlend(_InteractionRegressor):
     penalty = None
 
     def __init__(
-        self, order: int = Prior.order, with_rows: bool = True, random_state: int = 0
+        self,
+        order: int = Prior.order,
+        with_rows: bool = True,
+        random_state: int = 0,
+        metric: str = "r2",
     ) -> None:
         self.order, self.with_rows, self.random_state = order, with_rows, random_state
+        self.metric = metric
 
     def _learner(self) -> Learner:
         blend = Blend(Prior(self.order))
         with_rows = true_or_false("with_rows", self.with_rows)
-        return with_derived_columns(blend if with_rows else blend.without_rows())
+        return adapted(blend if with_rows else blend.without_rows(), _metric(self.metric))
 
     def _describe(self, tuning: Tuning) -> None:
         self.weights_ = tuning.member_weights

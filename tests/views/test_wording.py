@@ -83,7 +83,7 @@ def test_the_log_scale_is_named_and_both_scales_are_given():
     result = made_up.audit(log=True, test=True)
     assert "0.80 on the log scale" in audit.headline(result)
     lines = " ".join(audit.support(result))
-    assert "In the units of price, expect R² 0.47" in lines
+    assert "predictions are medians, not means: expect R² 0.47" in lines
     assert "0.78 on the log scale and 0.67 in the units of price" in lines
     text = repr(made_up.ladder((0.6, 0.7), log=True))
     assert (

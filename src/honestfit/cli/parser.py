@@ -65,6 +65,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--id", action=_Once, metavar="COL", help="matches the rows of two files")
     add("--weights", action=_Once, metavar="COL", help="multiplies each row's squared error")
     add("--predictors", type=int, metavar="K", help="the model's count of them, for adjusted R2")
+    add("--metric", action=_Once, metavar="M", help="rank by r2 (default), rmse, mae or rmsle")
+    add("--positive", action=_Once, metavar="LEVEL", help="the true value that counts as 1")
     _add_options(score, ReadOptions)
 
     demo = command("demo", "the Boston lesson and its cure; needs no file")

@@ -12,7 +12,7 @@ from honestfit.features.rows import Rows, Stream
 from honestfit.models.base import Fit, Learner
 from honestfit.models.composition import fit_once
 from honestfit.models.linear.kernel.routes import InaccurateError
-from honestfit.models.linear.model import predict_all
+from honestfit.models.targets.bounds import predict_bounded
 from honestfit.runtime.threads import map_list
 
 
@@ -48,7 +48,9 @@ class CrossFits:
             if not len(rows):
                 return
             tested, fits = chunk.take(rows), [fits[index] for fits in self.fits.values()]
-            rest = iter(predict_all([fit.model for fit in fits if fit.held_out is None], tested))
+            rest = iter(
+                predict_bounded([fit.model for fit in fits if fit.held_out is None], tested)
+            )
             for j, fit in enumerate(fits):
                 predictions[j, rows] = next(rest) if fit.held_out is None else fit.held_out
 

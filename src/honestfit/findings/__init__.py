@@ -7,6 +7,7 @@ from honestfit.findings.dependence import drift_findings, named_subjects, unname
 from honestfit.findings.fits import fit_findings, verdict_findings
 from honestfit.findings.leaks import leak_findings
 from honestfit.findings.rows import row_findings
+from honestfit.findings.targets import rare_level
 from honestfit.findings.values import cell_findings
 from honestfit.results.findings import Finding
 
@@ -20,6 +21,7 @@ def ladder_findings(table: Prepared, ladder: LadderFit) -> list[Finding]:
         *named_subjects(table, ladder),
         *drift_findings(table, ladder),
         *row_findings(table),
+        *rare_level(table.rows),
         *column_findings(table, ladder),
         *cell_findings(table),
         *fit_findings(ladder),

@@ -51,7 +51,14 @@ def verdict_findings(
 ) -> list[Finding]:
     """Return the findings on the recommended model, given its out-of-fold residuals."""
     found = []
-    if best.r2_low is not None and best.r2_low <= 0:
+    if best.loss is not None:
+        if not beat_the_mean(best, candidates):
+            message = (
+                f"These rows do not show a lower {best.loss.metric.upper()} than always guessing "
+                "one value. More rows, or other predictors, may."
+            )
+            found.append(Finding("no_better_than_mean", message, "warning"))
+    elif best.r2_low is not None and best.r2_low <= 0:
         message = (
             "R² may be 0 or less, so these rows do not show that the predictors do "
             "better than always guessing the mean. More rows, or other predictors, may."
@@ -81,6 +88,8 @@ def verdict_findings(
     worst = np.argsort(-squares)[: round(_WORST_SHARE * len(squares))]
     if (
         len(worst) >= 2
+        and best.loss is None
+        and best.auc is None  # the misses of a rare level always hold most of the error
         and (best.r2 or 0) < 0.9999
         and squares[worst].sum() > _DOMINATING * squares.sum()
     ):

@@ -19,7 +19,7 @@ from honestfit.models.base import Model, SavableModel
 from honestfit.models.novelty import Novelty
 from honestfit.models.persistence.file import read_model_file, write_model_file
 from honestfit.models.persistence.kinds import restore
-from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.models.prediction_intervals import Intervals, intervals_from_state
 from honestfit.models.scikit_learn import Inspectable
 from honestfit.models.shapley import explain_inputs, explanation_frame
 from honestfit.options.reading import ReadOptions
@@ -37,7 +37,7 @@ class FittedModel(Inspectable):
     target: Target
     preprocessor: Preprocessor
     model: Model
-    intervals: IntervalModel | None = None
+    intervals: Intervals | None = None
     background: Inputs | None = None  # made-up rows, against which predictions are explained
 
     @property
@@ -108,7 +108,7 @@ class FittedModel(Inspectable):
             state = State(values, restore)
             preprocessor, intervals = Preprocessor.from_state(state.part("preprocessor")), None
             if state.has("intervals"):
-                intervals = IntervalModel.from_state(state.part("intervals"))
+                intervals = intervals_from_state(state.part("intervals"))
             target, model = Target.from_state(state.part("target")), state.part("model").restored()
             layout, background = preprocessor.encoding.layout, None
             if state.has("background"):

@@ -13,7 +13,7 @@ from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, plain
 from honestfit.results.explanation import Curves, Effect, Importance, PairContrast, PairEffect
 from honestfit.results.ladder import LadderResult
-from honestfit.results.scores import Difference, Points, Scores
+from honestfit.results.scores import CalibrationCurve, Difference, LossEstimate, Points, Scores
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,7 +51,7 @@ class Candidate:
     train: Scores | None
     test: Scores | None
     metric: float | None  # its cross-validated score under --metric
-    versus_recommended: Difference | None  # this one minus the recommended; None for that one
+    versus_recommended: Difference | None  # its gain in --metric; None for the recommended
     penalty: float | None = None
     terms: dict[str, float] = field(default_factory=dict)  # the lasso's, or the prior's products
     order_variances: tuple[float, ...] = ()  # the prior's, as shares of the target's variance
@@ -82,6 +82,10 @@ class Recommended:
     original: Estimate | None  # on the log scale: the same estimate in the user's units
     optimism: float  # R² already taken off because the winner was chosen among several
     usual: Estimate  # the mean of the folds' R² ± 1.96 standard errors, which covers too rarely
+    loss: LossEstimate | None = None  # under --metric mae or rmsle
+    auc: float | None = None  # for a two-level target
+    calibration_intercept: float | None = None  # of the truth on the held-out predictions
+    calibration_slope: float | None = None
     simpler_tie: str | None  # the simplest candidate that is as good
     asked_for: bool = False  # by --use, or as the user's own estimator
     better_with_rows: str | None = None  # the candidate that --with-rows would return instead
@@ -117,6 +121,7 @@ class AuditResult(LadderResult):
     more_rows: MoreRows | None
     curves: Curves | None = field(metadata=NOT_IN_JSON)
     points: Points = field(metadata=NOT_IN_JSON)  # the recommended model, out of fold
+    calibration: CalibrationCurve | None = field(default=None, metadata=NOT_IN_JSON)
     model: Predicts = field(metadata=NOT_IN_JSON)
     out_of_fold: Callable[[], pl.DataFrame] = field(default=pl.DataFrame, metadata=NOT_IN_JSON)
 
@@ -161,4 +166,6 @@ class AuditResult(LadderResult):
 def beat_the_mean(best: Recommended, candidates: tuple[Candidate, ...]) -> bool:
     """On the same held-out rows. That can be clear while the size of R² on new rows is not."""
     versus = next((each.versus_recommended for each in candidates if each.kind == "mean"), None)
-    return versus is not None and versus.high < 0 and not versus.tie and (best.r2 or 0.0) > 0
+    if versus is None or versus.high >= 0 or versus.tie:
+        return False
+    return best.loss is not None or (best.r2 or 0.0) > 0

@@ -26,6 +26,7 @@ Code = Literal[
     "leverage_one",
     "few_rows",
     "few_rows_dominate",
+    "rare_level",
     "no_better_than_mean",
     "trees_do_better",
 ]

@@ -1,7 +1,7 @@
 """Ways of fitting, scored on the same folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from honestfit.data.metric import R2, Metric
@@ -75,6 +75,13 @@ class Comparison:
         mse = training.moments.scores(j).mse
         return headline(held_out, j, mse, self.tails, skew, shift, scheme)
 
+    def gain(self, name: str, against: str) -> Difference | None:
+        """Return the paired difference in the metric by which the learners are compared."""
+        if self.held_out.metric.is_squared_error:
+            return self.difference(name, against)
+        place = self.names.index
+        return self.held_out.unit_losses.difference(place(name), place(against), self.names)
+
     def difference(self, name: str, against: str) -> Difference | None:
         place = self.names.index
         return difference(self.held_out.record, place(name), place(against), self.names)
@@ -87,7 +94,10 @@ def compare(job: Job, learners: Mapping[str, Learner], metric: Metric = R2) -> C
     kept = rows.n if rows.small else sample_rows(len(rows.encoding.layout.names))
     scorer = Scorer.of(rows, rows.n, kept).with_intervals(rows, metric)
     held_out = scorer.run(fits.scored(rows), fits.predictions, "Scoring folds")
-    models, plain = [fit.model for fit in fits.final.values()], Scorer.of(rows, 1, 0)
+    models, plain = (
+        [fit.model for fit in fits.final.values()],
+        replace(Scorer.of(rows, 1, 0), metric=metric),
+    )
     training = plain.run_models(rows.stream, models, "Scoring training rows")
     test = plain.run_models(prepared.test, models, "Scoring test rows") if prepared.test else None
     return Comparison(rows, fits, held_out, training, test)

@@ -12,6 +12,7 @@ from honestfit.features.preprocessor import Preprocessor
 from honestfit.features.selection import check_products
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.fitted import FittedModel
+from honestfit.models.targets.bounds import BoundedModel
 from honestfit.options.reading import ReadOptions
 from honestfit.runtime.threads import blas_for
 from honestfit.tables.needs import Needs
@@ -46,5 +47,8 @@ def fit_one(
         raise InputError("groups has one value, so nothing can be held out. Leave it out.")
     with blas_for(rows.n):
         fit = learner.fit(rows, [rows.everything])[0]
-    model = FittedModel(name, Target("y"), Preprocessor.of(columns, (), rows.encoding), fit.model)
+    target = Target("y")
+    if isinstance(fit.model, BoundedModel):
+        target = replace(target, low=fit.model.low, high=fit.model.high)
+    model = FittedModel(name, target, Preprocessor.of(columns, (), rows.encoding), fit.model)
     return DeferredModel(model, learner, rows), fit.tuning

@@ -39,10 +39,8 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
         name: getattr(options, name, None) for name in list(ROLE_KINDS)[1:]
     }
     given = {role: value for role, value in given.items() if value is not None}
-    source, names = _open(data, given, options, reading, None)
+    source, names = _open(data, given, options, reading)
     target = read_target(source, names["target"], options)
-    if not target.levels and source.find(target.name, "--target").kind != "number":
-        source, names = _open(data, given, options, reading, "number")
     dropped = {source.find(name, "--drop").name for name in options.drop}
     kept = {source.find(name, "--keep").name for name in options.keep}
     _check_roles(source, names, dropped, kept, options)
@@ -91,11 +89,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
 
 
 def _open(
-    data: Any,
-    given: dict[str, Any],
-    options: LadderOptions,
-    reading: ReadOptions,
-    target_kind: Kind | None,
+    data: Any, given: dict[str, Any], options: LadderOptions, reading: ReadOptions
 ) -> tuple[Source, dict[str, str]]:
     """Open the table, and return it with the column's name for each role.
 
@@ -115,8 +109,7 @@ def _open(
     for role, name in names.items():
         # A measurement that also marks the subject stays a number.
         measured = role == "group" and name in options.keep and not names_subjects(name)
-        kind = target_kind if role == "target" else ROLE_KINDS[role]
-        if kind and not measured:
+        if role != "target" and (kind := ROLE_KINDS[role]) and not measured:
             kinds[name] = kind
     needs = Needs(kinds, frozenset(options.drop), target=names["target"])
     source = open_xy(data, arrays, reading, needs) if arrays else open_table(data, reading, needs)

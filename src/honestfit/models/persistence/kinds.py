@@ -16,10 +16,14 @@ from honestfit.models.neighbours.model import NeighboursModel
 from honestfit.models.prior.columns.model import BlockModel
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.row_free import RowFreePriorModel
+from honestfit.models.targets.bounds import BoundedModel
+from honestfit.models.targets.links import MappedModel
 from honestfit.models.trees.model import TreesModel
 from honestfit.state import State
 
 _KINDS: dict[str, Callable[[State], Any]] = {
+    "bounded": BoundedModel.from_state,
+    "mapped": MappedModel.from_state,
     "interactions": Design.from_state,
     "calendar": Calendar.from_state,
     "pooling": Pooling.from_state,

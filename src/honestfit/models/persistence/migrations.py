@@ -39,6 +39,10 @@ def _predictor(old: StateDict) -> StateDict:
     }
 
 
+def _intervals(old: StateDict) -> StateDict:
+    return old | {"kind": "conformal", "signed": False, "floor": -math.inf, "code_limit": 3.0}
+
+
 def _layout(old: StateDict) -> StateDict:
     return old | {"levels": [{"labels": labels} for labels in old["levels"]]}
 
@@ -85,7 +89,7 @@ def _block_model(old: StateDict) -> StateDict:
 
 _FORMAT_1_TYPES: dict[str, Callable[[StateDict], Any]] = {
     "Predictor": _predictor,
-    "Noise": lambda old: old | {"code_limit": 3.0},
+    "Noise": _intervals,
     "Layout": _layout,
     "Encoding": _encoding,
     "Inputs": dict,

@@ -9,6 +9,7 @@ from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.views.plotting import comparisons, effects, orders, scatter, simulation, tuning
+from honestfit.views.plotting.calibration import calibration
 from honestfit.views.plotting.drawing import Drawing
 from honestfit.views.plotting.slopes import slopes
 from honestfit.views.plotting.squares import squares
@@ -24,6 +25,7 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
     "squares": (_ROW_BY_ROW, squares),
     "slopes": ((LadderResult,), slopes),
     "candidates": ((AuditResult,), comparisons.candidates),
+    "calibration": ((AuditResult,), calibration),
     "penalty": ((AuditResult,), tuning.penalty),
     "lasso": ((AuditResult,), tuning.lasso),
     "importance": ((AuditResult,), effects.importance),

@@ -89,7 +89,11 @@ def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
         "Your formulas": [*formula_sections.in_full(result), *figure("slopes", headed=True)],
         "Flexibility": [*opening, *figure("r2"), *table, *sections.repeats(result), *errors],
         **middle,
-        "Where it misses": [*_misses(result, figure), *_squares(result, figure)],
+        "Where it misses": [
+            *_misses(result, figure),
+            *figure("calibration", headed=True),
+            *_squares(result, figure),
+        ],
         "More rows": _more_rows(result, figure) if isinstance(result, AuditResult) else [],
         "For your paper": [_PAPER, *paper.for_ladder(result)],
     }

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from honestfit.results.audit import AuditResult, Candidate
 from honestfit.views.blocks import Cell, Column, Table, label
-from honestfit.views.tabulation import cells
+from honestfit.views.tabulation import cells, losses
 from honestfit.views.wording import audit, explanation, names
 
 
 def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool = True) -> Table:
     """Each candidate's R², and its paired difference from the recommended model."""
+    if result.recommended.loss is not None:
+        return losses.candidates(result, shown, intervals)
     run, r2 = result.run, names.scaled(result.run)
     other_metric = result.metric != "r2"
     columns = [label(), Column("own rows", r2), Column("new rows", r2)]

@@ -6,7 +6,7 @@ from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
-from honestfit.views.wording import job, ladder, names
+from honestfit.views.wording import job, names, targets
 
 _DESCRIPTIONS = {
     "prior": "curves and interactions, shrunk to what the rows support",
@@ -25,17 +25,21 @@ def find(result: AuditResult, name: str | None) -> Candidate | None:
 
 def shows_skill(result: AuditResult) -> bool:
     """Whether the headline's interval, or else the paired test, puts it above the mean."""
+    if result.recommended.loss is not None:
+        return beat_the_mean(result.recommended, result.candidates)
     low = result.recommended.r2_low
     return low is not None and (low > 0 or beat_the_mean(result.recommended, result.candidates))
 
 
 def headline(result: AuditResult) -> str:
     best = result.recommended
+    if best.loss is not None:
+        return targets.loss_headline(result, best.loss)
     if best.r2 is None:
         return names.sentence(f"R² on new rows is undefined: {best.reasons.get('r2', 'no score')}")
     digits = numbers.digits_between(best.r2_low, best.r2_high)
     said = f"Expect R² {numbers.r2(best.r2, digits)}{names.on_scale(result.run)}"
-    said += f"{' for' if result.run.scale == 'log' else ' on'} {names.new_rows(result.run)}"
+    said += f"{' on' if result.run.scale == 'original' else ' for'} {names.new_rows(result.run)}"
     if best.r2_low is None or best.r2_high is None:
         return names.sentence(
             f"{said}, with no interval: {best.reasons.get('r2_low', 'undefined')}"
@@ -47,10 +51,10 @@ def support(result: AuditResult) -> list[str]:
     """The lines under the headline: the other scale, the typical miss, test rows and advice."""
     best, run = result.recommended, result.run
     said = ["That figure may mislead until each alarm above is settled."] * bool(job.alarms(result))
-    if best.original is not None:
-        same = numbers.estimate(best.original.r2, best.original.r2_low, best.original.r2_high)
-        said.append(f"In the units of {run.target}, expect R² {same}.")
-    said.append(misses(result))
+    if best.loss is not None:
+        return [*said, *targets.loss_support(result, best.loss), advice(result)]
+    said += targets.in_units(result)
+    said.append(targets.probabilities(result) if run.levels else misses(result))
     if best.test is not None:
         line = f"On the {names.counted(best.test.n, 'test row')}, which played no part in any "
         line += f"choice, R² is {numbers.r2(best.test.r2, 2)}{names.on_scale(run)}"
@@ -68,20 +72,16 @@ def misses(result: AuditResult) -> str:
     if mean is None or mean is model:
         return said + "."
     baseline = numbers.amount((mean.cv.original or mean.cv).mae)
-    # The mean of the logs, taken back to the user's units, is not their mean.
-    guess = {"log": "the geometric mean", "log1p": "the mean of the logs"}
-    return (
-        f"{said}; always guessing {guess.get(result.run.scale, 'the mean')} misses by {baseline}."
-    )
+    return f"{said}; always guessing {mean.label} misses by {baseline}."
 
 
 def advice(result: AuditResult) -> str:
     """Say which model to use, what it is, and how it stands against the ones that matter."""
-    model, best = chosen(result), result.recommended
+    model, best, constant = chosen(result), result.recommended, targets.baseline(result)
     if model.kind == "mean" and not best.asked_for:
-        return "No model did better than guessing the mean, so the mean is what is returned."
+        return f"No model did better than guessing {constant}, so {constant} is what is returned."
     if best.r2_low is not None and not shows_skill(result) and not best.asked_for:
-        doubt = f"These rows do not show that {best.label}, the model returned, beats the mean."
+        doubt = f"These rows do not show that {best.label}, the model returned, beats {constant}."
         return " ".join([doubt, *_better_rivals(result)])
     what = f" ({_DESCRIPTIONS[model.kind]})" if model.kind in _DESCRIPTIONS else ""
     if model.kind == "estimator":
@@ -90,14 +90,15 @@ def advice(result: AuditResult) -> str:
         said = [f"That is the score of {best.label}{what}, which you asked for."]
     else:
         said = [f"Use {best.label}{what}."]
-    if shows_skill(result) and (best.r2_low or 0.0) <= 0:
+    if best.loss is None and shows_skill(result) and (best.r2_low or 0.0) <= 0:
         said.append("It beat the mean on these rows, but how well it does on others is uncertain.")
     said += _against_baselines(result)
     return " ".join([*said, *(_better_rivals(result) or _simpler_model(result))])
 
 
 def _margin(result: AuditResult, versus: Difference) -> str:
-    return ladder.margin(versus) + names.on_scale(result.run)
+    scale = names.on_scale(result.run) if versus.metric == "r2" else ""
+    return targets.margin(versus) + scale
 
 
 def _against_baselines(result: AuditResult) -> list[str]:
@@ -183,13 +184,18 @@ def standing(result: AuditResult, candidate: Candidate) -> str:
     return "use this" if shows_skill(result) else "returned"
 
 
+def loss(result: AuditResult, candidate: Candidate) -> float:
+    """Return the held-out loss by which the candidates are ranked."""
+    return candidate.cv.under(result.metric) or 0.0
+
+
 def leading(result: AuditResult) -> list[Candidate]:
     """The baselines, the best of each kind, and any that the verdict names."""
     named = {"rung 1", result.recommended.name, result.recommended.simpler_tie}
     named.update(each.name for each in result.candidates if each.kind == "formula")
     for kind in {candidate.kind for candidate in result.candidates}:
         alike = [candidate for candidate in result.candidates if candidate.kind == kind]
-        named.add(min(alike, key=lambda candidate: candidate.cv.mse).name)
+        named.add(min(alike, key=lambda candidate: loss(result, candidate)).name)
     return [candidate for candidate in result.candidates if candidate.name in named]
 
 
@@ -201,7 +207,7 @@ def candidates(result: AuditResult) -> Verdict:
     for candidate in result.candidates:
         by_standing.get(standing(result, candidate), []).append(candidate)
     if better := by_standing["better"]:
-        winner = min(better, key=lambda candidate: candidate.cv.mse)
+        winner = min(better, key=lambda candidate: loss(result, candidate))
         rival = f"your formula {winner.label}" if winner.kind == "formula" else winner.label
         heading = f"{rival} did better than {model}"
     elif as_good := len(by_standing["as good"]):
@@ -220,8 +226,9 @@ def candidates(result: AuditResult) -> Verdict:
 
 def what_to_quote(result: AuditResult) -> str:
     """Say which of the held-out scores on the page is the one to report."""
+    measure = "R²" if result.recommended.loss is None else targets.measure(result)
     allows = "" if result.recommended.asked_for else ", which allows for the choice among these"
-    return f"Quote the R² at the top{allows}; the tables only compare models."
+    return f"Quote the {measure} at the top{allows}; the tables only compare models."
 
 
 def _models_are(count: int) -> str:

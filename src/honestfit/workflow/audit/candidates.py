@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from honestfit.data.metric import METRICS, Metric
 from honestfit.errors import InputError
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.rows import Rows
 from honestfit.models.base import Learner
 from honestfit.models.blend.learner import Blend
-from honestfit.models.derived.learner import with_derived_columns
 from honestfit.models.lasso.learner import Lasso, lasso_cost
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior, uses_kernel
+from honestfit.models.targets.adapted import adapted
+from honestfit.models.targets.bounds import Bounded
+from honestfit.models.targets.constant import Constant
 from honestfit.models.trees.learner import Trees
 from honestfit.options.commands import AuditOptions
 from honestfit.phrases import listed, terms
@@ -38,7 +41,8 @@ def candidate_specs(
 ) -> tuple[list[CandidateSpec], list[str], list[str]]:
     """Return the candidates, with lines on what will be fitted and on what is left out."""
     left_out = []
-    specs = [CandidateSpec("mean", "mean", "the mean", 0, Ridge(0, 0.0))]
+    metric = METRICS[options.metric]
+    specs = [CandidateSpec("mean", "mean", _constant_label(rows, metric), 0, Constant(metric))]
     orders = [step.order for step in worth_folds(rows, ladder.steps)]
     for order in orders:
         label = "plain regression" if order == 1 else f"unshrunk regression with {terms(order)}"
@@ -60,23 +64,25 @@ def candidate_specs(
         specs.append(CandidateSpec("lasso", "lasso", f"the lasso on {_on(order)}", order, lasso))
     else:
         left_out.append("The lasso: too costly to tune on every fold.")
+    specs = [replace(spec, learner=Bounded(spec.learner)) for spec in specs]
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
-    shrunk = with_derived_columns(prior)
+    shrunk = adapted(prior, metric, rows.target)
     specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, shrunk, is_default=True))
     if options.trees and not options.quick:
-        specs += _flexible_specs(Blend(prior), options)
+        specs += _flexible_specs(Blend(prior), rows, options)
     route = "kernel" if prior.kernel else "columns"
     return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
 
 
-def _flexible_specs(blend: Blend, options: AuditOptions) -> list[CandidateSpec]:
+def _flexible_specs(blend: Blend, rows: Rows, options: AuditOptions) -> list[CandidateSpec]:
     """Return the trees and the blend, and the blend without rows where it may be wanted."""
     specs = [CandidateSpec("trees", "trees", "boosted trees", None, Trees(), may_be_chosen=False)]
     if not options.may_keep_rows or options.use is not None:
         name = "blend without rows"
         specs.append(CandidateSpec(name, "blend", f"the {name}", None, blend.without_rows()))
     specs.append(CandidateSpec("blend", "blend", "the blend", None, blend))
-    return [replace(spec, learner=with_derived_columns(spec.learner)) for spec in specs]
+    metric = METRICS[options.metric]
+    return [replace(spec, learner=adapted(spec.learner, metric, rows.target)) for spec in specs]
 
 
 def formula_specs(formulas: Mapping[str, Learner]) -> list[CandidateSpec]:
@@ -99,6 +105,12 @@ def named_spec(specs: Sequence[CandidateSpec], typed: str) -> CandidateSpec:
         names = listed([spec.name for spec in specs], len(specs))
         raise InputError(f"--use {typed!r} names no candidate. This audit has {names}.")
     return found[0]
+
+
+def _constant_label(rows: Rows, metric: Metric) -> str:
+    if not metric.is_squared_error or not rows.target.is_transformed:
+        return metric.constant_name
+    return "the geometric mean" if rows.target.scale == "log" else "the best constant"
 
 
 def _on(order: int) -> str:

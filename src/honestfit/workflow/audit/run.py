@@ -11,7 +11,8 @@ from honestfit.findings import unnamed_subjects, verdict_findings
 from honestfit.models.background import synthetic_background
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.fitted import FittedModel
-from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.models.prediction_intervals import calibrate_intervals
+from honestfit.models.targets.bounds import bounded_target
 from honestfit.options.commands import AuditOptions
 from honestfit.options.prediction import PredictionOptions
 from honestfit.options.reading import DEFAULT_MEMORY, ReadOptions
@@ -31,6 +32,7 @@ from honestfit.workflow.audit.candidates import (
 from honestfit.workflow.audit.more_rows import more_rows
 from honestfit.workflow.audit.out_of_fold import OutOfFold
 from honestfit.workflow.audit.selection import select
+from honestfit.workflow.audit.targets import held_out_calibration, with_target_measures
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import compare
 from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
@@ -76,12 +78,14 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     held_out, residuals = comparison.held_out.rows(), comparison.held_out.residuals(place)
     candidates = tuple(describe_candidate(comparison, each, winner) for each in specs)
     recommended = describe_recommended(comparison, selection, candidates)
+    recommended = with_target_measures(recommended, comparison, selection)
     final = comparison.fits.final[winner.name]
     if user_estimator:
         explanation, model = Explanation(), user_estimator[1](final)
     else:
-        intervals = IntervalModel.calibrate(rows.encoding, held_out, residuals)
+        intervals = calibrate_intervals(rows, held_out, residuals)
         model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)
+        model = replace(model, target=bounded_target(rows, model.target))
         model = replace(model, background=synthetic_background(rows.sample, options.seed))
         explanation = explain(rows, comparison.fits, winner.name, held_out)
     fits = FormulaReport()
@@ -109,6 +113,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         **vars(explanation),
         more_rows=more_rows(comparison, winner, ladder.rungs),
         points=comparison.held_out.points(place),
+        calibration=held_out_calibration(comparison, recommended),
         model=model,
         out_of_fold=out_of_fold.on_demand(),
     )
@@ -124,6 +129,11 @@ def _check_target(rows: Rows, metric: Metric) -> None:
         raise InputError(
             f"{rows.target.name!r} has the same value in every training row, so there is nothing "
             "to predict. Choose another --target."
+        )
+    if rows.target.levels and not metric.is_squared_error:
+        raise InputError(
+            f"{rows.target.name!r} has two levels, and --metric {metric.name} does not reward true "
+            "probabilities. Leave it out."
         )
     if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
         raise InputError(

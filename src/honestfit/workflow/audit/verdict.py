@@ -29,7 +29,7 @@ def describe_candidate(
         train=train,
         test=test,
         metric=comparison.held_out.metric_score(comparison.names.index(name)),
-        versus_recommended=None if spec is winner else comparison.difference(name, winner.name),
+        versus_recommended=None if spec is winner else comparison.gain(name, winner.name),
         penalty=tuning.penalty,
         terms=dict(list(tuning.terms.items())[:_MOST_TERMS_SHOWN]),
         order_variances=tuning.order_variances,
