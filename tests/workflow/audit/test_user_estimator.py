@@ -8,6 +8,7 @@ from pytest import approx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import StackingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
@@ -23,7 +24,7 @@ REVIEWS = [f"review {row} is {'good' if value > 0 else 'poor'}" for row, value i
 
 
 def audit(estimator, x, y, **options):
-    return hf.audit_estimator(estimator, x, y, trees=False, order=1, **options)
+    return hf.audit_estimator(estimator, x, y, quick=True, order=1, **options)
 
 
 def search():
@@ -71,6 +72,13 @@ def test_text_may_be_the_only_column(container):
     pipeline = make_pipeline(CountVectorizer(), Ridge())
     found = audit(pipeline, container(REVIEWS), Y)
     assert found.model.predict(REVIEWS) == approx(pipeline.fit(REVIEWS, Y).predict(REVIEWS))
+
+
+def test_masked_cells_reach_the_pipeline_as_gaps():
+    masked = np.ma.masked_equal(np.where(X > 1, -9, X), -9)
+    pipeline, gaps = make_pipeline(SimpleImputer(), Ridge()), masked.filled(np.nan)
+    expected = pipeline.fit(gaps, Y).predict(gaps)
+    assert audit(pipeline, masked, Y).model.predict(masked) == approx(expected)
 
 
 def test_hiding_an_id_never_shifts_columns_that_are_picked_by_position():

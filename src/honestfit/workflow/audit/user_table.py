@@ -12,6 +12,7 @@ from honestfit.errors import InputError
 from honestfit.features.selection import named_like_an_id
 from honestfit.options.commands import AuditOptions
 from honestfit.options.reading import ReadOptions
+from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.workflow.audit.user_parts import parts
@@ -25,7 +26,7 @@ def as_table(data: Any) -> Any:
         return numbers if numbers.dtype.kind in "fiub" else np.asarray(data, dtype=object)
     if isinstance(data, Mapping | list):
         return pl.DataFrame(data, strict=False)
-    return data.collect() if isinstance(data, pl.LazyFrame) else data
+    return data.collect() if isinstance(data, pl.LazyFrame) else unmasked(data)
 
 
 def column_names(table: Any) -> list[Any]:
