@@ -107,3 +107,8 @@ def test_a_saved_formula_predicts_the_same(tmp_path):
     result = hf.audit(table, "y", order=1, quick=True, use=formula, family="poisson", save=path)
     assert hf.load(path).predict(table) == approx(result.formulas[0].fitted)
     assert not result.model.contains_rows
+    assert result.model.explain(table.head(3))["prediction"].to_list() == approx(
+        result.formulas[0].fitted[:3]
+    )
+    with pytest.raises(hf.InputError, match=r"log\(later - x\) is undefined"):
+        hf.load(path).predict(table.with_columns(later=pl.col("x") - 1))

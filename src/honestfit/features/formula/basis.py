@@ -20,7 +20,7 @@ from honestfit.features.formula.syntax import deparse
 from honestfit.features.formula.terms import Formula
 from honestfit.features.formula.variables import Factor, Number, Variable, variable_from_state
 from honestfit.features.interactions.terms import distinct_names
-from honestfit.features.rows import Rows
+from honestfit.features.rows import Rows, Stream
 from honestfit.state import State, StateDict, require
 
 
@@ -95,7 +95,7 @@ class FormulaBasis:
 
     def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
         out = np.empty((self.count, len(inputs))) if out is None else out
-        rows, codes = Evaluator(self.encoding, inputs), {}
+        rows, codes = Evaluator(self.encoding, inputs, strict=False), {}
         for term, block in zip(self.terms, self.blocks, strict=True):
             columns = None
             for variable, contrasts in zip(term.variables, term.contrasts, strict=True):
@@ -115,8 +115,20 @@ class FormulaBasis:
 
     def offset(self, inputs: Inputs) -> Floats:
         """Return the part of each row's linear predictor that has no coefficient."""
-        rows = Evaluator(self.encoding, inputs)
+        rows = Evaluator(self.encoding, inputs, strict=False)
         return sum((each.columns(rows)[0] for each in self.offsets), np.zeros(len(inputs)))
+
+    def check(self, inputs: Inputs) -> None:
+        """Refuse rows on which a term or an offset is undefined."""
+        rows = Evaluator(self.encoding, inputs)
+        for variable in (*(coding.variable for coding in self.codings), *self.offsets):
+            if isinstance(variable, Factor):
+                variable.positions(rows)
+            else:
+                variable.columns(rows)
+
+    def check_all(self, stream: Stream) -> None:
+        stream.reduce(self.check, lambda *_: None, "Checking terms")
 
     def in_user_units(self, values: Floats, *, per_sd: bool = False) -> Floats:
         """Re-express coefficients for R's columns; with `per_sd`, for z-scores of the numbers.
@@ -175,7 +187,10 @@ def formula_basis(
     variables = tuple(learn_variable(node, rows, logical) for node in formula.variables)
     offsets = tuple(Number(deparse(n), bind(n, rows, deparse(n))) for n in formula.offsets)
     codings = learn_codings(variables, rows, standardize)
-    return FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
+    basis = FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
+    if offsets:  # learning the variables has checked them
+        basis.check_all(rows.stream)
+    return basis
 
 
 def _coded_terms(formula: Formula, variables: tuple[Variable, ...]) -> tuple[Term, ...]:

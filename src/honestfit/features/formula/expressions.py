@@ -66,21 +66,32 @@ _LARGEST = 1e100  # so that squares and products stay finite
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    """Evaluates expressions on some rows. A gap in a new row counts as the training mean."""
+    """Evaluates expressions on some rows. A gap in a new row counts as the training mean.
+
+    A `strict` one refuses a row on which an expression is undefined, as the user's rows need. The
+    other kind treats that row as all gaps, because explanations mix the columns of several rows,
+    and may so make up one on which log(end - start) is undefined.
+    """
 
     encoding: Encoding
     inputs: Inputs
+    strict: bool = True
 
     def values(self, expression: Node, label: str, power: int = 1) -> Floats:
-        """Return one number a row, refusing any that is undefined or whose `power` is too large."""
+        """Return one number a row. One whose `power` is too large counts as undefined."""
         limit = _LARGEST ** (1 / power)
         if isinstance(expression, Name) and _all_within(self.column(expression.text), limit):
             return self.column(expression.text)
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self._evaluate(expression), len(self.inputs))
-        if not _all_within(values, limit):
-            raise self._undefined(expression, label, int(np.argmin(np.abs(values) < limit)))
-        return values
+        if _all_within(values, limit):
+            return values
+        usable = np.abs(values) < limit
+        if self.strict:
+            raise self._undefined(expression, label, int(np.argmin(usable)))
+        with np.errstate(all="ignore"):
+            typical = Evaluator(self.encoding, rows_of_gaps(self.encoding, 1))._evaluate(expression)
+        return np.where(usable, values, np.where(np.abs(typical) < limit, typical, 0.0))
 
     def column(self, name: str) -> Floats:
         """Return a column as it was read: numbers with NaN for a gap, or the codes of labels."""
@@ -131,6 +142,13 @@ class Evaluator:
             f"{label} is undefined or too large{where}. Change the term (log1p suits a column "
             "with zeros), or remove such rows."
         )
+
+
+def rows_of_gaps(encoding: Encoding, count: int) -> Inputs:
+    """Return rows in which every number is a gap and every level is unseen."""
+    layout = encoding.layout
+    numbers = np.full((len(layout.numeric), count), np.nan)
+    return Inputs(numbers, np.full((len(layout.categorical), count), -1))
 
 
 def _all_within(values: Floats, limit: float) -> bool:

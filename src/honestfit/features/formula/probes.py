@@ -9,7 +9,7 @@ from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.features.encoding import Encoding
 from honestfit.features.formula.coding import Coding
-from honestfit.features.formula.expressions import Evaluator
+from honestfit.features.formula.expressions import Evaluator, rows_of_gaps
 from honestfit.features.formula.syntax import Name, columns_in
 from honestfit.features.formula.variables import Factor, Variable
 from honestfit.features.rows import Rows
@@ -76,9 +76,7 @@ def made_up_rows(
     encoding: Encoding, held: Sequence[Setting], column: str, values: Sequence[float] | Floats
 ) -> Inputs:
     """Return a row for each of `values` of `column`, with a gap in every column not `held`."""
-    layout, count = encoding.layout, len(values)
-    numbers = np.full((len(layout.numeric), count), np.nan)
-    inputs = Inputs(numbers, np.full((len(layout.categorical), count), -1))
+    layout, inputs = encoding.layout, rows_of_gaps(encoding, len(values))
     for setting in held:
         layout.values_of(inputs, layout.names.index(setting.column))[:] = setting.value
     layout.values_of(inputs, layout.names.index(column))[:] = values

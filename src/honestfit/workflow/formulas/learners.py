@@ -29,6 +29,8 @@ def formula_learners(job: Job) -> dict[str, FormulaLearner]:
     learners = {}
     for text, formula in parse_formulas(job.prepared, job.options.formula_texts).items():
         basis = formula_basis(formula, rows, logical, standardize)
+        if job.prepared.test is not None:
+            basis.check_all(job.prepared.test)
         # Costed as a rung with as many columns, on at least as many rows.
         size = max(rows.n, basis.count + 2)
         step = plan(size, [basis.count], order=1, memory=rows.memory, held=False)[0]

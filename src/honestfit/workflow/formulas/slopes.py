@@ -130,6 +130,7 @@ def _line(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> Sl
 
 def _design(detail: FormulaDetail, inputs: Inputs) -> Floats:
     """Return the design matrix in shape (rows, 1 + columns)."""
+    detail.basis.check(inputs)
     return np.column_stack([np.ones(len(inputs)), detail.basis.columns(inputs).T])
 
 
