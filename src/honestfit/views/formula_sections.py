@@ -1,7 +1,9 @@
 """What the summary and the report say of the user's formulas."""
 
+from honestfit.results.audit import AuditResult
 from honestfit.results.formulas import FormulaFit
 from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import Difference
 from honestfit.views.blocks import Block, Text
 from honestfit.views.sections import small_print, texts
 from honestfit.views.tabulation import formulas as tables
@@ -27,7 +29,7 @@ def in_brief(result: LadderResult) -> list[Block]:
         slopes = [slope for each in fit.moderation for slope in each.slopes]
         if 0 < len(slopes) <= _BRIEF_SLOPES:
             blocks.append(tables.slopes(fit, slopes))
-        blocks += _differences(result, fit)
+        blocks += _differences(result, _leading(result, _beyond_steps(result, fit)))
     return blocks
 
 
@@ -39,7 +41,7 @@ def in_full(result: LadderResult) -> list[Block]:
         blocks += _coefficients(result, fit, _FULL_TERMS, sizes=True)
         for found in fit.moderation:
             blocks += [Text(f"{formulas.moderation(found)}."), tables.slopes(fit, found.slopes)]
-        blocks += _differences(result, fit)
+        blocks += _differences(result, _beyond_steps(result, fit))
     return [*blocks, *small_print([_SIZES, names.OUTCOMES])] if blocks else []
 
 
@@ -57,8 +59,20 @@ def _coefficients(result: LadderResult, fit: FormulaFit, most: int, sizes: bool)
     return [tables.coefficients(fit, most, sizes=sizes), *small_print(notes)]
 
 
-def _differences(result: LadderResult, fit: FormulaFit) -> list[Block]:
-    """Steps are compared with each other in their own table."""
-    steps = {step.formula for step in result.steps}
-    shown = [each for each in fit.differences if not {each.name, each.against} <= steps]
+def _differences(result: LadderResult, shown: list[Difference]) -> list[Block]:
     return [tables.differences(result, shown)] if shown else []
+
+
+def _beyond_steps(result: LadderResult, fit: FormulaFit) -> list[Difference]:
+    """Leave out the comparisons between steps, which have their own table."""
+    steps = {step.formula for step in result.steps}
+    return [each for each in fit.differences if not {each.name, each.against} <= steps]
+
+
+def _leading(result: LadderResult, differences: list[Difference]) -> list[Difference]:
+    """Keep plain regression, the strongest rival, the returned model and the other formulas."""
+    named = {"rung 1", *(fit.formula for fit in result.formulas)}
+    if isinstance(result, AuditResult):
+        named.add(result.recommended.name)
+    strongest = min(differences, key=lambda each: each.difference, default=None)
+    return [each for each in differences if each.against in named or each is strongest]

@@ -112,3 +112,10 @@ def test_a_saved_formula_predicts_the_same(tmp_path):
     )
     with pytest.raises(hf.InputError, match=r"log\(later - x\) is undefined"):
         hf.load(path).predict(table.with_columns(later=pl.col("x") - 1))
+
+
+def test_an_offset_that_lacks_its_log_is_not_called_separation():
+    with pytest.raises(hf.InputError, match="scale of the link"):
+        hf.ladder(
+            counts(200), "y", order=1, formula="y ~ x + offset(150 * years)", family="poisson"
+        )

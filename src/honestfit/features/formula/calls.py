@@ -34,7 +34,7 @@ def constants(node: Node) -> list[float | str]:
             return [node]
         case Call("-", (float() as number,)):
             return [-number]
-        case Call("c", items, ()):
+        case Call("c", items, ()) if items:
             return [value for item in items for value in constants(item)]
     raise InputError(f"{deparse(node)} stands where a formula needs a constant. Write its value.")
 

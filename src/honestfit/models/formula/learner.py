@@ -20,7 +20,7 @@ from honestfit.models.linear.model import ColumnModel
 
 _SOLVED: Shared["FormulaLearner", "SolvedFormula"] = Shared("solved formulas")
 # Changes in a row's linear predictor. One that is separated moves by about 1 in every step.
-_SETTLED, _DIVERGING = 1e-7, 0.1
+_SETTLED, DIVERGING = 1e-7, 0.1
 _MOST_REWEIGHTINGS = 6
 
 
@@ -96,7 +96,7 @@ class FormulaLearner:
             moved = _largest_value(rows, FormulaModel(basis, self.family, step))
             if moved < _SETTLED:
                 break
-        return SolvedFormula(solved.system, model, step if moved > _DIVERGING else None)
+        return SolvedFormula(solved.system, model, step if moved > DIVERGING else None)
 
     def _solve(self, rows: Rows, basis: FormulaBasis) -> SolvedFormula:
         system = ColumnSystem(rows, basis, intercept=self.intercept)

@@ -59,7 +59,12 @@ def _effect(fit: FormulaFit, effect: Coefficient | SimpleSlope) -> list[Cell]:
     """Return the cells under `_effect_columns`. Where there is a ratio, the interval is its own."""
     # The standard error says how many of an estimate's decimals mean anything.
     like = max(effect.robust_se, abs(effect.estimate) / 1e4) if effect.robust_se else None
-    row = [cells.amount(effect.estimate, like), cells.amount(effect.robust_se, like)]
+    # A coefficient that the rows cannot identify has an arbitrary value.
+    arbitrary = isinstance(effect, Coefficient) and effect.se is None
+    row = [
+        cells.amount(None if arbitrary else effect.estimate, like),
+        cells.amount(effect.robust_se, like),
+    ]
     if fit.family not in formulas.RATIOS:
         row += [cells.amount(effect.low, like), cells.amount(effect.high, like)]
     elif (ratio := effect.ratio) is None:
@@ -88,7 +93,7 @@ def steps(result: LadderResult) -> Table:
     columns.append(Column("", held_out, numeric=False))
     rows = []
     for number, step in enumerate(result.steps):
-        row = [Cell(formulas.step_name(result, number)), cells.r2(step.r2)]
+        row = [Cell(f"{number}: {formulas.step_name(result, number)}"), cells.r2(step.r2)]
         if number:
             row += [
                 cells.gap(step.delta_r2),

@@ -29,11 +29,26 @@ def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
     interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
     said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
     shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
-    texts = [each.formula for each in result.formulas]
-    name = shorten_apart(texts, 44)[texts.index(fit.formula)]
+    name = short_name(result, fit)
     if name != fit.formula:
         said.append(f"In full, it is {fit.formula}")
+    if _step_number(result, fit):
+        name = names.capital(name)
     return Verdict(f"{name} scores R² {shown}{scale} on new rows", " ".join(said))
+
+
+def short_name(result: LadderResult, fit: FormulaFit) -> str:
+    """Name a formula in a heading or a narrow column: by its step, or by its text."""
+    if number := _step_number(result, fit):
+        return f"step {number}"
+    texts = [each.formula for each in result.formulas]
+    return shorten_apart(texts, 44)[texts.index(fit.formula)]
+
+
+def _step_number(result: LadderResult, fit: FormulaFit) -> int:
+    """Return how many steps lead from the base to this formula, which is 0 if it is no step."""
+    texts = [step.formula for step in result.steps]
+    return texts.index(fit.formula) if fit.formula in texts else 0
 
 
 def complete_rows(result: LadderResult) -> str:
@@ -72,6 +87,9 @@ def coefficient_notes(result: LadderResult, fit: FormulaFit) -> list[str]:
     causes = [row.reasons.get("robust_se", "the rows cannot identify this term") for row in unknown]
     if causes:
         notes.append(f"n/a: {', or '.join(dict.fromkeys(causes))}.")
+    if fit.rank is not None and fit.rank < min(fit.n_coefficients, result.rows.train):
+        spare = names.counted(fit.n_coefficients - fit.rank, "column")
+        notes.append(f"The formula has {spare} too many: a sum of others, or 0 on every row.")
     return notes
 
 
@@ -141,7 +159,7 @@ def step_notes(result: LadderResult) -> list[str]:
     for number, step in enumerate(added, 1):
         if step.p_jackknife is not None and _wald_rejects(step) and not _passes(step):
             notes.append(
-                f"{step_name(result, number)} fails the jackknife over groups "
+                f"Step {number} fails the jackknife over groups "
                 f"({p_value(step.p_jackknife)}), which is the safer test with few groups."
             )
     causes = dict.fromkeys(step.reasons["f"] for step in added if "f" in step.reasons)
@@ -173,4 +191,6 @@ def moderation(found: Moderation) -> str:
     estimates = [slope.estimate for slope in found.slopes]
     low, high = numbers.amount(min(estimates)), numbers.amount(max(estimates))
     moderators = names.listed(list(found.slopes[0].at))
-    return f"The effect of {found.column} runs from {low} to {high} across {moderators}"
+    terms = {slope.term for slope in found.slopes}
+    effect = terms.pop() if len(terms) == 1 else found.column
+    return f"The estimated effect of {effect} runs from {low} to {high} across {moderators}"

@@ -1,11 +1,17 @@
 """A learner for each of the user's formulas, refusing those that cannot be fitted."""
 
+import operator
+from dataclasses import replace
+
 import numpy as np
 
+from honestfit.arrays import Floats
+from honestfit.data.chunk import Chunk
 from honestfit.errors import InputError
 from honestfit.features.formula.basis import formula_basis
 from honestfit.models.formula.families import FAMILIES, GAUSSIAN, Family
-from honestfit.models.formula.learner import FormulaLearner
+from honestfit.models.formula.learner import DIVERGING, FormulaLearner
+from honestfit.models.formula.model import FormulaModel
 from honestfit.models.linear.plan import plan
 from honestfit.phrases import listed
 from honestfit.workflow.formulas.opening import parse_formulas
@@ -56,6 +62,11 @@ def _check_separation(job: Job, text: str, learner: FormulaLearner) -> None:
     direction = learner.solved(job.rows).diverging
     if direction is None:
         return
+    if not _moves_only_certain_rows(job, learner.solved(job.rows).model, direction):
+        raise InputError(
+            f"The fit of {text!r} does not converge. Check that any offset is on the scale of the "
+            "link, as in offset(log(years)), and take the log of columns with extreme values."
+        )
     sizes = np.abs(learner.basis.in_user_units(direction, per_sd=True))[1:]
     leading = [j for j in np.argsort(-sizes) if sizes[j] >= 0.1 * sizes.max()]
     names = learner.basis.names
@@ -68,3 +79,16 @@ def _check_separation(job: Job, text: str, learner: FormulaLearner) -> None:
         f"{listed([names[j] for j in leading], 4)}, {outcome}, so the coefficients grow without "
         "end and have no estimate. Remove that term, or merge its rare levels with others."
     )
+
+
+def _moves_only_certain_rows(job: Job, model: FormulaModel, direction: Floats) -> bool:
+    """Say whether the rows that a diverging fit moves are all nearing a certain outcome."""
+    step, family = replace(model, coefficients=direction), model.family
+    tolerance = job.rows.y_mean / 2
+
+    def holds(chunk: Chunk) -> bool:
+        at_an_end = np.isin(chunk.y, [family.low, family.high])
+        certain = at_an_end & (np.abs(chunk.y - model.predict(chunk)) < tolerance)
+        return bool(np.all(certain | (np.abs(step.terms(chunk)) < DIVERGING)))
+
+    return job.rows.reduce(holds, operator.and_, "Checking for separation")
