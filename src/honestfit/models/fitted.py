@@ -16,6 +16,7 @@ from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
 from honestfit.features.preprocessor import Preprocessor
 from honestfit.models.base import Model, SavableModel
+from honestfit.models.formula.model import FormulaModel
 from honestfit.models.novelty import Novelty
 from honestfit.models.persistence.file import read_model_file, write_model_file
 from honestfit.models.persistence.kinds import restore
@@ -116,12 +117,18 @@ class FittedModel(Inspectable):
                 require(len(background), "background")
             fitted = cls(state.text("name"), target, preprocessor, model, intervals, background)
             # Parts that do not fit together fail here, and not in the middle of the user's rows.
-            trial = fitted.answer(preprocessor.encoding.extreme_rows(), 0.5 if intervals else None)
+            trial = fitted._answer(preprocessor.encoding.extreme_rows(), 0.5 if intervals else None)
             require(np.isfinite(trial).all(), "prediction")
             return fitted
 
     def answer(self, inputs: Inputs, level: float | None) -> Floats:
         """Shape (1, rows), or (3, rows) with the bounds, in the target's units."""
+        if isinstance(self.model, FormulaModel):
+            self.model.basis.check(inputs)
+        return self._answer(inputs, level)
+
+    def _answer(self, inputs: Inputs, level: float | None) -> Floats:
+        """Do as `answer` does for made-up rows, which are never refused."""
         answers = self.model.predict(inputs)[None]
         if level is not None:
             if self.intervals is None:
@@ -139,7 +146,7 @@ class FittedModel(Inspectable):
             )
         layout = self.encoding.layout
         return explain_inputs(
-            lambda rows: self.answer(rows, None)[0], layout, self.background, inputs
+            lambda rows: self._answer(rows, None)[0], layout, self.background, inputs
         )
 
     def _answers(self, data: Any, reading: dict[str, Any], level: float | None) -> Floats:

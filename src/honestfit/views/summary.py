@@ -43,11 +43,11 @@ def _opening(result: LadderResult) -> list[Block]:
 
 def _ladder(result: LadderResult) -> list[Block]:
     return [
+        *formula_sections.in_brief(result),
         *ladder.flexibility(result).blocks(),
         *sections.ladder_scores(result),
         *sections.criteria(result),
         *sections.repeats(result),
-        *formula_sections.in_brief(result),
     ]
 
 

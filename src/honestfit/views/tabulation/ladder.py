@@ -14,7 +14,7 @@ from honestfit.results.scores import Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
-from honestfit.views.wording import names
+from honestfit.views.wording import formulas, names
 from honestfit.views.wording.ladder import scores_of
 
 
@@ -87,7 +87,7 @@ def criteria(result: LadderResult) -> Table:
         return [*line, Cell(numbers.fixed(fit.waic_se, 1), fit.waic_se)]
 
     rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
-    rows += [row(Cell(fit.formula), fit) for fit in _comparable(result)]
+    rows += [row(Cell(formulas.short_name(result, fit)), fit) for fit in _comparable(result)]
     picks = (result.picks.get(key) for key in names.CRITERIA)
     rows.append([Cell("picks order"), *map(cells.count, picks), Cell("")])
     titles = [*names.CRITERIA.values(), "its s.e."]
