@@ -11,11 +11,12 @@ from honestfit.data.chunk import Inputs
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
 from honestfit.features.layout import Layout
-from honestfit.features.single_row import as_single_row, frame_row, read_plain_row
+from honestfit.features.single_row import as_column, as_single_row, frame_row, read_plain_row
 from honestfit.options.reading import ReadOptions
 from honestfit.state import State, StateDict
 from honestfit.tables.choices import NO_CHOICES, Choices
 from honestfit.tables.columns import Column, Kind
+from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.tables.source import Source
@@ -65,7 +66,7 @@ class Preprocessor:
         """Open a table as the training table was read. `also` names further columns to read."""
         layout = self.encoding.layout
         if (row := as_single_row(data, layout)) is not None:
-            data = {name: np.array([cell], dtype=object) for name, cell in row.items()}
+            data = {name: as_column(cell) for name, cell in row.items()}
         elif isinstance(data, np.ndarray | list | tuple):
             data = self._named(data)
         if self.missing_markers:
@@ -108,6 +109,8 @@ class Preprocessor:
         """Give names to the columns of a bare array or list, which are matched by position."""
         if len(rows) and isinstance(rows[0], Mapping):
             return list(rows)
+        if not isinstance(rows, np.ndarray):
+            rows = list(map(unmasked, rows))
         array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
         if array.dtype.names:
             return array

@@ -5,15 +5,18 @@ model does. A row whose cells can mean only one thing is therefore read directly
 """
 
 import datetime
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from narwhals import dependencies as frames
+from numpy.typing import NDArray
 
 from honestfit.data.chunk import Inputs
 from honestfit.features.layout import Layout
 from honestfit.tables.columns import Labels
+from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.formats.objects import label_of
 
 _NUMBERS = (int, float, np.integer, np.float64, np.bool_)
@@ -31,6 +34,13 @@ def as_single_row(data: Any, layout: Layout) -> Mapping[Any, Any] | None:
         is_column = len(layout.names) == 1 and layout.names[0] not in data.index
         return None if is_column else dict(zip(data.index.tolist(), data.tolist(), strict=True))
     return None
+
+
+def as_column(cell: Any) -> NDArray[Any]:
+    """Return a scalar, or an array without dimensions, as a column of one row."""
+    return (
+        np.reshape(unmasked(cell), 1) if isinstance(cell, np.ndarray) else np.array([cell], object)
+    )
 
 
 def frame_row(data: Any) -> Mapping[Any, Any] | None:
@@ -70,7 +80,7 @@ def _number(cell: Any) -> float | None:
     if cell is None:
         return np.nan
     plain = isinstance(cell, _NUMBERS) and not isinstance(cell, np.timedelta64)
-    return float(cell) if plain and not abs(float(cell)) > 1e300 else None
+    return float(cell) if plain and not abs(cell) > sys.float_info.max else None
 
 
 def _days(cell: Any) -> float | None:

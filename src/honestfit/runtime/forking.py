@@ -1,7 +1,8 @@
 """Refusing work that would hang in a forked process.
 
 A forked child inherits polars' pool of threads but none of the threads, so it waits for ever on the
-first task that it gives them. Columns of plain numbers need no polars, and work in any process.
+first task that it gives them. Fitting and predicting plain numbers needs no polars, and works in
+any process.
 """
 
 import os
@@ -20,8 +21,8 @@ def require_polars() -> None:
     global _was_used
     if _lost_pool:
         raise InputError(
-            "This process was forked after its parent had read a table, so reading a file or a "
-            "column of text here would hang. Start workers with "
+            "This process was forked after its parent had used polars, as reading a table does, so "
+            "this call would hang. Start workers with "
             "multiprocessing.get_context('spawn'), or use joblib."
         )
     _was_used = True

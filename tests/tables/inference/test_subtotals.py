@@ -44,6 +44,12 @@ def test_subtotals_are_left_out(file, small_blocks, label, summary, above, memor
     assert "rows of totals" in said(source)
 
 
+def test_sums_without_a_label(file):
+    grouped, numbers = with_totals(sales(), ""), sales()[["x", "y"]]
+    for data in (grouped, pd.concat([numbers, numbers.agg(["sum"])])):
+        assert filled(read(file(data.to_csv(index=False)))) == sales().y.tolist()
+
+
 def test_labels_in_a_column_of_numbers(file):
     data = sales().assign(region=np.repeat([2020, 2021, 2022], 40))
     source = read(file(with_totals(data, "{} Total").to_csv(index=False)))

@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from honestfit.arrays import Ints
+from honestfit.arrays import Bools, Ints
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted
@@ -35,7 +35,8 @@ def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
     top = find_top(text_rows(text[skipped:].head(HEAD_ROWS)), blob.name, options, needs.named)
     rows, footer_notes = _data_rows(text, skipped + top.first_row, top, options, needs.every_row)
     place = f"{blob.name} (sheet {sheet.name!r})"
-    _check_formulas(rows, sheet, top.names, needs.spelled_as(top.names), place)
+    filled = np.flatnonzero(_filled(text))
+    _check_formulas(rows, filled, sheet, top.names, needs.spelled_as(top.names), place)
 
     cells = {}
     for index, name in enumerate(top.names):
@@ -55,9 +56,7 @@ def _data_rows(
 ) -> tuple[Ints, list[str]]:
     """Return the positions of the rows of data, from `first` down to the footer, and notes."""
     body = text[first:]
-    filled = np.zeros(body.height, dtype=bool)
-    for column in body:
-        filled |= (column.str.strip_chars(PADDING).fill_null("") != "").to_numpy()
+    filled = _filled(body)
     end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
     tail = text_rows(body[:end].tail(2 * (TAIL_ROWS + (options.skip_footer or 0))))
     footer, notes = count_footer(tail, top, options.skip_footer)
@@ -70,9 +69,22 @@ def _data_rows(
     return first + kept, notes
 
 
-def _check_formulas(rows: Ints, sheet: Sheet, names: list[str], needs: Needs, place: str) -> None:
+def _filled(text: pl.DataFrame) -> Bools:
+    """Mark the rows that have any text."""
+    has_text = pl.all().str.strip_chars(PADDING).fill_null("") != ""
+    return text.select(pl.any_horizontal(has_text)).to_series().to_numpy()
+
+
+def _check_formulas(
+    rows: Ints, filled: Ints, sheet: Sheet, names: list[str], needs: Needs, place: str
+) -> None:
     """Refuse a used cell whose formula has no stored value, since it is neither a gap nor 0."""
     cells = sheet.uncalculated()
+    # Rows of nothing but such formulas look empty. One, below all the others, is a row of totals.
+    unseen = np.setdiff1d(cells[:, 0], filled)
+    unseen = unseen[unseen >= rows[0]] if len(rows) else unseen
+    if len(unseen) > 1 or (len(unseen) and len(rows) and unseen[0] < rows[-1]):
+        rows = np.union1d(rows, unseen)
     for row, column in cells[np.isin(cells[:, 0], rows)].tolist():
         if 0 <= column < len(names) and needs.uses(name := names[column]):
             raise InputError(

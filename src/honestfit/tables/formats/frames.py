@@ -131,6 +131,8 @@ def _name(key: object) -> str:
 def _array(values: Any) -> Any:
     if isinstance(values, np.ndarray):
         return np.asarray(values) if isinstance(values, np.matrix) else values
+    if isinstance(values, list | tuple) and values and isinstance(values[0], np.ma.MaskedArray):
+        values = [unmasked(row) for row in values]
     try:
         array = np.asarray(values)
     except ValueError:

@@ -22,7 +22,7 @@ from honestfit.tables.parts import damaged, unsupported
 
 CellType = Literal["string", "float", "boolean", "duration"]
 _NO_CELLS = np.empty((0, 2), dtype=np.int64)
-_NO_FACTS = SheetFacts(0, 0, "", _NO_CELLS, _NO_CELLS, _NO_CELLS)
+_NO_FACTS = SheetFacts(0, 0, 0, "", _NO_CELLS, _NO_CELLS, _NO_CELLS)
 
 
 @dataclass(frozen=True, eq=False)

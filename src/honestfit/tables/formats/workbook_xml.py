@@ -25,8 +25,8 @@ _FORMULA_AND_VALUE = rf"{_FORMULA}\s*(?:<(?:\w+:)?v>[^<]*)?"
 _ADDRESS = r"""\sr=["']([A-Z]+[0-9]+)"""
 _MERGED = r"""mergeCell\s+ref=["'][A-Z]{1,3}[0-9]{1,9}:[A-Z]{1,3}[0-9]{1,9}"""
 
-# A sheet is refused if it spans more cells than this, and fewer than this share of them are filled.
-_SMALL_AREA, _LEAST_FILLED = 5_000_000, 0.01
+# A sheet is refused if it spans more cells or columns than this, and hardly any are filled.
+_SMALL_AREA, _FEW_COLUMNS, _LEAST_FILLED = 5_000_000, 1_000, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,8 @@ class SheetFacts:
     """Positions are (row, column) pairs counted from 0, in arrays of shape (cells, 2)."""
 
     filled: int
-    area: int  # of the rectangle from the first row to the last filled cell
+    height: int  # down to the last filled cell
+    width: int
     farthest: str  # the address of the cell that stretches it most
     merged_from: Ints
     merged_to: Ints
@@ -42,7 +43,10 @@ class SheetFacts:
 
     @property
     def is_too_sparse(self) -> bool:
-        return self.area > _SMALL_AREA and self.filled < _LEAST_FILLED * self.area
+        area = self.height * self.width
+        return (
+            area > _SMALL_AREA or self.width > _FEW_COLUMNS
+        ) and self.filled < _LEAST_FILLED * area
 
 
 def sheet_facts(archive: zipfile.ZipFile) -> dict[str, SheetFacts]:
@@ -96,7 +100,8 @@ def _facts(pieces: Iterator[pl.Series], never_calculated: bool) -> SheetFacts:
     merged = pl.concat(ranges)
     return SheetFacts(
         filled,
-        int(corner.prod()),
+        int(corner[0]),
+        int(corner[1]),
         farthest[1],
         _positions(merged.str.extract(r"([A-Z]+[0-9]+):")),
         _positions(merged.str.extract(r":([A-Z]+[0-9]+)")),

@@ -1,6 +1,5 @@
 """The first pass over a table: count its rows and decide how each column is read."""
 
-import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +18,7 @@ from honestfit.tables.inference.kinds import Decision, target_kind
 from honestfit.tables.inference.markers import missing_by_column
 from honestfit.tables.inference.notation import Context, proven
 from honestfit.tables.inference.series_evidence import gather
-from honestfit.tables.inference.subtotals import Blanked, Finder, are_subtotals
+from honestfit.tables.inference.subtotals import without_subtotals
 from honestfit.tables.names import is_unnamed, some_of
 from honestfit.tables.needs import Needs
 from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, RowsSkipped, where
@@ -89,7 +88,9 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
     missing = missing_by_column(markers, table.names, table.name, needs.target is not None)
     result, evidence = _read(table, missing, options, needs, runner)
     if not needs.every_row and options.skip_footer != 0:
-        blanked = _without_subtotals(replace(table, parts=result.parts), evidence, runner)
+        blanked = without_subtotals(
+            replace(table, parts=result.parts), result.starts[-1], evidence, runner
+        )
         if blanked is not None:
             result, evidence = _read(blanked, missing, options, needs, runner)
 
@@ -133,27 +134,6 @@ def _read(
     if seen.empty_rows:
         result.notes.append(RowsSkipped(f"Skipped {counted(seen.empty_rows, 'empty row')}."))
     return result, seen.evidence
-
-
-def _without_subtotals(
-    table: RawTable, evidence: Mapping[str, Evidence], runner: Runner
-) -> RawTable | None:
-    """Return the table with its rows of subtotals emptied, or None if it has none."""
-    finder = Finder.of(table.names, evidence)
-    if not finder.labelled or not finder.marks:
-        return None
-    tasks = [(finder.find, part) for part in table.parts]
-    found = runner.fold(tasks, operator.add, "Looking for subtotals")
-    levels = {label.lower() for name in finder.labelled for label in evidence[name].spellings or ()}
-    labels = [label for part in found for label in part.labels]
-    if not labels or not are_subtotals(found, levels):
-        return None
-    note = (
-        f"Left out {counted(len(labels), 'row')} of totals, such as {some_of(labels[:1])!r} "
-        "(--skip-footer 0 keeps them)."
-    )
-    parts = [Blanked(part, own.rows) for part, own in zip(table.parts, found, strict=True)]
-    return replace(table, parts=parts, notes=[*table.notes, note])
 
 
 def _decide(

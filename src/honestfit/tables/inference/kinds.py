@@ -82,8 +82,9 @@ class Decision(Notation):
         """Say whether cells that mostly fit `form` are labels, and not values with some slips."""
         seen = self.seen
         strays = seen.filled - seen.fits[form]
-        if form == "two years" or (form in DATE_ORDERS and "period" in seen.signs):
-            # 12/2020 beside 13/2020 is no month.
+        periods = form == "two years" or (form in DATE_ORDERS and "period" in seen.signs)
+        if periods or (form == "clock" and "over a day" in seen.signs):
+            # 12/2020 beside 13/2020 is no month, and 60:40 beside 30:70 is no duration.
             return strays >= 3 and any(map(str.isdigit, seen.misfits[form].text))
         # A few small whole numbers beside a common word, as in 0, 1, 2, "3+".
         small = form == "either" and "measured" not in seen.signs

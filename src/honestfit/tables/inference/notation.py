@@ -137,7 +137,7 @@ class Notation:
             if learned.decimal in unsure or learned.grouped or alike:
                 return learned.decimal
         if not (mark := _only(context.marks)):
-            pointed = context.convention in (*_TYPED, "tabbed") and unsure == ["."]
+            pointed = context.convention in ("point", "tabbed") and unsure == ["."]
             if not pointed and (context.convention != "comma-separated" or len(unsure) > 1):
                 raise InputError(
                     f"Column {self.name!r} has {self.show(example)}, where the "
@@ -145,7 +145,7 @@ class Notation:
                     "Name the decimal mark with --decimal . or --decimal ,"
                 )
             mark = "."
-            if context.convention in ("sheet", "tabbed"):
+            if context.convention == "tabbed":
                 self.notes.append(f"{example.text} read as a decimal (--decimal , for thousands)")
         if mark not in unsure:
             self.notes.append(f"{example.text} read as thousands (or add --decimal {unsure[0]})")

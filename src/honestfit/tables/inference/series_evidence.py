@@ -169,8 +169,10 @@ class _Text:
         return bool(numeric.all())
 
     def _dates(self, text: pl.Series) -> None:
-        self._fit("clock", ~np.isnan(clocks.parse(text)))
+        hours = clocks.parse(text)
+        self._fit("clock", ~np.isnan(hours))
         if self.found.fits["clock"]:
+            self._sign("over a day", hours > 24)
             self._sign("minutes", text.str.contains(clocks.PAST_24_IN_TWO_FIELDS))
             self._sign("hours", text.str.contains(clocks.FEW_HOURS_IN_THREE_FIELDS))
         self._fit("two years", ~np.isnan(dates.parse_two_years(text)))

@@ -3,29 +3,37 @@
 A subtotal is far larger than the rows that it sums, in every column at once, so a model that takes
 it for data seems nearly perfect. A label such as "Total" is not enough to tell, since it may be a
 brand. The rows so labelled must also add up, or be named after another level, as "East Total" is.
+Rows without any label are subtotals only if they add up.
 """
 
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.phrases import counted
 from honestfit.tables.cells import Cells, as_series, holds_numbers
+from honestfit.tables.execution.runners import Runner
 from honestfit.tables.inference.evidence import Evidence
-from honestfit.tables.parts import HeldPart, Loaded, Part
-from honestfit.tables.values.convert import is_text, to_numbers
-from honestfit.tables.values.reading import Reading
-from honestfit.tables.values.words import PADDING, TOTAL_LABEL
+from honestfit.tables.names import shortened
+from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable
+from honestfit.tables.values.convert import is_text, tidy, to_numbers
+from honestfit.tables.values.reading import Missing, Reading
+from honestfit.tables.values.words import TOTAL_LABEL
 
 _MOST_COLUMNS = 32
+_MOST_UNLABELLED_ROWS = 20_000  # a longer table is an export, and not worth another pass
 _ROUNDING = 0.005  # shown numbers are often rounded, and so are their shown sums
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The rows of one part that have a total's label, and the sums of the rows between them."""
+    """The rows of one part that may be totals, and the sums of the rows between them."""
 
     rows: Ints
     labels: list[str]
@@ -34,40 +42,76 @@ class Candidates:
     counts: Floats  # of the values in each of those sums
 
 
+def without_subtotals(
+    table: RawTable, rows: int, evidence: Mapping[str, Evidence], runner: Runner
+) -> RawTable | None:
+    """Return the table with its rows of subtotals emptied, or None if it has none."""
+    for finder in _finders(table, rows, evidence):
+        tasks = [(partial(finder.find, part is table.parts[-1]), part) for part in table.parts]
+        found = runner.fold(tasks, operator.add, "Looking for subtotals")
+        labels = [label for part in found for label in part.labels]
+        spellings = (evidence[name].spellings or () for name in finder.texts)
+        if labels and _are_subtotals(found, {label.lower() for label in chain(*spellings)}):
+            example = f"such as {shortened(labels[0])!r}" if labels[0] else "without a label"
+            note = (
+                f"Left out {counted(len(labels), 'row')} of totals, {example} "
+                "(--skip-footer 0 keeps them)."
+            )
+            parts = [Blanked(part, own.rows) for part, own in zip(table.parts, found, strict=True)]
+            return replace(table, parts=parts, notes=[*table.notes, note])
+    return None
+
+
+def _finders(table: RawTable, rows: int, evidence: Mapping[str, Evidence]) -> Iterator["Finder"]:
+    """Yield the searches that are worth a pass. Columns without evidence are stored as numbers."""
+    marks = {}
+    for name in table.names:
+        seen = evidence.get(name)
+        if seen is None or 2 * seen.fits["either"] > seen.filled:
+            marks[name] = "," if seen and seen.fits[","] > seen.fits["."] else "."
+    texts = [name for name, seen in evidence.items() if seen.filled and name not in marks]
+    marks = dict(list(marks.items())[-_MOST_COLUMNS:])
+    if marks and (labelled := [name for name, seen in evidence.items() if "total" in seen.signs]):
+        yield Finder(labelled, marks, by_label=True)
+    typed_by_hand = table.convention != "point" and rows <= _MOST_UNLABELLED_ROWS
+    if marks and typed_by_hand and all(evidence[name].filled < rows for name in texts):
+        yield Finder(texts, marks, by_label=False)
+
+
 @dataclass(frozen=True, eq=False)
 class Finder:
     """Collects the candidates of a part. It holds no rows, so it can travel to a worker."""
 
-    labelled: Sequence[str]  # the columns in which some cell looks like a total's label
+    texts: Sequence[str]  # the columns of text to look at
     marks: Mapping[str, str]  # the columns of numbers, with their decimal marks
+    by_label: bool  # or else the candidates are the rows without text
 
-    @classmethod
-    def of(cls, names: Sequence[str], evidence: Mapping[str, Evidence]) -> "Finder":
-        """Choose the columns to look at. Those without evidence are stored as numbers."""
-        marks = {}
-        for name in names:
-            seen = evidence.get(name)
-            if seen is None or 2 * seen.fits["either"] > seen.filled:
-                marks[name] = "," if seen and seen.fits[","] > seen.fits["."] else "."
-        labelled = [name for name, seen in evidence.items() if "total" in seen.signs]
-        return cls(labelled, dict(list(marks.items())[-_MOST_COLUMNS:]))
-
-    def find(self, part: Part) -> list[Candidates]:
-        loaded = part.load(list(dict.fromkeys([*self.labelled, *self.marks])))
-        labels = pl.repeat(None, loaded.size, dtype=pl.String, eager=True)
-        for name in self.labelled:
-            text = as_series(loaded.cells[name]).cast(pl.String).str.strip_chars(PADDING)
-            labels = text.zip_with(text.str.contains(TOTAL_LABEL).fill_null(False), labels)
+    def find(self, is_last: bool, part: Part) -> list[Candidates]:
+        loaded = part.load(list(dict.fromkeys([*self.texts, *self.marks])))
+        labels = self._labels(loaded, is_last)
         chosen = labels.is_not_null().to_numpy()
         values = np.array([_numbers(loaded.cells[name], mark) for name, mark in self.marks.items()])
-        counted = np.isfinite(values) & ~chosen
+        is_term = np.isfinite(values) & ~chosen
         group, groups = np.cumsum(chosen), int(chosen.sum()) + 1
         sums, counts = (
             np.array([np.bincount(group, column, groups) for column in terms], dtype=float).T
-            for terms in (np.where(counted, values, 0), counted)
+            for terms in (np.where(is_term, values, 0), is_term)
         )
         rows = np.flatnonzero(chosen)
         return [Candidates(rows, labels.drop_nulls().to_list(), values[:, rows].T, sums, counts)]
+
+    def _labels(self, loaded: Loaded, is_last: bool) -> pl.Series:
+        """Return each candidate's label, which may be "", and null for every other row."""
+        labels = pl.repeat(None, loaded.size, dtype=pl.String, eager=True)
+        texts = [tidy(as_series(loaded.cells[name]), Missing()) for name in self.texts]
+        if self.by_label:
+            for text in texts:
+                labels = text.zip_with(text.str.contains(TOTAL_LABEL).fill_null(False), labels)
+            return labels
+        if texts:
+            return labels.set(reduce(operator.and_, (text.is_null() for text in texts)), "")
+        # In a table of numbers alone, only its place can mark a total.
+        return labels.scatter(loaded.size - 1, "") if is_last and loaded.size else labels
 
 
 def _numbers(cells: Cells, mark: str) -> Floats:
@@ -77,7 +121,7 @@ def _numbers(cells: Cells, mark: str) -> Floats:
     return np.full(len(series), np.nan)
 
 
-def are_subtotals(found: Sequence[Candidates], levels: set[str]) -> bool:
+def _are_subtotals(found: Sequence[Candidates], levels: set[str]) -> bool:
     """Say whether the candidates of all the parts are subtotals, and not data.
 
     `levels` holds the lower-case labels of the columns in which the candidates were found.
@@ -85,13 +129,16 @@ def are_subtotals(found: Sequence[Candidates], levels: set[str]) -> bool:
     values = np.vstack([part.values for part in found])
     sums, counts = (_joined([getattr(part, key) for part in found]) for key in ("sums", "counts"))
     # A subtotal stands below its group or above it, and a grand total covers every row.
-    above = _summarises(values, sums[:-1], counts[:-1])
-    below = _summarises(values, sums[1:], counts[1:])
-    grand = _summarises(values, sums.sum(axis=0), counts.sum(axis=0))
+    groups = [(sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(0), counts.sum(0))]
     labels = pl.Series([label for part in found for label in part.labels]).str.to_lowercase()
+    if not labels[0]:
+        # Ordinary rows lack labels too, so every candidate must add up, over several rows.
+        adds_up = [_is_sum(values, total, np.where(count > 3, count, 0)) for total, count in groups]
+        return bool(np.any(adds_up, axis=0).all())
+    adds_up = [_is_sum(values, *group) | _is_mean(values, *group) for group in groups]
     group = labels.str.replace(r"^(sub-?)?total( for| of)?\W+|\W+(sub-?)?total:?$", "")
     named = (group.is_in(list(levels)) & (group != labels)) | labels.str.contains("sub-?total")
-    return bool(((above | below | grand) | named.to_numpy()).mean() >= 0.5)
+    return bool((np.any(adds_up, axis=0) | named.to_numpy()).mean() >= 0.5)
 
 
 def _joined(sums: Sequence[Floats]) -> Floats:
@@ -103,19 +150,26 @@ def _joined(sums: Sequence[Floats]) -> Floats:
     return total
 
 
-def _summarises(values: Floats, sums: Floats, counts: Floats) -> Bools:
-    """Mark the rows that hold the sums, or else the means, of a group in most of their numbers.
+def _is_sum(values: Floats, sums: Floats, counts: Floats) -> Bools:
+    """Mark the rows of sums. Some columns hold years or rates, so a third of them are enough."""
+    matching, telling = _matches(values, sums, counts)
+    return np.asarray(matching >= np.maximum(telling / 3, 1))
 
-    Some columns of a row of sums hold years, rates or means, so a third of them are enough. Values
-    of 0 and 1 prove nothing, since they match by chance.
+
+def _is_mean(values: Floats, sums: Floats, counts: Floats) -> Bools:
+    """Mark the rows of means. An ordinary row is often near a mean, so every column must match."""
+    matching, telling = _matches(values, sums / np.maximum(counts, 1), counts)
+    return np.asarray(matching >= np.maximum(telling, 2))
+
+
+def _matches(values: Floats, summaries: Floats, counts: Floats) -> tuple[Ints, Ints]:
+    """Count each row's values that equal their group's summary, and those that could tell.
+
+    Values of 0 and 1 tell nothing, since they match by chance.
     """
     telling = np.isfinite(values) & (values != 0) & (values != 1)
-    usable = telling & (counts > 1)
-    summed = usable & np.isclose(values, sums, rtol=_ROUNDING, atol=0)
-    averaged = usable & np.isclose(values, sums / np.maximum(counts, 1), rtol=_ROUNDING, atol=0)
-    columns = telling.sum(axis=1)
-    is_sum = summed.sum(axis=1) >= np.maximum(columns / 3, 1)
-    return np.asarray(is_sum | (averaged.sum(axis=1) >= np.maximum(columns, 2)))
+    matching = telling & (counts > 1) & np.isclose(values, summaries, rtol=_ROUNDING, atol=0)
+    return matching.sum(axis=1), telling.sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)

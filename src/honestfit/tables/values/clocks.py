@@ -16,6 +16,8 @@ _DURATIONS = [
     # 36:15:00, and "1 days 12:15:00" as pandas and Python write it
     rf"^(?:(?P<day>-?[0-9]+) days?,? \+?|(?P<minus>-))?(?P<hour>[0-9]{{1,6}}):(?P<minute>{_SIXTY})"
     rf"(?::(?P<second>{_SIXTY}(?:\.[0-9]+)?))?$",
+    # pandas leaves out the time if every value is a whole number of days
+    r"^(?P<minus>-)?(?P<day>[0-9]+) days?$",
     # 1:23.45, a lap time
     rf"{_MINUTES}\.[0-9]+)$",
     # P1DT12H15M, from ISO 8601
@@ -36,7 +38,7 @@ def parse(text: pl.Series, stopwatch: bool = False) -> Floats:
     """
     text = text.str.to_lowercase()
     hours = np.full(len(text), np.nan)
-    timelike = flags(text.str.contains(r":|\..*\.|m$|^-?p[0-9.d]*t[0-9]"))
+    timelike = flags(text.str.contains(r":|\..*\.|m$| days?$|^-?p[0-9.d]*t[0-9]"))
     if not timelike.any():
         return hours
     for pattern in [rf"{_MINUTES})$", *_DURATIONS] if stopwatch else _DURATIONS:
