@@ -10,6 +10,7 @@ from honestfit.results.display import Result
 from honestfit.results.ladder import LadderResult, Rung
 from honestfit.results.scores import IntervalScores, ScoreResult, Scores
 from honestfit.results.simulation import SimulationResult
+from honestfit.runtime.forking import require_polars
 from honestfit.views.wording import names, simulation
 
 _Row = dict[str, object]
@@ -17,6 +18,7 @@ _MEASURES = ("r2", "cor2", "rmse", "mae")
 
 
 def to_frame(result: Result) -> pl.DataFrame:
+    require_polars()
     frame = pl.DataFrame(_rows(result), infer_schema_length=None)
     # A score that is undefined on every row is still a column of numbers.
     return frame.cast({pl.Null: pl.Float64})

@@ -14,6 +14,7 @@ from honestfit.options.declaration import flag
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import as_flags, counted, listed
 from honestfit.runtime.files import check_outputs
+from honestfit.runtime.forking import require_polars
 from honestfit.tables.columns import Kind
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table, open_xy
@@ -33,6 +34,8 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
     options = with_formula_scale(options)
     check_outputs({**vars(options), "data": data})
     reading, audits = ReadOptions.taken_from(options), isinstance(options, AuditOptions)
+    if audits:
+        require_polars()  # for its out-of-fold table, even where the data need none
     if target is None:
         raise InputError("Name the column to predict with --target, or pass X and y.")
     given = {"target": target} | {
