@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
 
 import honestfit as hf
+from honestfit.data.chunk import Chunk
+from honestfit.explain.screening import shortlist
+from honestfit.features.layout import Layout
 
 
 @pytest.fixture(scope="module")
@@ -27,3 +32,18 @@ def test_intervals_tell_a_useful_predictor_from_an_idle_one(result):
     by_name = {each.columns[0]: each for each in result.importance}
     assert 0.05 < by_name["other"].low < 1 / 6 < by_name["other"].high < 0.3
     assert [by_name["idle"].low, by_name["idle"].high] == approx([0, 0], abs=0.01)
+
+
+def test_a_wide_table_is_screened_in_few_predictions():
+    rng, counts = np.random.default_rng(0), []
+
+    def predict(rows):
+        counts.append(len(rows))
+        return rows.numbers[[7, 1500, 2999]].sum(axis=0) + rows.numbers.mean(axis=0)
+
+    layout = Layout(tuple(map(str, range(3000))), ("number",) * 3000, ())
+    rows = Chunk(rng.normal(size=(3000, 60)), np.empty((0, 60), int), *np.zeros((6, 60)))
+    found = shortlist(layout, SimpleNamespace(predict=predict), rows, rng)
+    assert {7, 1500, 2999} <= set(found)
+    assert len(found) == 20
+    assert sum(counts) < 6000

@@ -28,7 +28,7 @@ _ANCHORS = 3
 _FEWEST_ANCHORED, _FEWEST_AT_ALL_VALUES = 400, 32  # rows in the first phase, and in the second
 _MOST_AUXILIARIES = 40
 _BAND_ROWS, _BAND_POINTS = 24, 5
-_MOST_CELLS = 4_000_000  # predictors × rows that are set at a time
+_MOST_CELLS = 2_000_000  # predictors × rows that are set at a time
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,13 @@ from honestfit.explain.curves import LazyCurves
 from honestfit.explain.dependence import PartialDependence
 from honestfit.explain.importance import Borrowing, Predictors, ranked
 from honestfit.explain.pairs import along_and_by, contrast
+from honestfit.explain.screening import shortlist
 from honestfit.explain.stand_ins import MutualRegression
 from honestfit.features.rows import Rows
+from honestfit.models.base import Model
 from honestfit.results.explanation import Curves, Importance, PairContrast
 
-_MOST_MEASURED, _MOST_IN_PAIRS, _MOST_PAIRS = 20, 5, 5
+_MOST_IN_PAIRS, _MOST_PAIRS = 5, 5
 _MOST_DRAWN, _MOST_PAIRS_DRAWN = 6, 1
 _FAINT = 0.001  # a share of the target's variance that is not worth showing
 _FEWEST_ROWS, _MOST_ROWS = 300, 4000
@@ -34,10 +36,10 @@ class Explanation:
 def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
     """Measure what the learner called `name` depends on, using rows that its folds held out."""
     final = fits.final[name].model
-    borrowing = _borrowing(rows, held_out)
+    borrowing = _borrowing(rows, final, held_out)
     # The predictions that came with the fits are for the rows as they were.
     refits = replace(fits, fits={name: [replace(fit, held_out=None) for fit in fits.fits[name]]})
-    losses = borrowing.losses(refits.predictions, borrowing.screen(final, _MOST_MEASURED))
+    losses = borrowing.losses(refits.predictions)
     worth = _worth(losses)
     leading = [j for j in worth if worth[j].r2_lost > _FAINT]
     pairs = _strong_pairs(borrowing.interactions(final, leading[:_MOST_IN_PAIRS]), worth)
@@ -52,16 +54,18 @@ def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanat
     )
 
 
-def _borrowing(rows: Rows, held_out: Chunk) -> Borrowing:
+def _borrowing(rows: Rows, model: Model, held_out: Chunk) -> Borrowing:
     """Choose the rows on which importance is measured, and the sets of predictors to measure."""
     layout, rng = rows.encoding.layout, np.random.default_rng(rows.splits.seed)
     # Predictions are to take a small share of the time that fitting took.
     budget = 4_500 if rows.n <= 3000 else 30_000
     size = int(np.clip(budget // len(layout.names), _FEWEST_ROWS, _MOST_ROWS))
     chosen = held_out.take(rng.permutation(len(held_out))[:size])
-    regression = MutualRegression.of(rows.encoding.standardised, chosen)
-    sets = [(j,) for j in range(len(layout.names))] + regression.stand_in_sets()
-    draws = max(1, min(size, 800) // len(chosen))
+    measured = shortlist(layout, model, chosen, rng)
+    regression = MutualRegression.of(rows.encoding.standardised, chosen, measured)
+    sets: list[Predictors] = [(j,) for j in measured]
+    sets += [each for each in regression.stand_in_sets() if set(each) & set(measured)]
+    draws = max(1, min(budget // len(layout.names), 800) // len(chosen))
     return Borrowing.of(layout, chosen, regression, sets, rows.y_mean, draws, rng)
 
 
@@ -74,7 +78,7 @@ def _worth(losses: dict[Predictors, Importance]) -> dict[int, Importance]:
     worth: dict[int, Importance] = {}
     share: dict[int, float] = {}
     for predictors, loss in losses.items():
-        for j in predictors:
+        for j in (j for j in predictors if (j,) in losses):
             worth.setdefault(j, loss)
             share[j] = share.get(j, 0.0) + loss.r2_lost / len(predictors)
     return {j: worth[j] for j in sorted(worth, key=lambda j: -share[j])}

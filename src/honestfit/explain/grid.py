@@ -48,7 +48,7 @@ def labels(layout: Layout, j: int, values: Floats) -> tuple[str, ...]:
 
 
 def _rounded(value: float, digits: int) -> str:
-    if not 10**digits <= abs(value) < 1e15:
+    if not 10**digits <= abs(value) < 1e9:
         return f"{value:.{digits}g}"
     # Four digits go without a comma, since they may be a year.
     return f"{value:.0f}" if abs(value) < 1e4 else f"{value:,.0f}"

@@ -19,11 +19,11 @@ from honestfit.explain.stand_ins import MutualRegression
 from honestfit.features.layout import Layout
 from honestfit.models.base import Model
 from honestfit.results.explanation import Importance
-from honestfit.runtime.threads import map_list
 
 Predictors = tuple[int, ...]
+Predict = Callable[[Chunk], Floats]
 
-_MOST_SCREENED_CELLS = 6e5
+_STACKED_CELLS = 2_000_000  # predictors × rows that are predicted at a time
 _PAIR_ROWS = 250
 _JITTER = 0.05  # shuffles the rows freely where the other predictors say little
 
@@ -52,32 +52,13 @@ class Borrowing:
         donors = {each: _neighbours(regression.expected(each), draws, rng) for each in sets}
         return cls(layout, Chunk.join([rows] * draws), donors, y_mean)
 
-    def screen(self, model: Model, most: int) -> list[Predictors]:
-        """Return the `most` sets whose borrowing moves a few rows' predictions furthest."""
-        sets = list(self.donors)
-        if len(sets) <= most:
-            return sets
-        few = int(np.clip(_MOST_SCREENED_CELLS / len(sets) ** 2, 4, 60))
-        own = model.predict(self.rows.take(slice(few)))
-
-        def moved(predictors: Predictors) -> float:
-            return float(np.sum((model.predict(self._borrowed([predictors], 0, few)) - own) ** 2))
-
-        movement = map_list(moved, sets, "Weighing predictors")
-        return [sets[place] for place in np.argsort(movement)[::-1][:most]]
-
-    def losses(
-        self, held_out_predictions: Callable[[Chunk], Floats], sets: Sequence[Predictors]
-    ) -> dict[Predictors, Importance]:
+    def losses(self, held_out_predictions: Predict) -> dict[Predictors, Importance]:
         """Return the R² lost without each set, largest first."""
-        count = len(self.rows)
-        borrowed = [self._borrowed([each], side, count) for each in sets for side in (0, 1)]
-        stacked = Chunk.join([self.rows, *borrowed])
-        errors = (stacked.y - held_out_predictions(stacked)).reshape(-1, count)
-        lost = errors[1::2] * errors[2::2] - errors[0] ** 2
-        return ranked(
-            {each: self._summary(each, row) for each, row in zip(sets, lost, strict=True)}
-        )
+        changes = [((each,), side) for each in self.donors for side in (0, 1)]
+        predictions = self._predict(held_out_predictions, [((), 0), *changes], len(self.rows))
+        errors = self.rows.y - predictions
+        lost = zip(self.donors, errors[1::2] * errors[2::2] - errors[0] ** 2, strict=True)
+        return ranked({each: self._summary(each, by_row) for each, by_row in lost})
 
     def interactions(self, model: Model, leading: Sequence[int]) -> dict[Predictors, Importance]:
         """Return the variance of each pair's interaction: a quarter of the double difference's."""
@@ -85,11 +66,22 @@ class Borrowing:
         if not pairs:
             return {}
         subsets = [(), *combinations(leading, 1), *pairs]
-        changed = [self._borrowed([(j,) for j in each], 0, _PAIR_ROWS) for each in subsets]
-        predicted = model.predict(Chunk.join(changed)).reshape(len(subsets), -1)
+        changes = [([(j,) for j in each], 0) for each in subsets]
+        predicted = self._predict(model.predict, changes, _PAIR_ROWS)
         at = dict(zip(subsets, predicted, strict=True))
         squares = {(j, k): (at[()] - at[j,] - at[k,] + at[j, k]) ** 2 / 4 for j, k in pairs}
         return {pair: self._summary(pair, each) for pair, each in squares.items()}
+
+    def _predict(
+        self, predict: Predict, changes: Sequence[tuple[Iterable[Predictors], int]], count: int
+    ) -> Floats:
+        """Predict the first `count` rows under each change, which names sets and a side."""
+        together = max(1, _STACKED_CELLS // (count * len(self.layout.names)))
+        parts = [
+            predict(Chunk.join([self._borrowed(sets, side, count) for sets, side in some]))
+            for some in (changes[at : at + together] for at in range(0, len(changes), together))
+        ]
+        return np.hstack(parts).reshape(len(changes), -1)
 
     def _borrowed(self, sets: Iterable[Predictors], side: int, count: int) -> Chunk:
         """Return the first `count` rows, with the values of each set taken from its donors."""

@@ -11,7 +11,7 @@ from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Inputs
 from honestfit.features.encoding import Encoding
 
-_WIDEST_CODES = 1000  # in all; predictors that do not fit are taken to be independent
+_WIDEST_CODES = 400  # in all; predictors that do not fit are taken to be independent
 _REPLACEABLE = 0.8  # R² from the other predictors, which is a variance inflation factor of 5
 _LINKED, _NEAR_COPY = 0.5, 0.7  # squared correlations
 
@@ -27,12 +27,12 @@ class MutualRegression:
     solved: Floats  # inverse @ codes
 
     @classmethod
-    def of(cls, encoding: Encoding, inputs: Inputs) -> "MutualRegression":
-        """Regress the narrowest predictors, as many as there is room for."""
+    def of(cls, encoding: Encoding, inputs: Inputs, first: Sequence[int]) -> "MutualRegression":
+        """Regress as many predictors as there is room for, beginning with those in `first`."""
         layout, widths = encoding.layout, np.array(encoding.widths())
-        narrowest = np.argsort(widths, kind="stable")
-        narrowest = narrowest[widths[narrowest] > 0]
-        included = np.sort(narrowest[np.cumsum(widths[narrowest]) <= _WIDEST_CODES])
+        order = np.lexsort((widths, ~np.isin(np.arange(len(widths)), first)))
+        order = order[(widths[order] > 0) & (widths[order] <= _WIDEST_CODES)]
+        included = np.sort(order[np.cumsum(widths[order]) <= _WIDEST_CODES])
         blocks = dict(zip(layout.numeric, encoding.number_codes(inputs)[:, None], strict=True))
         for category, j in enumerate(layout.categorical):
             if j in included:

@@ -13,7 +13,7 @@ from honestfit.data.chunk import Chunk, Inputs
 # A prediction's explanation costs 2 × predictors × rows predictions, so wide tables get fewer rows.
 _FEWEST_ROWS, _MOST_ROWS, _CELLS = 16, 64, 1024
 _POOLED = 5  # training rows that are averaged before anything is kept
-_CORRELATION_ROWS = 4000
+_CORRELATION_ROWS, _CORRELATION_CELLS = 4000, 400_000
 _ROUNDS = 8
 
 
@@ -25,7 +25,8 @@ def synthetic_background(sample: Chunk, seed: int = 0) -> Inputs:
     numbers = np.array([_slice_means(each, sample.w, count) for each in sample.numbers])
     codes = np.array([_slice_levels(each, sample.w, count) for each in sample.codes], np.int64)
     ordered = Inputs(numbers.reshape(-1, count), codes.reshape(-1, count))
-    few = sample.take(rng.permutation(len(sample))[:_CORRELATION_ROWS])
+    size = min(_CORRELATION_ROWS, max(_CORRELATION_CELLS // max(predictors, 1), count))
+    few = sample.take(rng.permutation(len(sample))[:size])
     places = _matching_places(
         _standardised(ordered, np.ones(count)), _standardised(few, few.w), rng
     )
@@ -41,7 +42,7 @@ def _slice_means(values: Floats, weights: Floats, count: int) -> Floats:
     slices = round(count * weights[present].sum() / weights.sum())
     if not slices:
         return np.full(count, np.nan)
-    order = present[np.argsort(values[present], kind="stable")]
+    order = present[np.argsort(values[present])]
     centre = values[order[len(order) // 2]]
     mass = np.append(0, np.cumsum(weights[order]))
     integral = np.append(0, np.cumsum(weights[order] * (values[order] - centre)))

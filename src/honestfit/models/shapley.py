@@ -36,28 +36,23 @@ def shapley_values(
     forwards = np.argsort(np.random.default_rng(0).random((len(background), predictors)), axis=1)
     steps = np.vstack([forwards, predictors - 1 - forwards])  # when each predictor moves, by path
     starts = np.tile(np.arange(len(background)), 2)
-    paths, inner = len(steps), predictors - 1
+    steps_by_predictor = np.ascontiguousarray(steps.T)
+    size = max(1, _PIECE_CELLS // predictors)  # mixtures that are predicted at a time
 
     def explain_rows(rows: Ints) -> Floats:
-        along = np.empty((len(rows), paths, predictors + 1))
-        along[:, :, 0], along[:, :, -1] = background[starts], predictions[rows, None]
-        together = max(1, _PIECE_CELLS // (len(rows) * predictors**2))
-        for first in range(0, paths if inner else 0, together):
-            some = np.arange(first, min(first + together, paths))
-            moved = steps[some].T[:, :, None] <= np.arange(inner)
-            mixed = predict_mixed(
-                np.tile(moved.reshape(predictors, -1), len(rows)),
-                np.repeat(rows, len(some) * inner),
-                np.tile(np.repeat(starts[some], inner), len(rows)),
-            )
-            along[:, some, 1:-1] = mixed.reshape(len(rows), len(some), inner)
-        changes = np.take_along_axis(np.diff(along), steps[None], axis=2)
-        return np.asarray(changes.mean(axis=1).T)
+        inner = np.empty((len(rows), len(steps), predictors - 1))  # predictions along each path
+        for first in range(0, inner.size, size):
+            mixtures = np.arange(first, min(first + size, inner.size))
+            row, path, step = np.unravel_index(mixtures, inner.shape)
+            moved = steps_by_predictor.take(path, axis=1) <= step
+            inner.flat[mixtures] = predict_mixed(moved, rows[row], starts[path])
+        ends = np.broadcast_arrays(background[starts, None], predictions[rows, None, None])
+        changes = np.diff(inner, prepend=ends[0], append=ends[1])
+        return np.asarray(np.take_along_axis(changes, steps[None], axis=2).mean(axis=1).T)
 
-    size = max(1, _PIECE_CELLS // (paths * predictors**2))
-    pieces = np.split(np.arange(len(predictions)), np.arange(size, len(predictions), size))
-    parts = map_list(explain_rows, [rows for rows in pieces if len(rows)], "Explaining rows")
-    return np.hstack([np.empty((predictors, 0)), *parts])
+    together = max(1, size // steps.size)
+    pieces = np.split(np.arange(len(predictions)), np.arange(together, len(predictions), together))
+    return np.hstack(map_list(explain_rows, pieces, "Explaining rows"))
 
 
 def explain_inputs(

@@ -12,6 +12,7 @@ from honestfit.views.summary import summary
 from honestfit.views.terminal.layout import render
 
 _ASCII = {"²": "2", "…": "~", "±": "+/-", "×": "x", "−": "-", "–": "-", "λ": "lambda", "≥": ">="}
+_ASCII |= {"Δ": "d"}
 
 
 def as_text(result: Result) -> str:

@@ -1,0 +1,51 @@
+"""Finding the predictors worth measuring in a wide table, without trying each one alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from honestfit.arrays import Bools, Ints
+from honestfit.data.chunk import Chunk
+from honestfit.features.layout import Layout
+from honestfit.models.base import Model
+
+_GROUPS, _KEPT_GROUPS = 40, 20
+_FEWEST_ROWS, _MOST_ROWS, _CELLS = 8, 48, 50_000  # that are predicted for each group
+_STACKED_CELLS = 1_000_000
+
+
+def shortlist(layout: Layout, model: Model, rows: Chunk, rng: np.random.Generator) -> list[int]:
+    """Return the 20 predictors that move the model's predictions most.
+
+    This is group testing. Each round deals the remaining predictors into groups, lets a few rows
+    swap each group's values, and keeps the half of the groups that matter more.
+    """
+    count = len(layout.names)
+    remaining = np.arange(count)
+    if count <= _KEPT_GROUPS:
+        return list(range(count))
+    few = rows.take(slice(int(np.clip(_CELLS // count, _FEWEST_ROWS, _MOST_ROWS))))
+    own, is_category = model.predict(few), np.array(layout.kinds) == "category"
+    together = max(1, _STACKED_CELLS // (count * len(few)))
+    while len(remaining) > _KEPT_GROUPS:
+        groups = np.array_split(rng.permutation(remaining), min(_GROUPS, len(remaining)))
+        donors = rows.take(rng.integers(len(rows), size=len(few)))
+        movement = []
+        for first in range(0, len(groups), together):
+            swapped = [
+                _swapped(is_category, few, donors, g) for g in groups[first : first + together]
+            ]
+            predictions = model.predict(Chunk.join(swapped)).reshape(len(swapped), -1)
+            movement += list(np.sum((predictions - own) ** 2, axis=1))
+        remaining = np.concatenate([groups[g] for g in np.argsort(movement)[-_KEPT_GROUPS:]])
+    return sorted(remaining.tolist())
+
+
+def _swapped(is_category: Bools, rows: Chunk, donors: Chunk, predictors: Ints) -> Chunk:
+    """Return the rows with these predictors' values taken from the donors."""
+    chosen = np.isin(np.arange(len(is_category)), predictors)[:, None]
+    return replace(
+        rows,
+        numbers=np.where(chosen[~is_category], donors.numbers, rows.numbers),
+        codes=np.where(chosen[is_category], donors.codes, rows.codes),
+    )
