@@ -187,7 +187,7 @@ def _recommended(result: AuditResult, measure: str, ax: Axes, floor: float) -> l
         value = best.r2 if measure == "r2" else getattr(audit.chosen(result).cv, measure)
     if value is None:
         return []
-    owner = "yours" if audit.chosen(result).kind == "estimator" else "chosen"
+    owner = audit.short_label(audit.chosen(result))
     label = f"{owner}, {'test' if tested else 'new'} rows"
     ax.update_datalim([(1, max(value, floor))])
     line = ax.axhline(max(value, floor), color=style.GREEN, linewidth=1.8, label=label)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from honestfit.data.metric import METRICS, Metric
 from honestfit.errors import InputError
-from honestfit.explain.explanation import Explanation, explain
+from honestfit.explain.explanation import explain
 from honestfit.features.rows import Rows
 from honestfit.findings import unnamed_subjects, verdict_findings
 from honestfit.models.background import synthetic_background
@@ -33,6 +33,7 @@ from honestfit.workflow.audit.more_rows import more_rows
 from honestfit.workflow.audit.out_of_fold import OutOfFold
 from honestfit.workflow.audit.selection import select
 from honestfit.workflow.audit.targets import held_out_calibration, with_target_measures
+from honestfit.workflow.audit.user_explanation import UserModel, explain_user_estimator
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import compare
 from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
@@ -43,7 +44,7 @@ from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
 from honestfit.workflow.predict import NewRows, write_predictions
 
 # A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
-UserEstimator = tuple[CandidateSpec, Callable[[Fit], Predicts]]
+UserEstimator = tuple[CandidateSpec, Callable[[Fit], UserModel]]
 
 
 def run_audit(
@@ -81,7 +82,12 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     recommended = with_target_measures(recommended, comparison, selection)
     final = comparison.fits.final[winner.name]
     if user_estimator:
-        explanation, model = Explanation(), user_estimator[1](final)
+        theirs = user_estimator[1](final)
+        model: Predicts = theirs
+        explanation, unexplained = explain_user_estimator(
+            job, comparison.fits, winner.name, held_out, theirs.hidden
+        )
+        left_out += unexplained
     else:
         intervals = calibrate_intervals(rows, held_out, residuals)
         model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)
