@@ -30,7 +30,7 @@ def _few_rows(table: Prepared) -> Iterator[Finding]:
     if rows.n < max(_FEW_ROWS, 2 * coefficients):
         what = f"{rows.n:,} training rows for {coefficients:,} coefficients at order 1"
     elif groups is not None and len(groups.keys) < _FEW_GROUPS:
-        what = f"{counted(len(groups.keys), 'group')} of {table.roles.group}"
+        what = f"{counted(len(groups.keys), 'group')} of {table.roles.group or 'related rows'}"
     else:
         return
     message = (
@@ -46,10 +46,10 @@ def _copies(table: Prepared) -> Iterator[Finding]:
     handled = "Copies are held out together, so that no row is tested on its own twin."
     if table.roles.folds:
         handled = "Your folds decide whether a row is tested on its own twin."
-    elif rows.splits.scheme != "copies":
+    elif table.roles.group or table.roles.time:
         handled = "Copies in one group or at one time are held out together; others are not."
     amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
-    unused = {table.roles.time, table.roles.group} - {None, *rows.encoding.layout.names}
+    unused = {table.roles.time, table.roles.group} - {None, *rows.encoding.layout.predictor_names}
     how = f"apart from {listed(sorted(map(str, unused)))}" if unused else "exactly"
     message = (
         f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row {how}, which chance does not "

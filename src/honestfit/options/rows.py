@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from honestfit.errors import InputError
-from honestfit.options.checks import one_of, share, whole
+from honestfit.options.checks import one_of, share, true_or_false, whole
 from honestfit.options.declaration import Options, flag, option
 
 # A column's name, or an array with one value for each row.
@@ -35,6 +35,9 @@ class RowOptions(Options):
     group: ColumnOrValues = option(None, "rows of one person or site are held out together", "COL")
     time: ColumnOrValues = option(None, "always test on later rows", "COL")
     folds: ColumnOrValues = option(None, "your own folds: rows with one value form a fold", "COL")
+    independent: bool = option(
+        False, "the rows are independent draws: look for no relatives", check=true_or_false
+    )
     weights: ColumnOrValues = option(None, "multiplies each row's squared error", "COL")
     missing: Literal["fill", "drop"] = option(
         "fill", "drop rows with gaps instead of filling them", "drop", one_of("fill", "drop")
@@ -47,5 +50,7 @@ class RowOptions(Options):
             raise InputError(f"{' and '.join(given)} each choose the test rows. Give only one.")
         if self.folds is not None and self.time is not None:
             raise InputError("--folds and --time each choose the folds. Give only one.")
+        if self.independent and self.group is not None:
+            raise InputError("--independent denies the groups that --group names. Give only one.")
         if self.repeats and self.time is not None:
             raise InputError("--repeats draws random splits, which --time forbids. Give only one.")

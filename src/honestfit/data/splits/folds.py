@@ -72,7 +72,7 @@ class Splits:
                 by_key = GroupAssigner.balanced(census.groups, 0.0, _GROUP_LANES, seed)
             periods = _PERIODS_WITH_GROUPS if by_key else folds
             by_time = TimeAssigner.forward(census.times, test_share, periods)
-        elif roles.group is not None:
+        elif roles.group is not None or roles.relatives is not None:
             scheme, by_key = (
                 "groups",
                 GroupAssigner.balanced(census.groups, test_share, folds, seed),

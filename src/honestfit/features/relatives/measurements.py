@@ -1,0 +1,83 @@
+"""The columns by which related rows can be recognised, and distances between rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from honestfit.arrays import Floats, Ints
+
+# Where more than one pair of rows in this many ties, a column is a setting or a grade, and
+# unrelated rows share its values as a rule.
+FEWEST_VALUES = 15
+_MOST_EXAMINED, _MOST_KEPT = 64, 16
+_TRIMMED_SHARE = 0.01
+_MOST_GAPS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """The numeric predictors that take many values, and a scale for each. Entries are columns."""
+
+    positions: Ints  # in `Inputs.numbers`
+    centre: Floats
+    scale: Floats
+    resolution: Floats  # the median step from one of a column's values to the next
+    ties: Floats  # the share of pairs of rows that have the same value
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "Measurements":
+        """Select from `numbers` of shape (columns, rows), those with the fewest ties first."""
+        examined = np.linspace(0, len(numbers) - 1, min(len(numbers), _MOST_EXAMINED)).astype(int)
+        usable = examined[np.isnan(numbers[examined]).mean(axis=1) < _MOST_GAPS]
+        described = np.array([_describe(numbers[j]) for j in usable]).reshape(-1, 4)
+        ties = described[:, -1]
+        count = min(np.count_nonzero(ties < 1 / FEWEST_VALUES), _MOST_KEPT)
+        kept = np.argsort(ties, kind="stable")[:count]
+        return cls(usable[kept], *described[kept].T)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def weighted(self, weights: Floats) -> "Measurements":
+        """Return the columns whose weight is not 0, scaled so that their points are times it."""
+        kept = np.flatnonzero(weights)
+        chosen = Measurements(*(values[kept] for values in vars(self).values()))
+        return replace(chosen, scale=chosen.scale / weights[kept])
+
+    def points(self, numbers: Floats) -> Floats:
+        """Return the scaled measurements, of shape (rows, columns). NaN is a gap."""
+        return np.ascontiguousarray((numbers[self.positions].T - self.centre) / self.scale)
+
+
+def _describe(column: Floats) -> tuple[float, float, float, float]:
+    """Return a column's median, winsorized standard deviation, resolution and share of ties."""
+    ordered = np.sort(column[~np.isnan(column)])
+    steps, rows = np.diff(ordered), len(ordered)
+    changes = np.flatnonzero(steps)
+    if not len(changes):
+        return 0.0, 1.0, 0.0, 1.0
+    counts = np.diff(np.concatenate([[-1], changes, [rows - 1]]))
+    trimmed = int(np.ceil(_TRIMMED_SHARE * rows))
+    spread = ordered.clip(ordered[trimmed], ordered[-1 - trimmed]).std()
+    resolution = np.partition(steps[changes], len(changes) // 2)[len(changes) // 2]
+    return ordered[rows // 2], spread, resolution, counts @ (counts - 1) / (rows * (rows - 1))
+
+
+def nearest(points: Floats, probes: Ints, count: int, unit: Ints | None = None) -> Ints:
+    """Return each probe's `count` nearest other points, nearest first, in shape (probes, count).
+
+    With `unit`, points of the probe's own unit are passed over. Single precision is enough, since
+    points that it cannot tell apart serve equally well.
+    """
+    single = np.nan_to_num(points).clip(-1e6, 1e6).astype(np.float32)
+    distances = -2 * single[probes] @ single.T
+    distances += np.vecdot(single, single)
+    own = np.arange(len(probes))
+    distances[own, probes] = np.inf
+    if unit is not None:
+        distances[unit[probes, None] == unit] = np.inf
+    found = np.empty((len(probes), count), dtype=np.int64)
+    for rank in range(count):
+        found[:, rank] = distances.argmin(axis=1)
+        distances[own, found[:, rank]] = np.inf
+    return found

@@ -1,0 +1,75 @@
+"""The headline under the other view of the rows: as independent, or as a column's groups."""
+
+from dataclasses import replace
+
+from honestfit.data.roles import Roles
+from honestfit.errors import InputError
+from honestfit.features.prepare import prepare
+from honestfit.options.commands import AuditOptions
+from honestfit.results.audit import Estimate
+from honestfit.results.relatives import NewGroups
+from honestfit.workflow.audit.candidates import CandidateSpec
+from honestfit.workflow.audit.contest import Contest, hold_contest
+from honestfit.workflow.job import Job
+
+# A gap matters if it is over this share of the error, and shows in R² to three decimals.
+_SHARE_OF_ERROR, _LEAST_GAP = 0.05, 0.002
+
+
+def settle_relatives(
+    contest: Contest, options: AuditOptions, users_own: CandidateSpec | None
+) -> tuple[Contest, float | None]:
+    """Return the contest to report, and the R² of --independent if it holds relatives together.
+
+    Where that changes nothing even for the most flexible candidates, the rows are taken as they
+    came. One model that was asked for cannot show as much, so its relatives stay together.
+    """
+    job = contest.job
+    if job.roles.relatives is None or job.roles.folds:
+        return contest, None
+    ungrouped = replace(job.roles, relatives=None)
+    mixed = hold_contest(_split_anew(job, ungrouped, independent=True), options, users_own)
+    if contest.selection.asked_for or _flatters(mixed.headline, contest.headline):
+        return contest, mixed.headline.r2
+    if job.rows.splits.copies is not None:  # exact copies still belong together
+        mixed = hold_contest(_split_anew(job, ungrouped), options, users_own)
+    return mixed, None
+
+
+def new_groups(contest: Contest, options: AuditOptions) -> NewGroups | None:
+    """Return the headline that --group would give for a likely group, if it is notably lower."""
+    job, group = contest.job, contest.job.prepared.likely_group
+    if group is None or not group.correlation or job.roles.folds or job.roles.relatives:
+        return None
+    if contest.selection.spec.kind == "estimator":  # a pipeline may refuse levels that are new
+        return None
+    if not options.formula:  # a formula may use the column, which then stays as under --keep
+        job = replace(job, offered=tuple(each for each in job.offered if each.name != group.name))
+    if not set(job.rows.encoding.layout.predictor_names) - {group.name}:
+        return None
+    try:
+        job = _split_anew(job, replace(job.roles, group=group.name))
+        apart = hold_contest(job, options, None).headline
+    except InputError:  # too few rows have a group
+        return None
+    if apart.r2 is None or not _flatters(contest.headline, apart):
+        return None
+    return NewGroups(group.name, apart.r2, apart.r2_low, apart.r2_high)
+
+
+def _split_anew(job: Job, roles: Roles, *, independent: bool = False) -> Job:
+    """Return the job with its rows split under other roles. A table of test rows stays as it is."""
+    before = job.prepared
+    preparation = replace(before.preparation, independent=independent)
+    prepared = prepare(job.source, roles, job.offered, preparation)
+    if job.options.test is not None:
+        census = replace(prepared.census, dropped=before.census.dropped)
+        prepared = replace(prepared, test=before.test, test_rows=before.test_rows, census=census)
+    return replace(job, prepared=prepared)
+
+
+def _flatters(mixed: Estimate, apart: Estimate) -> bool:
+    """Say whether R² is notably higher with related rows `mixed` across folds than held `apart`."""
+    if mixed.r2 is None or apart.r2 is None:
+        return False
+    return mixed.r2 - apart.r2 > max(_SHARE_OF_ERROR * (1 - mixed.r2), _LEAST_GAP)
