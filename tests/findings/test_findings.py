@@ -153,10 +153,9 @@ def test_repeated_subjects_with_and_without_an_id():
     table = table.with_columns(y=level[person] + 0.2 * rng.normal(size=200))
     for ids in (person, pl.Series([f"p{each}" for each in person])):
         found = findings(table.with_columns(subject_id=ids))
-        assert (found["maybe_grouped"].severity, found["maybe_grouped"].fix) == (
-            "alarm",
-            "--group subject_id",
-        )
+        assert found["maybe_grouped"].fix == "--group subject_id"
+        unmarked = findings(table.drop("age", "height").with_columns(subject_id=ids))
+        assert unmarked["maybe_grouped"].severity == "alarm"
         assert "dominant_column" not in found
     assert "maybe_grouped" in {f.code for f in hf.audit(table, "y", trees=False).findings}
 

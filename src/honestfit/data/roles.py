@@ -9,6 +9,7 @@ import numpy as np
 from honestfit.arrays import Bools, Floats, Ints, Keys
 from honestfit.data.keys import label_keys
 from honestfit.data.splits.assigners import TEST, RowAssigner
+from honestfit.data.splits.relatives import Relatives
 from honestfit.data.target import Target
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Column, Labels
@@ -58,12 +59,14 @@ class Roles:
     folds: str | None = None
     complete: tuple[Column, ...] = ()  # a gap in any of these drops the row
     thinning: Thinning | None = None
+    relatives: Relatives | None = None  # found in the table; they stand in for a group
 
     @property
     def names(self) -> list[str]:
         """Every column that `read` needs."""
         given = [self.target.name, self.weights, self.group, self.time, self.split, self.folds]
         given += [column.name for column in self.complete]
+        given += self.relatives.rule.names if self.relatives else ()
         return list(dict.fromkeys(name for name in given if name is not None))
 
     def read(self, batch: Batch) -> Usable:
@@ -95,6 +98,8 @@ class Roles:
             labels = batch.labels(self.group)
             drop(labels.codes < 0, "no group")
             group = label_keys(labels)
+        elif self.relatives is not None:
+            group = self.relatives.rule.keys(batch)
         if self.time is not None:
             time = batch.numbers([self.time])[0]
             drop(np.isnan(time), "no time")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from honestfit.data.roles import Roles
 from honestfit.data.splits.assigners import TEST
 from honestfit.data.splits.copies import Copies, CopySketch
 from honestfit.data.splits.folds import FOLDS, Splits
+from honestfit.data.splits.relatives import Relatives
 from honestfit.errors import InputError
 from honestfit.features.calendar import supported_parts
 from honestfit.features.layout import Layout
+from honestfit.features.relatives.named import NamedGroup, likely_group
+from honestfit.features.relatives.search import find_relatives, keeps_together
 from honestfit.features.rows import Reader, Rows, Stream
 from honestfit.features.selection import Predictors, check_magnitudes, choose_predictors
 from honestfit.features.survey import NO_PREDICTORS, Survey, Surveyor, most_labels, sample_rows
@@ -37,6 +41,8 @@ class Preparation:
     fewest_rows: int = 3
     memory: int = DEFAULT_MEMORY
     holds_out: bool = True  # if no row ever is, copies of a row need not be found
+    independent: bool = False  # the user's word that rows have neither copies nor relatives
+    searched: bool = False  # relatives have been looked for, and any are in the roles
     calendar: str | None = None  # dates that give their calendar parts, though not a predictor
 
 
@@ -55,6 +61,14 @@ class Prepared:
     constants: tuple[str, ...]
     ticks: frozenset[str]
     too_varied: tuple[str, ...]
+    relatives_across_folds: Relatives | None  # found, but divided by the user's own folds
+
+    @cached_property
+    def likely_group(self) -> NamedGroup | None:
+        """The predictor that seems to name subjects or sites, unless the user has settled that."""
+        if self.roles.group is not None or self.preparation.independent:
+            return None
+        return likely_group(self.rows.sample, self.rows.encoding.layout)
 
 
 def prepare(
@@ -62,7 +76,7 @@ def prepare(
 ) -> Prepared:
     """Count the rows, split them, and learn the encoding of `columns` from the training rows.
 
-    If the table turns out to hold copied rows, it is split again so that they stay together.
+    If rows turn out to be copied or related, the table is split again so that they stay together.
     """
     given_roles, census = roles, take_census(source, roles)
     _require_rows(source, census, census.pool, preparation.fewest_rows)
@@ -100,25 +114,52 @@ def prepare(
 
     splits, survey, chosen = attempt(None, NO_PREDICTORS)
     train = training_rows(splits, survey, chosen)
-    if preparation.holds_out and (copies := _find_copies(train, census.pool)):
+    copies = relatives = divided = None
+    if preparation.holds_out and not preparation.independent:
+        copies = _find_copies(train, census.pool)
+        if not (preparation.searched or roles.group or roles.time):
+            relatives, divided = _find_relatives(train, census.pool)
+    if relatives:
+        given_roles, roles = (replace(each, relatives=relatives) for each in (given_roles, roles))
+        census = take_census(source, roles)
+    if copies or relatives:
         splits, survey, chosen = attempt(copies, chosen.encoding.layout)
         train = training_rows(splits, survey, chosen)
     test = None
     if survey.test_rows:
         test = Stream(source, replace(train.stream.reader, cells=(TEST,)))
     removed = chosen.identifiers, chosen.constants, chosen.ticks, chosen.too_varied
+    preparation = replace(preparation, searched=True)
     return Prepared(
-        source, given_roles, preparation, train, test, survey.test_rows, census, *removed
+        source, given_roles, preparation, train, test, survey.test_rows, census, *removed, divided
     )
 
 
-def _find_copies(train: Rows, pool: int) -> Copies | None:
-    """Look for copies in the whole pool, since a random holdout must keep them together too."""
+def _whole_pool(train: Rows, pool: int) -> Stream:
+    """Return the training rows with any random holdout, which must keep relatives together too."""
     stream = train.stream
     if train.n < pool:
         unsplit = replace(train.splits, by_key=None, by_time=None, by_fold=None)
         unsplit = replace(unsplit, by_row=replace(unsplit.by_row, held_out=0, cells=1))
         stream = Stream(stream.source, replace(stream.reader, splits=unsplit, cells=(0,)))
+    return stream
+
+
+def _find_relatives(train: Rows, pool: int) -> tuple[Relatives | None, Relatives | None]:
+    """Return any relatives: first if they can stay together, second if given folds part them."""
+    layout, rows, by_fold = train.encoding.layout, train.sample, train.splits.by_fold
+    if by_fold is None and train.n < pool <= sample_rows(len(layout.names)):
+        rows = Chunk.join(list(_whole_pool(train, pool).chunks()))
+    if (found := find_relatives(train.stream.source, layout, rows, len(rows) == pool)) is None:
+        return None, None
+    relatives, unit = found
+    if by_fold is None or keeps_together(rows.cell // by_fold.parts, unit):
+        return relatives, None
+    return None, relatives
+
+
+def _find_copies(train: Rows, pool: int) -> Copies | None:
+    stream = _whole_pool(train, pool)
 
     def sketch(chunk: Chunk) -> CopySketch:
         return CopySketch.of(row_keys(chunk.numbers, chunk.codes), chunk.y, chunk.row, pool)

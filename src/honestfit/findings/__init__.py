@@ -3,7 +3,7 @@
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.prepare import Prepared
 from honestfit.findings.columns import column_findings
-from honestfit.findings.dependence import drift_findings, named_subjects, unnamed_subjects
+from honestfit.findings.dependence import drift_findings, related_findings
 from honestfit.findings.fits import fit_findings, verdict_findings
 from honestfit.findings.leaks import leak_findings
 from honestfit.findings.rows import row_findings
@@ -11,14 +11,14 @@ from honestfit.findings.targets import rare_level
 from honestfit.findings.values import cell_findings
 from honestfit.results.findings import Finding
 
-__all__ = ["in_order", "ladder_findings", "unnamed_subjects", "verdict_findings"]
+__all__ = ["in_order", "ladder_findings", "verdict_findings"]
 
 
 def ladder_findings(table: Prepared, ladder: LadderFit) -> list[Finding]:
     """Run every check that needs only the table and its ladder."""
     return [
         *leak_findings(table, ladder),
-        *named_subjects(table, ladder),
+        *related_findings(table),
         *drift_findings(table, ladder),
         *row_findings(table),
         *rare_level(table.rows),

@@ -13,6 +13,7 @@ from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, plain
 from honestfit.results.explanation import Curves, Effect, Importance, PairContrast, PairEffect
 from honestfit.results.ladder import LadderResult
+from honestfit.results.relatives import NewGroups
 from honestfit.results.scores import CalibrationCurve, Difference, LossEstimate, Points, Scores
 
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ class Recommended:
     simpler_tie: str | None  # the simplest candidate that is as good
     asked_for: bool = False  # by --use, or as the user's own estimator
     better_with_rows: str | None = None  # the candidate that --with-rows would return instead
+    r2_if_independent: float | None = None  # when relatives were found and held out together
+    new_groups: NewGroups | None = None  # when a column is likely a group, and was not held out
     reasons: dict[str, str] = field(default_factory=dict)
 
 

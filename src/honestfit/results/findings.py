@@ -11,6 +11,7 @@ Code = Literal[
     "time_order",
     "copied_rows",
     "maybe_grouped",
+    "related_rows",
     "shared_with_test",
     "test_disagrees",
     "id_column",

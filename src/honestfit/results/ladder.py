@@ -7,6 +7,7 @@ from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, Result
 from honestfit.results.findings import Finding
+from honestfit.results.relatives import RelatedRows
 from honestfit.results.scores import Points, Scores
 
 if TYPE_CHECKING:
@@ -173,6 +174,7 @@ class Run:
     reading: tuple[str, ...]  # decisions about the file as a whole
     levels: tuple[str, ...] = ()  # of a two-level target: the one read as 0, and the one read as 1
     folds: str | None = None  # the column of the user's own folds
+    relatives: RelatedRows | None = None  # found in the table; the scheme is then "groups"
     about: tuple[str, ...] = ()  # the demo's credit and recipe
 
 

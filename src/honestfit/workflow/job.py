@@ -11,6 +11,7 @@ from honestfit.models.base import Model
 from honestfit.models.fitted import FittedModel
 from honestfit.options.commands import LadderOptions
 from honestfit.results.ladder import ColumnReading, RowCounts, Run
+from honestfit.results.relatives import RelatedRows
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.source import Source
 from honestfit.version import __version__
@@ -83,6 +84,13 @@ class Job:
             for c in columns.values()
         )
 
+    def _related_rows(self) -> RelatedRows | None:
+        if (relatives := self.roles.relatives) is None:
+            return None
+        groups = self.prepared.census.groups
+        sets = None if groups is None else len(groups.keys)
+        return RelatedRows(relatives.kinship, sets, relatives.rule.names)
+
     def run(self, plan: list[str], left_out: list[str]) -> Run:
         """Describe the job, with the command that would repeat it."""
         options, roles = self.options, self.roles
@@ -104,6 +112,7 @@ class Job:
             group=roles.group,
             time=roles.time,
             folds=roles.folds,
+            relatives=self._related_rows(),
             weights=roles.weights,
             standardize=options.standardize,
             version=__version__,

@@ -66,6 +66,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
         test_share=options.test_size or 0.0,
         rows=options.rows,
         seed=options.seed,
+        independent=options.independent,
         fewest_rows=5 if audits else 3,
         memory=reading.memory_bytes,
         calendar=next((c.name for c in time_alone if c.kind == "date" and audits), None),

@@ -125,7 +125,7 @@ def test_grouped_noise_is_not_mistaken_for_signal():
     group = np.repeat(np.arange(25), 8)
     x = rng.normal(size=(25, 6))[group] + 0.05 * rng.normal(size=(200, 6))
     y = rng.normal(size=25)[group] + 0.2 * rng.normal(size=200)
-    assert audit(x, y).recommended.r2 > 0.5
+    assert audit(x, y, independent=True).recommended.r2 > 0.5
     found = audit(x, y, group=group, test_size=0.2)
     assert found.recommended.r2_low < 0
     assert found.recommended.r2 < 0.15
@@ -311,10 +311,10 @@ def test_the_lasso_learns_from_a_first_period_that_cannot_be_divided():
     assert result.candidate("lasso").cv.r2 > 0.99
 
 
-def test_near_copies_raise_an_alarm_whose_fix_keeps_the_column():
+def test_visits_are_named_and_a_kept_group_stays_a_number():
     table = mixed(60, levels=())[np.arange(240) % 60]
     table = table.with_columns(pl.col("y") + np.random.default_rng(0).normal(0, 0.01, 240))
-    (found,) = (f for f in hf.audit(table, "y", trees=False).findings if f.code == "maybe_grouped")
-    assert (found.severity, found.fix) == ("alarm", "--group x0 --keep x0")
+    (found,) = (f for f in hf.ladder(table, "y", order=1).findings if f.code == "maybe_grouped")
+    assert "x0" in found.columns
     fixed = hf.ladder(table, "y", group="x0", keep="x0", test=table[:9], order=1)
     assert fixed.rung(1).coef == approx(hf.ladder(table, "y", order=1).rung(1).coef)

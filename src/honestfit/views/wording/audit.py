@@ -1,7 +1,7 @@
 """Verdicts on the recommended model."""
 
 from honestfit.phrases import as_flags
-from honestfit.results.audit import AuditResult, Candidate, beat_the_mean
+from honestfit.results.audit import AuditResult, Candidate, Recommended, beat_the_mean
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference
 from honestfit.views import numbers
@@ -50,7 +50,9 @@ def headline(result: AuditResult) -> str:
 def support(result: AuditResult) -> list[str]:
     """The lines under the headline: the other scale, the typical miss, test rows and advice."""
     best, run = result.recommended, result.run
-    said = ["That figure may mislead until each alarm above is settled."] * bool(job.alarms(result))
+    said = other_rows(best)
+    if job.alarms(result) and not said:
+        said.append("That figure may mislead until each alarm above is settled.")
     if best.loss is not None:
         return [*said, *targets.loss_support(result, best.loss), advice(result)]
     said += targets.in_units(result)
@@ -62,6 +64,19 @@ def support(result: AuditResult) -> list[str]:
             line += f" and {numbers.r2(best.test.original.r2, 2)} in the units of {run.target}"
         said.append(line + ".")
     return [*said, advice(result)]
+
+
+def other_rows(best: Recommended) -> list[str]:
+    """Give the R² under the other view of related rows, and say when that one applies."""
+    if best.r2_if_independent is not None:
+        return [
+            "If new rows will have relatives in this table, as when a competition's test rows are "
+            f"a shuffle, expect {numbers.r2(best.r2_if_independent, 2)} and add --independent."
+        ]
+    if (new := best.new_groups) is not None:
+        estimate = numbers.estimate(new.r2, new.r2_low, new.r2_high)
+        return [f"That is for a known {new.column}. For a new {new.column}, expect R² {estimate}."]
+    return []
 
 
 def misses(result: AuditResult) -> str:

@@ -34,6 +34,9 @@ def row_use(result: LadderResult) -> str:
         said.append(f"Fitted on {rows.train:,} rows and tested on {rows.test:,}, {source}.")
     if run.group:
         said.append(f"Rows that share a value of {run.group} are held out together.")
+    if run.relatives:
+        sets = f", in {run.relatives.sets:,} sets" if run.relatives.sets else ""
+        said.append(f"Related rows are held out together{sets}.")
     if run.time:
         said.append(f"Each held-out row is predicted from earlier rows only, by {run.time}.")
     if run.folds:
@@ -90,7 +93,8 @@ def checks(result: LadderResult) -> list[Block]:
     """The other findings, warnings first, and the doubt that no table can settle."""
     others = [finding for finding in _about_the_verdict(result) if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
-    if not (result.run.group or result.run.time or result.run.folds or result.run.about):
+    run = result.run
+    if not (run.group or run.time or run.folds or run.relatives or run.about):
         doubt = "If rows share a person or a site, add --group COL"
         if all(finding.code != "time_order" for finding in result.findings):
             doubt += "; if they run in time order, add --time COL"

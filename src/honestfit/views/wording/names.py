@@ -56,6 +56,9 @@ def new_rows(run: Run) -> str:
     """The rows that a held-out score speaks for."""
     if run.scheme == "time":
         return "later rows"
+    if run.relatives:
+        named = run.relatives.kind == "group"
+        return f"rows from a new {run.relatives.columns[0]}" if named else "new, unrelated rows"
     return f"rows from a new {run.group}" if run.scheme == "groups" else "new rows like these"
 
 

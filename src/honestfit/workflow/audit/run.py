@@ -7,7 +7,7 @@ from honestfit.data.metric import METRICS, Metric
 from honestfit.errors import InputError
 from honestfit.explain.explanation import explain
 from honestfit.features.rows import Rows
-from honestfit.findings import unnamed_subjects, verdict_findings
+from honestfit.findings import verdict_findings
 from honestfit.models.background import synthetic_background
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.fitted import FittedModel
@@ -25,22 +25,17 @@ from honestfit.runtime import progress
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.audit.candidates import (
     CandidateSpec,
-    candidate_specs,
-    formula_specs,
-    named_spec,
 )
+from honestfit.workflow.audit.contest import hold_contest
 from honestfit.workflow.audit.more_rows import more_rows
+from honestfit.workflow.audit.other_rows import new_groups, settle_relatives
 from honestfit.workflow.audit.out_of_fold import OutOfFold
-from honestfit.workflow.audit.selection import select
 from honestfit.workflow.audit.targets import held_out_calibration, with_target_measures
 from honestfit.workflow.audit.user_explanation import UserModel, explain_user_estimator
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
-from honestfit.workflow.comparison import compare
 from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
-from honestfit.workflow.formulas.learners import formula_learners
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.run import ladder_fields
-from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
 from honestfit.workflow.predict import NewRows, write_predictions
 
 # A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
@@ -56,30 +51,26 @@ def run_audit(
 
 
 def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None) -> AuditResult:
-    rows, metric = job.rows, METRICS[options.metric]
-    _check_target(rows, metric)
+    _check_target(job.rows, METRICS[options.metric])
     new_rows = _open_new_rows(job, options)
-    formulas = formula_learners(job)
-    ladder = fit_ladder(job, *plan_rungs(job), shrink=True)
-    specs, plan, left_out = candidate_specs(rows, options, ladder)
-    specs += formula_specs(formulas)
-    asked = None
-    if user_estimator:
-        specs.append(asked := user_estimator[0])
-    elif options.use is not None:
-        asked = named_spec(specs, options.use)
-    comparison = compare(job, {spec.name: spec.learner for spec in specs}, metric)
-    left_out += [f"{name.capitalize()}: {why}" for name, why in comparison.fits.failed.items()]
+    users_own = user_estimator[0] if user_estimator else None
+    contest = hold_contest(job, options, users_own)
+    contest, r2_if_independent = settle_relatives(contest, options, users_own)
+    job, ladder, formulas, specs = contest.job, contest.ladder, contest.formulas, contest.specs
+    rows, comparison, selection = job.rows, contest.comparison, contest.selection
     for name, fit in comparison.fits.final.items():
-        left_out += _short_of_memory(name, fit.tuning, rows.memory)
-    specs = [spec for spec in specs if spec.name in comparison.names]
-    selection = select(comparison, specs, asked, options)
+        ladder.left_out.extend(_short_of_memory(name, fit.tuning, rows.memory))
     winner = selection.spec
     place = comparison.names.index(winner.name)
     held_out, residuals = comparison.held_out.rows(), comparison.held_out.residuals(place)
     candidates = tuple(describe_candidate(comparison, each, winner) for each in specs)
-    recommended = describe_recommended(comparison, selection, candidates)
-    recommended = with_target_measures(recommended, comparison, selection)
+    recommended = replace(
+        with_target_measures(
+            describe_recommended(comparison, selection, candidates), comparison, selection
+        ),
+        r2_if_independent=r2_if_independent,
+        new_groups=new_groups(contest, options),
+    )
     final = comparison.fits.final[winner.name]
     if user_estimator:
         theirs = user_estimator[1](final)
@@ -98,9 +89,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     if formulas:
         rivals = [spec.name for spec in specs if spec.kind == "rung" or spec is winner]
         fits = describe_formulas(job, formulas, comparison, rivals)
-    ladder = replace(ladder, plan=ladder.plan + plan, left_out=ladder.left_out + left_out)
     findings = verdict_findings(recommended, candidates, held_out, residuals)
-    findings += unnamed_subjects(job.prepared, ladder)
     if new_rows is not None:
         assert isinstance(model, FittedModel)
         notes, unfamiliar = write_predictions(
