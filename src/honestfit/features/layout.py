@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import cast, get_args
 
 import numpy as np
@@ -14,24 +13,10 @@ from honestfit.state import State, StateDict, require
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind, Labels
 from honestfit.tables.source import Source
-from honestfit.tables.values.levels import gap_position, match_levels
+from honestfit.tables.values.levels import LevelMatcher
 
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
 LARGE_CATEGORY = 255  # levels, past which the shrunk models pool a category
-
-
-class _LevelIndex:
-    """Finds labels among one category's levels, without going through them for every batch."""
-
-    def __init__(self, levels: tuple[str, ...]) -> None:
-        self._levels, self.gap = levels, gap_position(levels)
-        self._exact = {label: position for position, label in enumerate(levels)}
-
-    def positions(self, labels: list[str]) -> Ints:
-        found = np.fromiter(map(self._exact.get, labels, repeat(-1)), np.int64, len(labels))
-        if others := np.flatnonzero(found < 0).tolist():
-            found[others] = match_levels(self._levels, [labels[index] for index in others])
-        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +60,20 @@ class Layout:
         """The predictors as the user counts them: without dates that only give a calendar."""
         only_a_calendar = self.indirect.intersection(self.number_names)
         return tuple(name for name in self.names if name not in only_a_calendar)
+
+    def large_categories_past(self, room: int) -> list[int]:
+        """Return the rows of `Inputs.codes` of the large categories that do not fit in `room`.
+
+        They fill it with their levels, from the category with the fewest up.
+        """
+        sizes = [(len(levels), row) for row, levels in enumerate(self.levels)]
+        past = []
+        for size, row in sorted(sizes):
+            if size > LARGE_CATEGORY:
+                room -= size
+                if room < 0:
+                    past.append(row)
+        return sorted(past)
 
     def without(self, names: Collection[str]) -> "Layout":
         """Return the layout of the other predictors."""
@@ -122,13 +121,13 @@ class Layout:
     def code(self, numbers: Floats, labels: list[Labels]) -> Inputs:
         """Replace each label by the position of its level, or by -1 if training never saw it."""
         codes = np.empty((len(labels), numbers.shape[1]), dtype=np.int64)
-        for row, seen, index in zip(codes, labels, self._indexes, strict=True):
-            row[:] = np.append(index.positions(seen.names), index.gap)[seen.codes]
+        for row, seen, matcher in zip(codes, labels, self._matchers, strict=True):
+            row[:] = np.append(matcher.positions(seen.names), matcher.gap)[seen.codes]
         return Inputs(numbers, codes)
 
     @cached_property
-    def _indexes(self) -> list[_LevelIndex]:
-        return [_LevelIndex(levels) for levels in self.levels]
+    def _matchers(self) -> list[LevelMatcher]:
+        return [LevelMatcher(levels) for levels in self.levels]
 
     def state(self) -> StateDict:
         levels = [{"labels": labels} for labels in self.levels]

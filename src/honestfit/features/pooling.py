@@ -1,18 +1,23 @@
-"""Large categories as numbers: each level's shrunk effect, and how many rows it rests on.
+"""Large categories as numbers. Each level has three:
+
+- its effect, which is the shrunk mean of what a baseline of the other predictors leaves of y;
+- its context, which is the shrunk mean of that baseline, so that the differences between levels
+  need not follow the slopes within them (Mundlak's device);
+- its frequency, as the rounded log₂ of its rows.
 
 A row that a model trains on must not carry its own target in its predictors, or the model would
 trust them too much. So the training rows are dealt into parts, and each part's numbers are learned
 from the other parts. New rows get those learned from all the training rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints, differ
 from honestfit.data.chunk import Chunk, Inputs
 from honestfit.data.keys import uniform
 from honestfit.data.splits.folds import Fold
@@ -22,10 +27,10 @@ from honestfit.features.random_effects import RandomEffects
 from honestfit.features.rows import Rows
 from honestfit.state import State, StateDict, require
 
-NUMBERS: tuple[str, ...] = ("effect", "frequency")
+NUMBERS: tuple[str, ...] = ("effect", "context", "frequency")
 _PARTS = 5
 # What `RandomEffects` needs for each row, and for each row of each category.
-_BYTES_PER_ROW, _BYTES_PER_CODE = 70, 30
+_BYTES_PER_ROW, _BYTES_PER_CODE = 80, 30
 
 Table = NDArray[np.float32]
 
@@ -48,12 +53,17 @@ class Pooling:
         pairs = zip(self.tables, self.pooled, strict=True)
         return [table.take(codes[row], axis=1) for table, row in pairs]
 
+    def without_effects(self) -> "Pooling":
+        """Return the step under which every level has the average effect."""
+        kept = np.array([[number != "effect"] for number in NUMBERS])
+        return replace(self, tables=tuple(table * kept for table in self.tables))
+
     def layout(self, before: Layout) -> Layout:
         """Return the layout of what this step returns, given that of what it takes."""
         names = [before.category_names[row] for row in self.pooled]
         after = before.without(names)
         for name in names:
-            for number in NUMBERS[: len(self.tables[0])]:
+            for number in NUMBERS:
                 after = after.with_predictor(f"{name} ({number})")
         return after
 
@@ -64,7 +74,8 @@ class Pooling:
     @classmethod
     def from_state(cls, state: State) -> "Pooling":
         pooled = state.ints("pooled", None)
-        tables = [part.floats("numbers", None, None) for part in state.parts("tables", len(pooled))]
+        parts = state.parts("tables", len(pooled))
+        tables = [part.floats("numbers", len(NUMBERS), None) for part in parts]
         require(all(np.isfinite(table).all() for table in tables), "effect")
         return cls(pooled, tuple(table.astype(np.float32) for table in tables))
 
@@ -114,30 +125,40 @@ def share_of_rows(rows: Rows, categories: int) -> float:
 
 
 def learn_pooling(
-    rows: Rows, fold: Fold, pooled: Ints, baseline: Callable[[Inputs], Floats]
+    rows: Rows, fold: Fold, pooled: Sequence[int], baseline: Callable[[Inputs], Floats]
 ) -> CrossFittedPooling:
     """Learn the levels' effects on what `baseline`, a fit of the other predictors, leaves of y."""
-    parts = _Parts(fold.train, rows.splits.scheme == "time")
+    parts, categories = _Parts(fold.train, rows.splits.scheme == "time"), np.array(pooled)
     share = share_of_rows(rows, len(pooled))
 
     def gather(chunk: Chunk) -> list[tuple[NDArray[Any], ...]]:
         chunk = chunk.take(chunk.in_cells(parts.train) & (uniform(chunk.row, 2) < share))
-        codes, part = chunk.codes[pooled].astype(np.int32), parts.of(chunk).astype(np.int8)
-        return [(codes, chunk.y - baseline(chunk), chunk.w, part)]
+        codes, part = chunk.codes[categories].astype(np.int32), parts.of(chunk).astype(np.int8)
+        return [(codes, chunk.y, baseline(chunk), chunk.w, part)]
 
     pieces = rows.reduce(gather, list.__add__, "Pooling large categories")
-    codes, residual, w, part = (np.concatenate(each, axis=-1) for each in zip(*pieces, strict=True))
+    codes, y, expected, w, part = (np.hstack(each) for each in zip(*pieces, strict=True))
     del pieces
-    # Standardised, so that single precision holds the effects whatever the target's units.
-    residual /= np.sqrt(np.average(residual**2, weights=w)) or 1.0
-    sizes = [len(rows.encoding.layout.levels[row]) + 1 for row in pooled]
+    residual, expected = _standardised(y - expected, w), _standardised(expected, w)
+    sizes = [len(rows.encoding.layout.levels[row]) for row in pooled]
     model = RandomEffects(codes, sizes, residual, w)
 
-    def learned_from(included: NDArray[np.bool_]) -> Pooling:
-        counts = model.totals(included / max(included.mean(), 1 / len(included)))
-        pairs = zip(model.effects(included), counts, strict=True)
-        tables = [np.array([effect, np.log1p(count)], np.float32) for effect, count in pairs]
-        return Pooling(pooled, tuple(tables))
+    def learned_from(included: Bools) -> Pooling:
+        # The counts are rounded, since exact ones would tell a model which level it sees. It
+        # could then work out a part's targets from how its effect differs from the others'.
+        counts = model.totals(included * len(included) / max(included.sum(), 1))
+        frequencies = [np.log2(1 + count).round() for count in counts]
+        numbers = model.effects(included), model.shrunk_means(expected, included), frequencies
+        tables = [np.array(table, np.float32) for table in zip(*numbers, strict=True)]
+        return Pooling(categories, tuple(np.pad(table, [(0, 0), (0, 1)]) for table in tables))
 
     by_part = tuple(learned_from(part != index) for index in range(_PARTS))
     return CrossFittedPooling(learned_from(part >= 0), parts, by_part)
+
+
+def _standardised(values: Floats, w: Floats) -> Floats:
+    """Centre and scale, so that single precision holds the results whatever the target's units."""
+    if not differ(values.min(), values.max()):
+        return np.zeros(len(values))
+    centred = values - np.average(values, weights=w)
+    return np.asarray(centred / np.sqrt(np.average(centred**2, weights=w)))

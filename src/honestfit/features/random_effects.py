@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints
 
 # Bounds on σ²/σₖ². The upper one is finite so that a category with no effect still has an order.
 _PENALTIES = (1e-2, 1e4)
@@ -20,20 +20,21 @@ _TOLERANCE, _MOST_ITERATIONS = 1e-4, 100
 
 
 class RandomEffects:
-    """The model for some rows, whose `codes` have shape (categories, rows) and no unseen level."""
+    """The model for some rows. `codes` has shape (categories, rows), and -1 where there is none."""
 
     def __init__(self, codes: Ints, sizes: Sequence[int], residual: Floats, w: Floats) -> None:
         self.residual, self.w = residual, w / w.mean()
         self.penalties = noise_to_signal(codes, residual, self.w)
         self._penalty_by_level = np.repeat(self.penalties, sizes)
         self._starts = np.cumsum([0, *sizes])
-        columns = (codes + self._starts[:-1, None]).T.ravel().astype(np.int32)
+        columns = (codes.clip(min=0) + self._starts[:-1, None]).T.ravel().astype(np.int32)
+        entries = (codes >= 0).T.ravel().astype(np.float64)
         row_starts = np.arange(0, len(columns) + 1, len(sizes), dtype=np.int32)
         self._indicators = sparse.csr_array(
-            (np.ones(len(columns)), columns, row_starts), shape=(len(w), self._starts[-1])
+            (entries, columns, row_starts), shape=(len(w), self._starts[-1])
         )
 
-    def effects(self, included: np.ndarray) -> list[Floats]:
+    def effects(self, included: Bools) -> list[Floats]:
         """Return each category's effects, learned from the `included` rows alone.
 
         With Z the levels' indicators, conjugate gradients solve (ZᵀWZ + Λ)u = ZᵀWr. They start
@@ -55,6 +56,12 @@ class RandomEffects:
         )
         return np.split(effects, self._starts[1:-1])
 
+    def shrunk_means(self, values: Floats, included: Bools) -> list[Floats]:
+        """Return each level's mean of centred `values`, shrunk as much as a lone effect is."""
+        z, w = self._indicators, self.w * included
+        means = z.T @ (w * values) / (z.T @ w + self._penalty_by_level)
+        return np.split(means, self._starts[1:-1])
+
     def totals(self, values: Floats) -> list[Floats]:
         """Return each category's sums of `values` by level."""
         return np.split(self._indicators.T @ values, self._starts[1:-1])
@@ -71,7 +78,8 @@ def noise_to_signal(codes: Ints, residual: Floats, w: Floats) -> Floats:
     total = float(np.mean(w * centred**2))
     if not total:
         return np.full(len(codes), _PENALTIES[1])
-    shares = [1 / np.bincount(level, w)[level] for level in codes]
+    known, codes = codes >= 0, codes + 1
+    shares = [own / np.bincount(level, w)[level] for own, level in zip(known, codes, strict=True)]
     products = [
         _pair_sum(level, w * centred, share) / total
         for level, share in zip(codes, shares, strict=True)
@@ -82,7 +90,9 @@ def noise_to_signal(codes: Ints, residual: Floats, w: Floats) -> Floats:
         if j != k:
             joint = codes[j].astype(np.int64) * (int(codes[k].max()) + 1) + codes[k]
             both = np.unique(joint, return_inverse=True)[1]
-        pairs[j, k], pairs[k, j] = _pair_sum(both, w, shares[j]), _pair_sum(both, w, shares[k])
+        pairs[j, k], pairs[k, j] = (
+            _pair_sum(both, w, shares[a] * known[b]) for a, b in [(j, k), (k, j)]
+        )
     variances = optimize.nnls(pairs, np.array(products))[0]
     noise = max(1 - variances.sum(), _PENALTIES[0])
     return np.asarray(np.clip(noise / np.maximum(variances, 1e-300), *_PENALTIES))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
-from honestfit.features.layout import GAP_LEVEL, LARGE_CATEGORY, Layout
+from honestfit.features.layout import GAP_LEVEL, Layout
 from honestfit.features.moments import ColumnMoments, learn_encoding
 from honestfit.features.survey import MAX_LEVELS, Survey
 from honestfit.phrases import listed
@@ -23,6 +24,7 @@ _NAMED_LIKE_A_SUBJECT = re.compile(
     r"(?i)(subject|subj|participant|patient|person|respondent|household|cluster|site)(_?(no|number))?"
 )
 _FEWEST_TICKS, _MOST_DIGITS = 5, 140
+_MOSTLY = 0.75
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
 
 
@@ -67,11 +69,8 @@ def choose_predictors(
             constants.add(column.name)
             if _FEWEST_TICKS <= survey.numbers.count[j] <= rows - _FEWEST_TICKS:
                 ticks.add(column.name)
-        elif column.kind == "number" and (column.unnamed or named_like_an_id(column.name)):
-            values = survey.sampled_numbers(j)
-            values = values[~np.isnan(values)]
-            if len(np.unique(values)) == len(values) and (values == values.round()).all():
-                identifiers.add(column.name)
+        elif _may_be_an_id(column) and _numbers_rows(survey.sampled_numbers(j), column):
+            identifiers.add(column.name)
     for j, (column, weights) in enumerate(zip(categorical, survey.levels, strict=True)):
         if weights is not None and len(weights) == 1:
             constants.add(column.name)
@@ -88,6 +87,25 @@ def choose_predictors(
         frozenset(ticks & removed),
         tuple(name for name in unlisted if name not in removed),
     )
+
+
+def _may_be_an_id(column: Column) -> bool:
+    return column.kind == "number" and (column.unnamed or named_like_an_id(column.name))
+
+
+def _numbers_rows(values: Floats, column: Column) -> bool:
+    """Say whether a column that is named like an id, or not at all, only numbers the rows.
+
+    Its values are whole and different. A frame's index may also start again, where frames were
+    stacked.
+    """
+    values = values[~np.isnan(values)]
+    if (values != values.round()).any():
+        return False
+    is_index = column.unnamed or re.fullmatch(r"(?i)unnamed: \d+", column.name)
+    if is_index and np.mean(np.diff(values) > 0) > _MOSTLY:
+        return True
+    return len(np.unique(values)) == len(values)
 
 
 def encode(
@@ -112,26 +130,15 @@ def encode(
         level_weights.append(np.array([weights[level] for level in levels[-1]], dtype=np.float64))
     kept = [column for column in columns if column.name not in removed]
     layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), tuple(levels))
-    indirect = _too_many_levels(layout) | {calendar_only}.intersection(layout.names)
-    layout = replace(layout, indirect=frozenset(filter(None, indirect)))
+    indirect = [layout.category_names[row] for row in layout.large_categories_past(MAX_LEVELS)]
+    indirect += [name for name in layout.names if name == calendar_only]
+    layout = replace(layout, indirect=frozenset(indirect))
     parts = []
     for chunk, labels in survey.sample:
         inputs = layout.code(chunk.numbers[numbers], [labels[j] for j in categories])
         parts.append(replace(chunk, numbers=inputs.numbers, codes=inputs.codes))
     rows, moments = int(survey.cell_sizes.sum()), survey.numbers.select(numbers)
     return learn_encoding(layout, moments, level_weights, rows, standardize), Chunk.join(parts)
-
-
-def _too_many_levels(layout: Layout) -> set[str]:
-    """Name the large categories that a linear design has no room for, the smaller going first."""
-    sizes = sorted(zip(map(len, layout.levels), layout.category_names, strict=True))
-    left_out, total = set(), 0
-    for size, name in sizes:
-        if size > LARGE_CATEGORY:
-            total += size
-            if total > MAX_LEVELS:
-                left_out.add(name)
-    return left_out
 
 
 def check_magnitudes(moments: ColumnMoments, names: Sequence[str]) -> None:

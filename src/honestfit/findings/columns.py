@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from honestfit.evaluate.ladder_fit import LadderFit
+from honestfit.features.number_codes import NAMED_LIKE_A_CODE
 from honestfit.features.prepare import Prepared
 from honestfit.features.survey import most_labels
 from honestfit.phrases import as_flags, listed
@@ -13,9 +14,6 @@ from honestfit.results.findings import Finding
 
 _NAMED_LIKE_TIME = re.compile(
     r"(?i)(^|[\W_])(date|time|timestamp|datetime|year|period|week)($|[\W_])"
-)
-_NAMED_LIKE_A_CODE = re.compile(
-    r"(?i:(^|[\W_])(id|code|zip|zipcode|type|category))$|[a-z](Id|ID|Code)$"
 )
 _MOST_CODES = 30
 
@@ -31,7 +29,7 @@ def column_findings(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
 
 def _removed(table: Prepared) -> Iterator[Finding]:
     if names := table.identifiers:
-        message = f"Removed {listed(names)}: a different value in every row marks an identifier."
+        message = f"Removed {listed(names)}: a value that only names its row is an identifier."
         yield Finding("id_column", message, "note", names, fix=as_flags("--keep", names))
     if names := table.constants:
         message = f"Removed {listed(names)}: the same value in every training row predicts nothing."
@@ -123,7 +121,7 @@ def _codes(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
         extra = len(counts) - 2
         by_chance = (extra + 4 * np.sqrt(2 * extra) + 10) / len(rows)
         jumps = len(counts) <= _MOST_CODES and share > max(0.03, by_chance)
-        if (jumps or _NAMED_LIKE_A_CODE.search(name)) and not _NAMED_LIKE_TIME.search(name):
+        if (jumps or NAMED_LIKE_A_CODE.search(name)) and not _NAMED_LIKE_TIME.search(name):
             names.append(name)
     if names:
         message = (

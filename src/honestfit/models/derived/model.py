@@ -1,20 +1,23 @@
 """A model of derived predictors that takes the user's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.features.calendar import Calendar
+from honestfit.features.number_codes import NumberCodes
 from honestfit.features.pooling import Pooling
-from honestfit.models.base import Model, SavableModel
+from honestfit.models.base import Fit, Model, SavableModel
 from honestfit.state import State, StateDict, require
+
+Step = Calendar | NumberCodes | Pooling
 
 
 @dataclass(frozen=True, eq=False)
 class DerivedModel:
     """`inner` applied to the predictors that `step` derives."""
 
-    step: Calendar | Pooling
+    step: Step
     inner: Model
 
     @property
@@ -31,5 +34,11 @@ class DerivedModel:
     @classmethod
     def from_state(cls, state: State) -> "DerivedModel":
         step = state.part("step").restored()
-        require(isinstance(step, Calendar | Pooling), "step")
+        require(isinstance(step, Step), "step")
         return cls(step, state.part("inner").restored())
+
+
+def derived_fit(fit: Fit, step: Step, derived: dict[str, tuple[str, ...]]) -> Fit:
+    """Put `step` before a fit's model, and record what it derives from each column."""
+    tuning = replace(fit.tuning, derived=derived | fit.tuning.derived)
+    return replace(fit, model=DerivedModel(step, fit.model), tuning=tuning)
