@@ -21,12 +21,12 @@ from honestfit.data.splits.folds import FOLDS
 from honestfit.errors import InputError
 from honestfit.features.prepare import Preparation
 from honestfit.features.single_row import as_single_row
-from honestfit.features.survey import MAX_LEVELS
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.blend.learner import Blend
 from honestfit.models.coefficients import coefficients
 from honestfit.models.derived.learner import WithPooling
 from honestfit.models.derived.model import DerivedModel
+from honestfit.models.derived.pooling import WithPooling
 from honestfit.models.fitted import FittedModel
 from honestfit.models.lasso.learner import Lasso
 from honestfit.models.linear.direct_ridge import DirectRidge
@@ -199,7 +199,7 @@ class InteractionRidge(_Linear):
 
     def _learner(self) -> Learner:
         ridge = Ridge(self.order, self.penalty, gaps=True)
-        return WithPooling(DirectRidge(ridge) if self.penalty else ridge, most_levels=MAX_LEVELS)
+        return WithPooling(DirectRidge(ridge) if self.penalty else ridge, only_indirect=True)
 
 
 class InteractionLasso(_Linear):
@@ -244,7 +244,7 @@ class InteractionLasso(_Linear):
     def _learner(self) -> Learner:
         folds = whole_number("folds", self.folds, 2)
         lasso = Lasso(self.order, self.penalty, self.one_se, inner_folds=folds)
-        return WithPooling(lasso, most_levels=MAX_LEVELS)
+        return WithPooling(lasso, only_indirect=True)
 
     def _describe(self, tuning: Tuning) -> None:
         super()._describe(tuning)
