@@ -64,6 +64,10 @@ def test_an_unclear_cell_means_what_it_did(saved, tmp_path, trained, separator, 
     pd.DataFrame({"a": [0], "b": [new]}).to_csv(tmp_path / "new.csv", sep=separator, index=False)
     model = saved(tmp_path / "t.csv")
     assert model.predict(tmp_path / "new.csv") == pytest.approx(model.predict({"a": 0, "b": meant}))
+    if separator == ",":
+        assert model.predict({"a": 0, "b": new}) == pytest.approx(
+            model.predict(tmp_path / "new.csv")
+        )
 
 
 def test_a_test_table_keeps_the_decimal_mark(file):
@@ -89,6 +93,7 @@ def test_a_marker_applies_to_its_own_column(saved):
     model = saved(data, na={"b": -1})
     marked, blank, other = model.predict({"a": [-1, -1, None], "b": [-1, None, None]})
     assert marked == blank != other
+    assert model.predict({"a": -1, "b": -1}) == pytest.approx(marked)
     with pytest.raises(hf.InputError, match="no column 'bb'"):
         saved(data, na="bb=-1")
 

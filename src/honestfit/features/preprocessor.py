@@ -17,9 +17,11 @@ from honestfit.state import State, StateDict
 from honestfit.tables.choices import NO_CHOICES, Choices
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.formats.frames import unmasked
+from honestfit.tables.inference.markers import missing_by_column
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.tables.source import Source
+from honestfit.tables.values.reading import Missing
 
 _DAYS_PER_YEAR = 365.2425
 
@@ -82,13 +84,17 @@ class Preprocessor:
             return None
         layout = self.encoding.layout
         row = as_single_row(data, layout) or frame_row(data)
-        return None if row is None else read_plain_row(row, layout)
+        return None if row is None else read_plain_row(row, layout, self.learned, self._missing)
 
     @cached_property
     def _takes_plain_rows(self) -> bool:
-        """Whether a number, or a level's own name, always stands for itself."""
+        """Whether a level's own name always stands for that level, and never for a code."""
         clashes = (set(own.value_labels).intersection(own.levels) for own in self.learned.values())
-        return not self.missing_markers and not any(clashes)
+        return not any(clashes)
+
+    @cached_property
+    def _missing(self) -> dict[str, Missing]:
+        return missing_by_column(self.missing_markers, self.encoding.layout.names, "", False)
 
     def state(self) -> StateDict:
         return {

@@ -5,6 +5,7 @@ model does. A row whose cells can mean only one thing is therefore read directly
 """
 
 import datetime
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -15,12 +16,15 @@ from numpy.typing import NDArray
 
 from honestfit.data.chunk import Inputs
 from honestfit.features.layout import Layout
+from honestfit.tables.choices import Choices
 from honestfit.tables.columns import Labels
 from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.formats.objects import label_of
+from honestfit.tables.values.reading import Missing
 
 _NUMBERS = (int, float, np.integer, np.float64, np.bool_)
 _EPOCH = datetime.datetime(1970, 1, 1)
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([12][0-9]{3})( [0-9]{2}:[0-9:]+)?")
 _ONLY_ROW, _GAP = np.array([0]), Labels(np.array([-1]), [])
 
 
@@ -52,15 +56,23 @@ def frame_row(data: Any) -> Mapping[Any, Any] | None:
     return None
 
 
-def read_plain_row(row: Mapping[Any, Any], layout: Layout) -> Inputs | None:
+def read_plain_row(
+    row: Mapping[Any, Any],
+    layout: Layout,
+    learned: Mapping[str, Choices],
+    missing: Mapping[str, Missing],
+) -> Inputs | None:
     """Return the row's predictors, or None if any cell needs the full reader."""
     numbers, labels = [], []
     for name, kind in zip(layout.names, layout.kinds, strict=True):
         if name not in row:
             return None
-        cell = row[name]
+        cell, markers = row[name], missing[name]
+        if isinstance(cell, str) and cell in markers.texts:
+            return None
         if kind != "category":
-            if (number := _days(cell) if kind == "date" else _number(cell)) is None:
+            number = _days(cell, learned[name].date_form) if kind == "date" else _number(cell)
+            if number is None or number in markers.numbers:
                 return None
             numbers.append(number)
         elif cell is None or (isinstance(cell, float) and np.isnan(cell)):
@@ -83,8 +95,11 @@ def _number(cell: Any) -> float | None:
     return float(cell) if plain and not abs(cell) > sys.float_info.max else None
 
 
-def _days(cell: Any) -> float | None:
-    """Return days since 1970 for a date, an ISO date as text, or a time without a zone."""
+def _days(cell: Any, order: str | None) -> float | None:
+    """Return days since 1970 for a time without a zone, an ISO date, or a date in a known order."""
+    if isinstance(cell, str) and order in ("dmy", "mdy") and (found := _YEAR_LAST.fullmatch(cell)):
+        day, month = (found[1], found[2]) if order == "dmy" else (found[2], found[1])
+        cell = f"{found[3]}-{month:0>2}-{day:0>2}{found[4] or ''}"
     if type(cell) is datetime.date or (isinstance(cell, str) and cell[4::3] == "--"):
         try:
             cell = datetime.datetime.fromisoformat(str(cell))

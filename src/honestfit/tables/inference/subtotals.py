@@ -57,9 +57,16 @@ def without_subtotals(
                 f"Left out {counted(len(labels), 'row')} of totals, {example} "
                 "(--skip-footer 0 keeps them)."
             )
-            parts = [Blanked(part, own.rows) for part, own in zip(table.parts, found, strict=True)]
+            # Labels among other labels can stay, and may be the ids by which rows are matched.
+            kept = [name for name in finder.texts if _holds_labels(evidence[name])]
+            pairs = zip(table.parts, found, strict=True)
+            parts = [Blanked(part, own.rows, kept) for part, own in pairs]
             return replace(table, parts=parts, notes=[*table.notes, note])
     return None
+
+
+def _holds_labels(seen: Evidence) -> bool:
+    return 2 * max(seen.fits.values(), default=0) < seen.filled
 
 
 def _finders(table: RawTable, rows: int, evidence: Mapping[str, Evidence]) -> Iterator["Finder"]:
@@ -181,21 +188,22 @@ class Blanked(Part):
 
     inner: Part
     rows: Ints
+    kept: Sequence[str]  # columns that are left as they are
 
     def load(self, names: Sequence[str]) -> Loaded:
         loaded = self.inner.load(names)
-        cells = {name: self._blanked(as_series(loaded.cells[name])) for name in names}
+        cells = {name: self._blanked(name, as_series(loaded.cells[name])) for name in names}
         part = self if isinstance(loaded.part, HeldPart) else replace(self, inner=loaded.part)
         return replace(loaded, cells=cells, part=part)
 
     def written(self, name: str) -> pl.Series | None:
         text = self.inner.written(name)
-        return None if text is None else self._blanked(text)
+        return None if text is None else self._blanked(name, text)
 
     def locate(self, row: int) -> str | None:
         return self.inner.locate(row)
 
-    def _blanked(self, cells: pl.Series) -> pl.Series:
-        kept = np.ones(len(cells), dtype=bool)
-        kept[self.rows] = False
-        return cells.zip_with(pl.Series(kept), cells.clear(len(cells)))
+    def _blanked(self, name: str, cells: pl.Series) -> pl.Series:
+        shown = np.ones(len(cells), dtype=bool)
+        shown[self.rows] = name in self.kept
+        return cells.zip_with(pl.Series(shown), cells.clear(len(cells)))
