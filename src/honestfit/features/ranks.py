@@ -62,6 +62,13 @@ class Ranks:
             ranks.append(own_ranks)
         return cls(tuple(knots), tuple(ranks))
 
+    @classmethod
+    def of_ranges(cls, sample: Inputs) -> "Ranks":
+        """Return ranks whose only knots are the ends of each range, for a model without curves."""
+        ends = np.nan_to_num([np.fmin.reduce(sample.numbers, 1), np.fmax.reduce(sample.numbers, 1)])
+        knots = tuple(own if own[0] < own[1] else own[:1] for own in ends.T)
+        return cls(knots, tuple(np.array([0.25, 0.75])[: len(own)] for own in knots))
+
     def of(self, inputs: Inputs) -> Floats:
         """Interpolate ranks of shape (numeric predictors, rows). A gap stays NaN."""
         result = np.empty_like(inputs.numbers, order="C")

@@ -55,16 +55,3 @@ def newton_system(
     damping = excess / np.log1p(excess / fit) - fit
     curvature = information - np.outer(fits, fits / freedom) + np.diag(damping)
     return (fits - traces) / 2, curvature / 2
-
-
-def stiffened(curvature: Floats, step: Floats, drop: Floats) -> Floats:
-    """The BFGS update, if the gradient's `drop` over the last `step` shows that it overshot.
-
-    Weights that multiply each other bend the evidence more than the average information says,
-    and the search would swing between two points.
-    """
-    expected = curvature @ step
-    if float(drop @ step) <= max(float(expected @ step), 1e-12):
-        return curvature
-    seen = np.outer(drop, drop / (drop @ step))
-    return np.asarray(curvature + seen - np.outer(expected, expected / (expected @ step)))

@@ -12,7 +12,7 @@ from honestfit.features.prepare import Preparation
 from honestfit.linalg.gaussian_process import contrast_precision, log_evidence, newton_system, solve
 from honestfit.models.prior.kernel import additive
 from honestfit.models.prior.kernel import search as prior_kernel_search
-from honestfit.models.prior.kernel.additive import OwnKernel, cross_kernel
+from honestfit.models.prior.kernel.additive import cross_kernel, own_kernel, slopes
 from honestfit.models.prior.kernel.basis import KernelBasis
 from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
 
@@ -51,7 +51,7 @@ def line(x):
 
 
 def every_kind_of_part(order, monkeypatch):
-    monkeypatch.setattr(additive, "_TILE_ENTRIES", 900)
+    monkeypatch.setattr(additive, "_TILE_ROWS", 17)
     rows = rows_of(mixed(90, levels=(3, 40), gaps=0.1))
     basis = KernelBasis.learn(rows.encoding, rows.sample).with_products(range(5), order)
     features, parts = basis.features(rows.sample, np.arange(90) // 9, drift="latest")
@@ -73,26 +73,26 @@ def test_the_kernel_is_the_sum_over_every_set_of_predictors(order, monkeypatch):
     for k, weight in enumerate(by_order, start=2):
         slow += weight * sum(np.prod(chosen, axis=0) for chosen in combinations(z, k))
     assert len(by_order) == order - 1 and len(same) == 2
-    own = OwnKernel(features, weights).matrix
+    own = own_kernel(features, weights)
     np.testing.assert_allclose(np.tril(own), np.tril(slow), atol=1e-12)
     some = np.arange(7, 40)
     cross = cross_kernel(features.take(some), features, weights)
     np.testing.assert_allclose(cross, slow[some], atol=1e-12)
 
 
-@pytest.mark.parametrize("order", [1, 2, 4])
+@pytest.mark.parametrize("order", [1, 2, 4, 5])
 def test_the_gradient_matches_finite_differences(order, monkeypatch):
     features, weights, y = every_kind_of_part(order, monkeypatch)
     noise, freedom = np.linspace(0.5, 2, len(y)), len(y) - 1
 
     def evidence(weights):
-        inverse, log_determinant = contrast_precision(OwnKernel(features, weights).matrix, noise)
+        inverse, log_determinant = contrast_precision(own_kernel(features, weights), noise)
         return log_evidence(log_determinant, y @ inverse @ y / freedom, freedom)
 
-    kernel = OwnKernel(features, weights, for_slopes=True)
-    inverse = contrast_precision(kernel.matrix, noise)[0]
+    kernel = own_kernel(features, weights)
+    inverse = contrast_precision(kernel, noise)[0]
     dual = inverse @ y / np.sqrt(y @ inverse @ y / freedom)
-    vectors, traces = kernel.slopes(dual, inverse)
+    vectors, traces = slopes(features, weights, dual, inverse)
     gradient = newton_system(vectors @ dual, traces, vectors @ inverse @ vectors.T, freedom)[0]
     nudges = np.exp(1e-5 * np.eye(len(weights)))
     slow = [(evidence(weights * nudge) - evidence(weights / nudge)) / 2e-5 for nudge in nudges]

@@ -6,28 +6,13 @@ that each touches, and the second one's node count. Factor 0 is the constant, an
 missing local factor. Indices are unsigned so that numba does not test them for wrapping around.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar, cast
-
-import numba
 import numpy as np
 
 from honestfit.arrays import Bools, Floats, Indices, Ints
-
-Loop = TypeVar("Loop", bound=Callable[..., None])
-
-
-def _compiled(loop: Loop) -> Loop:
-    # Sums may be reordered, so that they vectorise; NaN keeps its meaning.
-    jit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    try:
-        return cast(Loop, jit(cache=True)(loop))
-    except RuntimeError:  # no folder can be written to
-        return cast(Loop, jit()(loop))
+from honestfit.runtime.compiled import compiled
 
 
-@_compiled
+@compiled
 def locate(numbers: Floats, knots: Floats, gap: float, bins: Indices, along: Floats) -> None:
     """Each number's interval between knots, and how far along it the number lies."""
     for i in range(len(numbers)):
@@ -48,7 +33,7 @@ def locate(numbers: Floats, knots: Floats, gap: float, bins: Indices, along: Flo
             along[i] = (along[i] - knots[bins[i]]) / (upper[bins[i]] - knots[bins[i]])
 
 
-@_compiled
+@compiled
 def evaluate(
     bins: Indices,
     along: Floats,
@@ -81,7 +66,7 @@ def evaluate(
                 node[i], value[i] = np.int32(own[at[i], 2]) + (part[i] > 0.5), 0.0
 
 
-@_compiled
+@compiled
 def _multiply(values: Floats, factors: Ints, out: Floats) -> None:
     left, right = values[max(factors[0], 0)], values[max(factors[1], 0)]
     for i in range(len(out)):
@@ -93,7 +78,7 @@ def _multiply(values: Floats, factors: Ints, out: Floats) -> None:
                 out[i] *= other[i]
 
 
-@_compiled
+@compiled
 def correlate(
     values: Floats,
     nodes: Indices,
@@ -140,7 +125,7 @@ def correlate(
                 out[cell + stride, 1] += energy * up * up
 
 
-@_compiled
+@compiled
 def expand(
     values: Floats,
     nodes: Indices,
@@ -182,7 +167,7 @@ def expand(
                 slot += 1
 
 
-@_compiled
+@compiled
 def combine(
     values: Floats,
     nodes: Indices,
@@ -218,7 +203,7 @@ def combine(
             out[i] += height * product[i]
 
 
-@_compiled
+@compiled
 def sparse_by_dense(places: Indices, entries: Floats, dense: Floats, out: Floats) -> None:
     """Add the sparse columns' products with `dense`, of shape (rows, columns), to `out`."""
     for slot in range(len(places)):
@@ -228,7 +213,7 @@ def sparse_by_dense(places: Indices, entries: Floats, dense: Floats, out: Floats
                 out[place, j] += entry * dense[i, j]
 
 
-@_compiled
+@compiled
 def sparse_by_sparse(
     places: Indices, entries: Floats, places2: Indices, entries2: Floats, half: bool, out: Floats
 ) -> None:

@@ -17,8 +17,7 @@ from honestfit.models.prior.columns.blocks import Block
 from honestfit.models.prior.columns.candidates import LEAST_CELL_ROWS, TermLibrary
 
 _STRENGTHS = np.r_[0.0, 0.25 * 3.0 ** np.arange(11)]
-# The least expected gain, in noise variances, for a block and for each of its columns.
-_LEAST_GAIN, _LEAST_GAIN_PER_COLUMN = 1.5, 0.2
+_LEAST_GAIN = 1.5  # the least expected gain of a block, in noise variances
 # The same, as shares of the noise: on many rows, a real effect may be too small to pay its way.
 _LEAST_SHARE, _LEAST_SHARE_PER_SLOT = 5e-6, 5e-5
 _COLUMNS_PER_SLOT = 4  # a slot takes about as long as this many columns
@@ -76,8 +75,7 @@ def score_test(
     gain = (chances * gains).sum(axis=1)
     ratio = typical / np.maximum(chances @ _STRENGTHS, _STRENGTHS[1])
     cost = widths + _COLUMNS_PER_SLOT * slots
-    least = _LEAST_GAIN + _LEAST_GAIN_PER_COLUMN * (cost - 1)
-    worthy = np.flatnonzero(gain > least + rows * (_LEAST_SHARE + _LEAST_SHARE_PER_SLOT * slots))
+    worthy = np.flatnonzero(gain > _LEAST_GAIN + rows * (_LEAST_SHARE + _LEAST_SHARE_PER_SLOT * slots))
     return [CandidateTerm(candidates[k], gain[k], cost[k], ratio[k]) for k in worthy]
 
 

@@ -1,6 +1,5 @@
 """One fold's search of the sample: scan the residual, add blocks, tune them, drop the idle."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -25,12 +24,10 @@ from honestfit.runtime.threads import thread_count
 MOST_ROUNDS = 12
 _EXTENSIONS = (False, 1200), (True, 160)  # scanned in a round: smooth ones, then local ones
 _MOST_WAITING = 4000
-_RESTING_ROUNDS = 2  # before a relative is scanned again
 # A round adds this many columns, and this share of those that the model has.
 _ADDED_COLUMNS, _GROWTH = 100, 0.8
 # Another round must be earned by this much log evidence: in all, per row, and per row and column.
-_LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 1.2e-5
-_LOW_NOISE = 0.05
+_LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 1.5e-5
 # Once the noise falls to this share, effects that it hid are looked for again.
 _QUIETER = 0.6
 _SATURATED = 0.35  # degrees of freedom per column of a grid that could be finer
@@ -49,9 +46,7 @@ def _earns_another_round(before: Posterior, stage: BlockFit, threshold_change: f
     rise = stage.posterior.log_evidence - before.log_evidence
     # Moving the fence changes the evidence too, and earns nothing.
     rise += rows / 2 * np.log(max(1 + threshold_change / (rows * before.noise), 1e-3))
-    # Wide rounds are slow, and the less noise is left, the less R² the same rise is worth.
-    price = _RISE_PER_ENTRY * width * min(1.5, np.sqrt(_LOW_NOISE / stage.noise_share))
-    return bool(rise > _LEAST_RISE + rows * (_RISE_PER_ROW + price))
+    return bool(rise > _LEAST_RISE + rows * (_RISE_PER_ROW + _RISE_PER_ENTRY * width))
 
 
 class TermSearch:
@@ -65,7 +60,6 @@ class TermSearch:
         self.target = TargetScaling.of(y, w)
         self.centred, self.w = y - self.target.centre, w / self.target.mean_weight
         self.winsorized = self.centred
-        self.recent: deque[list[Block]] = deque(maxlen=_RESTING_ROUNDS)
         self.waiting: list[Block] = []  # offers for which there was no allowance
         self.tried: set[Block] = set()
         self.screened_noise = np.inf
@@ -122,10 +116,9 @@ class TermSearch:
             self.screened_noise = noise
             candidates += library.seeds(support)
             candidates += screen(library, support, self.located, *weights)
-        skipped = set(candidates).union(*self.recent)
+        skipped = set(candidates)
         for local, count in _EXTENSIONS:
             candidates += library.extensions(support, local, count, skipped)
-        self.recent.append(candidates)
         new = (block for block in dict.fromkeys(candidates) if block not in support)
         if not (blocks := library.informative(new, self.located)):
             return []

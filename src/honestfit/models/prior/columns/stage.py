@@ -12,7 +12,6 @@ from honestfit.models.prior.columns.variances import LEAST_NOISE, NormalEquation
 
 _WIDE = 600
 _TOLERATED_LOSS = 3.0
-_LEAST_FREEDOM = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +94,7 @@ class BlockFit:
         A block that the rows pin down stays even without support: its variance is only too large.
         """
         freedom, widths = self.posterior.freedom, np.bincount(self.normal.owner)
-        kept = ((self.posterior.support >= 0) | (freedom >= widths / 2)) & (
-            freedom > _LEAST_FREEDOM
-        )
+        kept = (self.posterior.support >= 0) | (freedom >= widths / 2)
         kept[0] = True
         return (
             list(compress(self.blocks, kept)),

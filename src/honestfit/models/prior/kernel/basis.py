@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints
 from honestfit.data.chunk import Inputs
 from honestfit.features.encoding import Encoding
 from honestfit.features.ranks import Ranks
@@ -16,7 +17,7 @@ from honestfit.state import State, StateDict
 
 _COSINES = 16
 _MAX_OWN_CURVES = 128  # past this many predictors, curves are coarse and share a weight
-MAX_OWN_LINES = 1_500  # past this many, lines share a weight too
+MAX_OWN_LINES = 1_500  # past this many, lines share a weight, and there are no curves
 _POOLED_COSINES = 2
 
 PartKind = Literal[
@@ -71,7 +72,10 @@ def column_count(encoding: Encoding) -> int:
 
 
 def _cosine_count(encoding: Encoding) -> int:
-    return _COSINES if len(encoding.layout.names) <= _MAX_OWN_CURVES else _POOLED_COSINES
+    predictors = len(encoding.layout.names)
+    if predictors > MAX_OWN_LINES:
+        return 0
+    return _COSINES if predictors <= _MAX_OWN_CURVES else _POOLED_COSINES
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +95,8 @@ class KernelBasis:
     @classmethod
     def learn(cls, encoding: Encoding, inputs: Inputs) -> "KernelBasis":
         """A basis of main effects."""
-        ranks, seen = Ranks.learn(inputs), ~np.isnan(inputs.numbers)
+        ranks = Ranks.learn(inputs) if _cosine_count(encoding) else Ranks.of_ranges(inputs)
+        seen = ~np.isnan(inputs.numbers)
         counts = np.maximum(seen.sum(axis=1), 1)
         means = inputs.numbers.sum(axis=1, where=seen) / counts
         variances = ((inputs.numbers - means[:, None]) ** 2).sum(axis=1, where=seen) / counts
@@ -123,7 +128,7 @@ class KernelBasis:
 
     def factor_lines(self, inputs: Inputs) -> Floats:
         """The lines that products are made of, which hold far-out values to the training range."""
-        low, high = map(self._lines, self._ends())
+        low, high = map(self._lines, self._ends)
         low, high = (
             low.clip(-self.shape.factor_limit, -self.encoding.clamp_sds),
             high.clip(self.encoding.clamp_sds, self.shape.factor_limit),
@@ -154,14 +159,14 @@ class KernelBasis:
                 centre = walk.mean(axis=1, keepdims=True) * (drift == "average")
                 groups.append((Part("drift"), walk - centre))
         start, factors = sum(len(columns) for _, columns in groups), []
-        lines = self.factor_lines(inputs)
+        lines = self.factor_lines(inputs) if self.multiplied else np.empty(0)
         for j in self.multiplied:
             if layout.kinds[j] == "category":
                 own = [(Part("factor", j), contrasts.get(j, np.ones((1, len(inputs)))))]
             else:
                 number = layout.numeric.index(j)
                 own = [(Part("factor", j), lines[number, None])]
-                if self._bends(number):
+                if self._bends[number]:
                     own.append(
                         (Part("factor curve", j), cosines[number, : self.shape.factor_cosines])
                     )
@@ -171,7 +176,9 @@ class KernelBasis:
             groups += own
             start = stop
         features = Features(
-            np.concatenate([np.empty((0, len(inputs))), *(columns for _, columns in groups)]),
+            np.ascontiguousarray(
+                np.concatenate([np.empty((0, len(inputs))), *(columns for _, columns in groups)])
+            ),
             np.array([len(columns) for _, columns in groups], dtype=np.int64),
             np.array([codes for _, codes in labels], dtype=np.int64).reshape(-1, len(inputs)),
             tuple(factors),
@@ -220,7 +227,7 @@ class KernelBasis:
         else:
             yield from ((Part("line", j), lines[i, None]) for i, j in enumerate(layout.numeric))
             yield from ((Part("levels", j), columns) for j, columns in contrasts.items())
-        curved = [number for number in range(len(lines)) if self._bends(number)]
+        curved = np.flatnonzero(self._bends).tolist()
         if self.shape.own_curves:
             for number in curved:
                 yield (
@@ -247,25 +254,30 @@ class KernelBasis:
         rescale = self.encoding.level_sd[category] / (np.sqrt(shares @ (1 - shares)) or 1.0)
         return np.asarray(self.encoding.level_codes(category, codes) * rescale)
 
-    def _bends(self, number: int) -> bool:
-        return len(self.ranks.knots[number]) > 2
+    @cached_property
+    def _bends(self) -> Bools:
+        """Whether each number takes enough values to have a curve."""
+        return np.array([len(knots) > 2 for knots in self.ranks.knots], dtype=bool)
 
+    @cached_property
     def _ends(self) -> tuple[Floats, Floats]:
         ends = np.array([(knots[0], knots[-1]) for knots in self.ranks.knots]).reshape(-1, 2)
         return ends[:, :1], ends[:, 1:]
 
     def _clamp(self, numbers: Floats) -> Floats:
-        return np.clip(numbers, *self._ends())
+        return np.clip(numbers, *self._ends)
 
     def _cosine_basis(self, inputs: Inputs) -> Floats:
         """Shape (numeric predictors, waves, rows): centred cosines, flat outside the range.
 
         They run over a blend of rank and value: ranks resolve where rows crowd, values the tails.
         """
-        low, high = self._ends()
+        count = self.cosine_means.shape[1]
+        if not count:
+            return np.empty((len(self.means), 0, len(inputs)))
+        low, high = self._ends
         place = (self._clamp(inputs.numbers) - low) / np.where(high > low, high - low, 1.0)
         place += self.shape.rank_share * (self.ranks.of(inputs) - place)
-        count = self.cosine_means.shape[1]
         cosines = np.empty((count + 1, *place.shape))
         cosines[0], cosines[1] = (
             1.0,

@@ -12,7 +12,7 @@ from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.linalg.gaussian_process import solve
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.prior.kernel.additive import Features, OwnKernel, cross_kernel
+from honestfit.models.prior.kernel.additive import Features, cross_kernel, own_kernel
 from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
 from honestfit.models.prior.kernel.groups import between_units
 from honestfit.models.prior.kernel.model import KernelPriorModel
@@ -111,7 +111,7 @@ class KernelPrior:
                 for f in rows.splits.inner(fold)
             ]
             weights = components.scaled(weights, _shrinkage(features, components, found, y, inner))
-        mean, dual = solve(OwnKernel(features, weights).matrix, noise, y)
+        mean, dual = solve(own_kernel(features, weights), noise, y)
         mean += skew_shift(noise * dual, w)
         if self.penalty is None:
             plain = float(np.average(y, weights=w / found.noise.inflation))

@@ -58,5 +58,5 @@ class KernelPriorModel:
 
 def in_pieces(predict: Callable[[Inputs], Floats], inputs: Inputs, width: int) -> Floats:
     """Predict a few rows at a time, for a model that holds `width` values for each row."""
-    pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // width)))
+    pieces = list(inputs.pieces(max(1, _PIECE_ENTRIES // max(width, 1))))
     return np.concatenate([np.empty(0), *map_list(predict, pieces, "Predicting")])

@@ -9,16 +9,17 @@ from honestfit.linalg.gaussian_process import (
     contrast_precision,
     log_evidence,
     newton_system,
-    stiffened,
 )
-from honestfit.models.prior.kernel.additive import Features, OwnKernel, cross_kernel
+from honestfit.models.prior.kernel.additive import Features, cross_kernel, own_kernel, slopes
 from honestfit.models.prior.kernel.noise import RowNoise
 from honestfit.models.prior.kernel.weights import VarianceComponents
 
 BLOCK_ROWS = 400
 _STEPS, _FEW_STEPS = 10, 3
 _LONGEST_STEP = 2.5  # in any log weight
-_SETTLED = 0.25  # the gain in log evidence below which a step is the last
+# A step that gains less log evidence than this is the last. With many weights the evidence rises
+# slowly at first, so the bar falls in proportion.
+_SETTLED, _MANY_WEIGHTS = 1.0, 100
 _SIGNAL_LOG_ODDS = 1.5  # before seeing a table, that its predictors matter at all
 _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
@@ -95,7 +96,7 @@ class HyperparameterSearch:
 
     def _maximise(self, noise: RowNoise, steps: int) -> HyperparameterFit:
         y, precision, freedom = self._y, self._precision, self._freedom
-        weights, step, earlier = np.exp(self._mean), 0 * self._mean, 0 * self._mean
+        weights = np.exp(self._mean)
         dual, diagonal = np.empty_like(y), np.empty_like(y)
         for _ in range(steps):
             variances, level_variances, log_determinant = (
@@ -105,10 +106,10 @@ class HyperparameterSearch:
             )
             fits, traces, information = 0 * weights, 0 * weights, np.zeros_like(precision)
             for block, features in self._blocks:
-                kernel = OwnKernel(features, weights, for_slopes=True)
-                inverse, own_determinant = contrast_precision(kernel.matrix, variances[block])
+                kernel = own_kernel(features, weights)
+                inverse, own_determinant = contrast_precision(kernel, variances[block])
                 dual[block], diagonal[block] = inverse @ y[block], inverse.diagonal()
-                vectors, own_traces = kernel.slopes(dual[block], inverse)
+                vectors, own_traces = slopes(features, weights, dual[block], inverse)
                 log_determinant += own_determinant
                 fits += vectors @ dual[block]
                 traces += own_traces
@@ -118,14 +119,13 @@ class HyperparameterSearch:
             offset = np.log(weights) - self._mean
             gradient -= precision @ offset
             curvature += precision
-            stiff = stiffened(curvature, step, earlier - gradient)
-            step = np.asarray(np.linalg.solve(stiff, gradient), dtype=np.float64)
-            earlier = gradient
+            step = np.asarray(np.linalg.solve(curvature, gradient), dtype=np.float64)
             gain = step @ gradient / 2
             step *= _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step).max())
             weights = self._components.bounded(weights * np.exp(step))
             noise = noise.updated(y, dual, diagonal, scale)
-            if gain < _SETTLED and np.abs(np.log(noise.variances() / variances)).max() < 1:
+            settled = gain < _SETTLED / max(1, len(weights) / _MANY_WEIGHTS)
+            if settled and np.abs(np.log(noise.variances() / variances)).max() < 1:
                 break
         log_odds = _SIGNAL_LOG_ODDS + log_evidence(log_determinant, scale, freedom)
         log_odds -= self._cost(offset, curvature) + self._evidence_of_no_signal(
