@@ -24,7 +24,6 @@ from honestfit.features.single_row import as_single_row
 from honestfit.models.base import Learner, Tuning
 from honestfit.models.blend.learner import Blend
 from honestfit.models.coefficients import coefficients
-from honestfit.models.derived.learner import WithPooling
 from honestfit.models.derived.model import DerivedModel
 from honestfit.models.derived.pooling import WithPooling
 from honestfit.models.fitted import FittedModel

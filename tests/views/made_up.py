@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 
 from honestfit.results.audit import (
     AuditResult,
@@ -234,6 +235,7 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
         ),
         metric="r2",
         folds=10,
+        out_of_fold=pl.DataFrame,
         importance=tuple(
             Importance((name,), 0.5 / i, 0.4 / i, 0.6 / i) for i, name in enumerate(names, 1)
         ),

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
-import polars as pl
-
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, plain
@@ -126,10 +124,10 @@ class AuditResult(LadderResult):
     points: Points = field(metadata=NOT_IN_JSON)  # the recommended model, out of fold
     calibration: CalibrationCurve | None = field(default=None, metadata=NOT_IN_JSON)
     model: Predicts = field(metadata=NOT_IN_JSON)
-    out_of_fold: Callable[[], pl.DataFrame] = field(default=pl.DataFrame, metadata=NOT_IN_JSON)
+    out_of_fold: Callable[[], "pl.DataFrame"] = field(kw_only=True, metadata=NOT_IN_JSON)
 
     @cached_property
-    def oof(self) -> pl.DataFrame:
+    def oof(self) -> "pl.DataFrame":
         """Every candidate's out-of-fold predictions, as `--oof` writes them."""
         return self.out_of_fold()
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from honestfit.data.metric import R2, Metric
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
 from honestfit.evaluate.intervals import difference, headline, skewness, tail_weight
+from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.features.rows import Rows
 from honestfit.features.survey import sample_rows
@@ -19,10 +20,21 @@ from honestfit.workflow.job import Job
 
 # Flops for refitting one rung on every fold; more for tall tables, where a pass costs as much.
 _FOLD_FLOPS, _FOLD_FLOPS_PER_ROW = 3e10, 2e5
+_SHARE_FOR_WORSE_RUNGS = 0.15
 
 
-def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
-    """Return the rungs that are cheap enough to refit on every fold. The lowest always is."""
+def worth_folds(rows: Rows, ladder: LadderFit) -> list[Step]:
+    """Return the rungs that are cheap enough to refit on every fold. The lowest always is.
+
+    A rung above the one that leave-one-out prefers, shrunk or not, will not be returned, so it is
+    refitted only if that costs little.
+    """
+    errors = {
+        rung.order: min(each.loo.mse for each in (rung, rung.shrunk) if each and each.loo)
+        for rung in ladder.rungs
+        if rung.loo
+    }
+    steps, best_order = ladder.steps, min(errors, key=errors.__getitem__, default=1)
 
     def flops(step: Step) -> float:
         refits = 1 if rows.splits.independent else 3
@@ -33,6 +45,8 @@ def worth_folds(rows: Rows, steps: list[Step]) -> list[Step]:
 
     def fits(step: Step) -> bool:
         budget = max(_FOLD_FLOPS, _FOLD_FLOPS_PER_ROW * rows.n)
+        if step.order > best_order:
+            budget *= _SHARE_FOR_WORSE_RUNGS
         roomy = step.route == "kernel" or cell_grams_fit(rows, step.coefficients - 1)
         return flops(step) <= budget and roomy
 

@@ -43,7 +43,7 @@ def candidate_specs(
     left_out = []
     metric = METRICS[options.metric]
     specs = [CandidateSpec("mean", "mean", _constant_label(rows, metric), 0, Constant(metric))]
-    orders = [step.order for step in worth_folds(rows, ladder.steps)]
+    orders = [step.order for step in worth_folds(rows, ladder)]
     for order in orders:
         label = "plain regression" if order == 1 else f"unshrunk regression with {terms(order)}"
         unshrunk = Ridge(order, ladder.rungs[order - 1].penalty, clamp=True)

@@ -78,7 +78,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         explanation, unexplained = explain_user_estimator(
             job, comparison.fits, winner.name, held_out, theirs.hidden
         )
-        left_out += unexplained
+        ladder.left_out.extend(unexplained)
     else:
         intervals = calibrate_intervals(rows, held_out, residuals)
         model = replace(job.fitted_model(winner.name, final.model), intervals=intervals)

@@ -91,4 +91,4 @@ def _moves_only_certain_rows(job: Job, model: FormulaModel, direction: Floats) -
         certain = at_an_end & (np.abs(chunk.y - model.predict(chunk)) < tolerance)
         return bool(np.all(certain | (np.abs(step.terms(chunk)) < DIVERGING)))
 
-    return job.rows.reduce(holds, operator.and_, "Checking for separation")
+    return bool(job.rows.reduce(holds, operator.and_, "Checking for separation"))

@@ -30,7 +30,7 @@ def _ladder(job: Job) -> LadderResult:
     if formulas:
         rungs: dict[str, Learner] = {
             f"rung {step.order}": Ridge(step.order, ladder.rungs[step.order - 1].penalty)
-            for step in worth_folds(job.rows, ladder.steps)
+            for step in worth_folds(job.rows, ladder)
         }
         fits = describe_formulas(job, formulas, compare(job, rungs | formulas), list(rungs))
     return LadderResult(**ladder_fields(job, ladder, fits, []))

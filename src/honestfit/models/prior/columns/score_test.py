@@ -75,7 +75,9 @@ def score_test(
     gain = (chances * gains).sum(axis=1)
     ratio = typical / np.maximum(chances @ _STRENGTHS, _STRENGTHS[1])
     cost = widths + _COLUMNS_PER_SLOT * slots
-    worthy = np.flatnonzero(gain > _LEAST_GAIN + rows * (_LEAST_SHARE + _LEAST_SHARE_PER_SLOT * slots))
+    worthy = np.flatnonzero(
+        gain > _LEAST_GAIN + rows * (_LEAST_SHARE + _LEAST_SHARE_PER_SLOT * slots)
+    )
     return [CandidateTerm(candidates[k], gain[k], cost[k], ratio[k]) for k in worthy]
 
 
