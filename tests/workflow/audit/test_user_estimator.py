@@ -111,3 +111,11 @@ def test_a_classifier_is_scored_on_its_probabilities(no, yes):
 def test_a_classifier_without_probabilities_gets_a_remedy():
     with pytest.raises(hf.InputError, match="CalibratedClassifierCV"):
         audit(LinearSVC(), X, (Y > 0).astype(int))
+
+
+def test_a_linear_estimators_contributions_follow_its_slopes():
+    table = pd.DataFrame(X, columns=["a", "b"])
+    model = audit(LinearRegression(), table, Y).model
+    parts = model.explain(table[:5])
+    assert parts["prediction"].to_numpy() == approx(model.predict(table[:5]))
+    assert np.diff(parts["b"]) == approx(model.estimator.coef_[1] * np.diff(X[:5, 1]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn.base import is_classifier
 from sklearn.utils import _safe_indexing
 
@@ -17,12 +18,14 @@ from honestfit.data.target import Target
 from honestfit.errors import InputError
 from honestfit.features.rows import Rows
 from honestfit.models.base import Fit
+from honestfit.models.scikit_learn import Inspectable
 from honestfit.options.commands import AuditOptions
 from honestfit.results.audit import AuditResult
 from honestfit.runtime.threads import map_list
 from honestfit.workflow.audit import user_table
 from honestfit.workflow.audit.candidates import CandidateSpec
 from honestfit.workflow.audit.run import run_audit
+from honestfit.workflow.audit.user_explanation import background_table, explain_table
 from honestfit.workflow.audit.user_metadata import check_takes_weights, fit_copy, needs_groups
 from honestfit.workflow.job import Job
 from honestfit.workflow.opening import open_job
@@ -47,7 +50,7 @@ class _Predictor:
 
 
 @dataclass(frozen=True, eq=False)
-class Refitted:
+class Refitted(Inspectable):
     """The user's estimator, fitted to all the training rows."""
 
     predictor: _Predictor
@@ -55,6 +58,7 @@ class Refitted:
     width: int
     hidden: frozenset[int]  # positions of the table's other columns
     target: Target
+    background: Any  # made-up rows of the user's table, against which predictions are explained
     contains_rows: bool = True  # nothing is known of what it keeps
 
     @property
@@ -65,6 +69,11 @@ class Refitted:
         """Predict in the target's units. A classifier gives the positive level's probability."""
         table = user_table.like_training(data, self.names, self.width, self.hidden)
         return self.target.to_units(self.predictor(table))
+
+    def explain(self, data: Any) -> pl.DataFrame:
+        """Split each prediction into `base` and a Shapley value per column, which sum to it."""
+        table = user_table.like_training(data, self.names, self.width, self.hidden)
+        return explain_table(self.predict, table, self.background)
 
     def predict_interval(self, data: Any, level: float = 0.9) -> Floats:
         raise InputError("Only the model that audit returns has prediction intervals.")
@@ -148,7 +157,8 @@ def audit_user_estimator(estimator: Any, data: Any, y: Any, options: AuditOption
 
     def returned(final: Fit) -> Refitted:
         assert isinstance(final.model, _Model)
-        return Refitted(final.model.predictor, *layout, job.roles.target)
+        background = background_table(job, table, hidden)
+        return Refitted(final.model.predictor, *layout, job.roles.target, background)
 
     spec = CandidateSpec(name, "estimator", f"your {name}", None, learner)
     return run_audit(job, options, (spec, returned))
