@@ -78,6 +78,13 @@ def test_the_json_holds_the_curves_and_the_strongest_pair(audited):
     assert f"As b goes from {pair['start']} to {pair['end']}" in " ".join(str(result).split())
 
 
+def test_no_curve_is_computed_until_one_is_needed():
+    result = hf.audit(table(40).select("b", "y"), "y", quick=True)
+    assert str(result)
+    result.plot("importance")
+    assert not {"effects", "pair_effects"} & set(vars(result.curves))
+
+
 def test_a_wrong_name_is_explained(audited):
     with pytest.raises(hf.InputError, match="Choose from a, b"):
         audited[1].curve("y")
@@ -91,7 +98,7 @@ def test_subsampling_stops_once_it_is_accurate_and_finds_rare_rows(seed):
     known = np.vstack([rng.normal(size=20_000), rng.random(20_000) < 0.002])
     values = np.array([5.0, 300.0]) @ known + rng.normal(size=(2, 20_000)) / 2
     weights = rng.dirichlet(np.full(20_000, 4.0))
-    limits = {"tolerance": 0.02, "fewest": 32, "most": 20_000}
+    limits = {"tolerance": 0.02, "fewest": 32}
     found = subsample(lambda rows: values[:, rows], known, weights, **limits, rng=rng)
     assert found.means == approx(values @ weights, abs=0.06)
     assert 500 < len(found.rows) < 2500

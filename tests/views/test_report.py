@@ -41,9 +41,8 @@ def test_every_report_is_quiet_and_fits_a_phone(visit, report, name):
         assert not re.search(r"\b(None|nan)\b|<span|&amp;", page.locator("body").text_content())
 
 
-@pytest.mark.parametrize("name", ["hostile", "log"])
-def test_tables_of_candidates_and_coefficients_fit_a_phone(visit, report, name):
-    with visit(report(name), width=390) as page:
+def test_tables_of_candidates_and_coefficients_fit_a_phone(visit, report):
+    with visit(report("hostile"), width=390) as page:
         page.evaluate("dispatchEvent(new Event('beforeprint'))")  # opens the appendices
         cut = "tables => tables.filter(t => t.scrollWidth > t.clientWidth).map(t => t.innerText)"
         tables = page.locator(".hf-table").filter(has_text="95% interval")

@@ -8,7 +8,7 @@ import polars as pl
 
 from honestfit.arrays import Bools, Floats
 from honestfit.errors import InputError
-from honestfit.explain.dependence import PartialDependence, Precision
+from honestfit.explain.dependence import PartialDependence
 from honestfit.explain.grid import Setting, as_times, grid, labels
 from honestfit.features.interactions.terms import distinct_names
 from honestfit.features.layout import GAP_LEVEL, Layout
@@ -19,8 +19,8 @@ from honestfit.tables.names import matching, some_of
 _POINTS = 16
 _DRAWN_LEVELS, _TABULATED_LEVELS = 10, 100
 _LINES, _DRAWN_LINE_LEVELS = 3, 4  # the values of a second predictor
-# Figures and the JSON hold many curves that nobody asked for by name, so their cost is bounded.
-_DRAWN, _TABULATED = Precision(0.004, 3200, 128), Precision(0.002)
+# Figures and the JSON hold many curves that nobody asked for by name, so they stop sooner.
+_DRAWN, _TABULATED = 0.0035, 0.002  # standard errors, in standard deviations of the target
 _RUG_MARKS = 50
 
 

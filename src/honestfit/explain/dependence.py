@@ -6,7 +6,6 @@ and regresses those predictions on the anchors'. That is exact for an additive m
 with two products, and otherwise rows are added until the error is negligible.
 """
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -29,15 +28,6 @@ _FEWEST_ANCHORED, _FEWEST_AT_ALL_VALUES = 400, 32  # rows in the first phase, an
 _MOST_AUXILIARIES = 40
 _BAND_ROWS, _BAND_POINTS = 24, 5
 _MOST_CELLS = 2_000_000  # predictors × rows that are set at a time
-
-
-@dataclass(frozen=True)
-class Precision:
-    """When each phase stops adding rows: at a standard error, or at a number of rows."""
-
-    tolerance: float  # in standard deviations of the target
-    most_anchored: int = sys.maxsize
-    most_at_all_values: int = sys.maxsize
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +75,14 @@ class PartialDependence:
         steps = (np.arange(count) + 0.5) / count
         return np.asarray(order[np.searchsorted(cumulative, steps * cumulative[-1])])
 
-    def curve(self, j: int, values: Floats, held: Setting, precision: Precision) -> Floats:
+    def curve(self, j: int, values: Floats, held: Setting, tolerance: float) -> Floats:
         """Return the mean prediction at each value of predictor j, and the ends of its 95% band.
 
-        The shape is (3, values). The error from using only some rows is part of the band.
+        The shape is (3, values). Each phase adds rows until its standard error is `tolerance`
+        standard deviations of the target, and that error is part of the band.
         """
         settings = [{**held, j: value} for value in values]
-        means, sampling_errors = self._means(settings, self._auxiliaries(j, values), precision)
+        means, sampling_errors = self._means(settings, self._auxiliaries(j, values), tolerance)
         # A number's standard error changes slowly, so it is measured at a few values.
         is_category = self.encoding.layout.kinds[j] == "category"
         measured = _spread_over(len(values), len(values) if is_category else _BAND_POINTS)
@@ -103,10 +94,10 @@ class PartialDependence:
         return np.vstack([means, band])
 
     def _means(
-        self, settings: Sequence[Setting], auxiliaries: Floats, precision: Precision
+        self, settings: Sequence[Setting], auxiliaries: Floats, tolerance: float
     ) -> tuple[Floats, Floats]:
         """Return the mean prediction under each setting, and its sampling error."""
-        tolerance = precision.tolerance * self._target_sd
+        tolerance *= self._target_sd
         draw = partial(subsample, tolerance=tolerance, rng=np.random.default_rng(self.seed))
         anchors = [settings[place] for place in _spread_over(len(settings), _ANCHORS)]
         first = draw(
@@ -114,7 +105,6 @@ class PartialDependence:
             auxiliaries,
             self._weights,
             fewest=_FEWEST_ANCHORED,
-            most=precision.most_anchored,
         )
         if len(settings) <= _ANCHORS:
             return first.means, first.errors
@@ -123,7 +113,6 @@ class PartialDependence:
             np.vstack([first.values, self._own_predictions[first.rows]]),
             first.weights,
             fewest=_FEWEST_AT_ALL_VALUES,
-            most=precision.most_at_all_values,
         )
         return second.means, np.hypot(second.errors, first.errors.max())
 

@@ -44,7 +44,6 @@ def subsample(
     *,
     tolerance: float,
     fewest: int,
-    most: int,
     rng: np.random.Generator,
 ) -> Subsample:
     """Evaluate ever more rows, until the standard error of every mean is within `tolerance`.
@@ -67,7 +66,7 @@ def subsample(
         inclusion = np.minimum(size[rows] / priority[order[count]], 1)
         design_weights = weights[rows] / inclusion
         errors = _standard_errors(values, basis[:, rows], design_weights, inclusion)
-        if errors.max() <= tolerance or count >= most:
+        if errors.max() <= tolerance:
             calibrated = calibrate(design_weights, basis[:, rows], basis @ weights)
             return Subsample(rows, calibrated, values, errors)
         values = np.hstack([values, evaluate(order[count : 2 * count])])

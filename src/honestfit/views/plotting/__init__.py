@@ -12,23 +12,19 @@ from honestfit.errors import InputError
 from honestfit.results.display import Result
 from honestfit.runtime.files import atomic_output
 from honestfit.views.plotting.canvas import FORMATS, assemble, encode
-from honestfit.views.plotting.catalogue import drawings
+from honestfit.views.plotting.catalogue import drawings, find_drawing
 from honestfit.views.plotting.contributions import contributions
 from honestfit.views.plotting.drawing import Drawing
 from honestfit.views.plotting.lettering import find_fonts
 
 
 def plot(result: Result, kind: str | None = None, ax: Any = None) -> Figure:
-    """One figure. `ax` is one Axes or several, and takes as many panels as it has room for."""
-    available = drawings(result)
-    if not available:
+    """Draw one figure. `ax` is one Axes or several, each of which takes a panel."""
+    if (drawing := find_drawing(result, kind)) is not None:
+        return show_drawing(drawing, ax)
+    if not (available := drawings(result)):
         raise InputError("There is nothing to plot, because no model has a score.")
-    drawing = available.get(next(iter(available)) if kind is None else kind)
-    if drawing is None:
-        raise InputError(
-            f"This result has no figure {kind!r}. Choose from: {', '.join(available)}."
-        )
-    return show_drawing(drawing, ax)
+    raise InputError(f"This result has no figure {kind!r}. Choose from: {', '.join(available)}.")
 
 
 def plot_explanation(model: Any, row: Any, ax: Any = None) -> Figure:

@@ -56,7 +56,7 @@ class NotebookFigure(Figure):
 
 @default_style()
 def assemble(drawing: Drawing) -> Figure:
-    """The panels, two to a row, under the finding."""
+    """Return a figure with the panels two to a row, under the finding as its title."""
     count = len(drawing.panels)
     columns, rows = min(count, 2), -(-count // 2)
     width = PANEL_WIDTH * (2.1 if count > 1 else 1.55)
@@ -86,7 +86,7 @@ def encode(figure: Figure, format: str, dpi: int = 200) -> bytes:
 
 @contextmanager
 def any_glyphs() -> Iterator[None]:
-    """SVG holds letters, not outlines, so the reader's fonts matter and ours do not."""
+    """Silence warnings on missing glyphs, since SVG is drawn with the reader's fonts."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield

@@ -28,6 +28,7 @@ _MOST = 20
 
 
 def candidates(result: AuditResult) -> Drawing | None:
+    """Show each candidate's paired difference from the model that the audit returned."""
     rows = [
         (audit.short_label(candidate), candidate.versus_recommended)
         for candidate in result.candidates
@@ -38,6 +39,7 @@ def candidates(result: AuditResult) -> Drawing | None:
 
 
 def differences(result: ScoreResult) -> Drawing | None:
+    """Show each scored prediction's paired difference from the best one."""
     best = scores.best(result)
     rows = [(paired.name, paired) for paired in scores.against_best(result)]
     return _drawing(scores.comparison(result), best, "R²", rows) if rows else None
@@ -80,7 +82,7 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
 
 
 def _window(pairs: list[Difference]) -> tuple[float, float]:
-    """Limits that suit the contenders, given best first, so that a collapse cannot flatten them."""
+    """Return limits that suit the leading models, so that one collapse cannot flatten them."""
     contender = pairs[len(pairs) // 3]
     reach = max(min(-4 * contender.low, 1.0), -pairs[0].low, 0.02 if len(pairs) > 3 else 1.0)
     near = [paired for paired in pairs if paired.difference >= -reach] or pairs[:1]

@@ -10,6 +10,8 @@ PANEL_WIDTH = 4.5  # inches; narrow enough that its text can be read on a phone
 
 
 class Drawing(NamedTuple):
+    """A figure before it is drawn: what it shows, and a function that draws each panel."""
+
     finding: str
     caption: str  # how to read it
     panels: Sequence[Panel]
@@ -17,5 +19,5 @@ class Drawing(NamedTuple):
 
 
 def list_height(rows: int) -> float:
-    """The height of a panel with a line for each of so many names."""
+    """Return the height in inches of a panel that has a line for each of `rows` names."""
     return 1.2 + 0.3 * max(rows, 2)

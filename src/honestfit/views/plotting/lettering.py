@@ -14,7 +14,7 @@ _BUNDLED = "DejaVu Sans"
 
 
 def literal(text: str, cells: int) -> str:
-    """Text that matplotlib shows as it stands, shortened to fit."""
+    """Return a text that matplotlib shows as it stands, shortened to `cells` letters."""
     return no_maths(shorten(one_line(text), cells))
 
 

@@ -36,6 +36,7 @@ NOTE: Look = {"color": MUTED, "fontsize": SIZE - 1, "textcoords": "offset points
 
 
 def frame(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "y") -> None:
+    """Give a panel its title, its axis labels, and grid lines along the axes named in `grid`."""
     for side, spine in ax.spines.items():
         spine.set(visible=side == "bottom", color=MUTED, linewidth=0.8)
     ax.tick_params(colors=MUTED, labelcolor=INK, labelsize=SIZE - 0.5, length=0, pad=5)
@@ -54,7 +55,7 @@ def _title(ax: Axes, text: str, pad: float) -> None:
 
 
 def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
-    """A key between the title and the plot, where it can hide no point."""
+    """Put a key between the title and the plot, where it can hide no point."""
     # The space keeps matplotlib from skipping a name that starts with an underscore.
     names = [str(handle.get_label()) for handle in handles]
     if max(map(len, names), default=0) > 44 // columns:
@@ -88,6 +89,7 @@ def _on_two_lines(name: str) -> str:
 
 
 def tick_label(value: float, _position: object = None) -> str:
+    """Write a number plainly, or with an exponent if it is very large or very small."""
     if value and not 1e-4 <= abs(value) < 1e7:
         mantissa, power = f"{value:.9e}".split("e")
         text = f"{float(mantissa):.10g}e{int(power)}"
@@ -102,13 +104,14 @@ def _power_label(value: float, _position: object = None) -> str:
 
 
 def plain_ticks(*axes: Axis, most: int = 5) -> None:
+    """Give each axis a few round ticks, with no shared offset or multiplier."""
     for axis in axes:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(tick_label))
 
 
 def log_ticks(axis: Axis) -> None:
-    """Ordinary numbers on a log axis. Call it once the data are drawn."""
+    """Label a log axis with ordinary numbers. Call it once the data are drawn."""
     low, high = sorted(axis.get_view_interval())
     plain_ticks(axis)
     if high / low > 4:
@@ -120,6 +123,6 @@ def log_ticks(axis: Axis) -> None:
 
 
 def mark_p_equals_n(ax: Axes, x: float) -> None:
-    """A line where coefficients equal rows, named at its foot."""
+    """Draw and name the line at which there are as many coefficients as rows."""
     ax.axvline(x, color=MUTED, linewidth=0.9, linestyle=":")
     ax.annotate("p = n", (x, 0), (3, 5), ("data", "axes fraction"), **NOTE)

@@ -13,11 +13,13 @@ from honestfit.views.report.outline import outline
 
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+    """Write the report, so that the file appears whole or not at all."""
     with atomic_output(path) as stream:
         stream.write(as_page(result).encode())
 
 
 def as_page(result: Result) -> str:
+    """Return the report's HTML, whose security policy allows only its own script."""
     # The page is white whatever style the user has chosen for their own plots.
     with style.context("default"):
         parts = outline(result)

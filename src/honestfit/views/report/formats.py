@@ -14,8 +14,10 @@ _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|$~^&#@]|:(?=//)|(?<=www)\.")
 
 
 def markdown(block: Block) -> str:
+    """Write a paragraph, a heading or a pipe table, with users' text escaped."""
     if not isinstance(block, Table):
-        return "## " * (block.tone == "heading") + _markdown(block.text)
+        text = _markdown(block.text)
+        return f"## {text}" if block.tone == "heading" else text
     lines = [
         [_markdown(_title(column)) for column in block.columns],
         ["---:" if column.numeric else ":---" for column in block.columns],
@@ -26,11 +28,12 @@ def markdown(block: Block) -> str:
 
 
 def latex(block: Block) -> str:
+    """Write a paragraph, a heading or a table as LaTeX that needs no packages."""
     if not isinstance(block, Table):
         text = as_latex(block.text)
         return rf"\subsection*{{{text}}}" if block.tone == "heading" else text
     groups = [rf"\multicolumn{{{n}}}{{c}}{{{as_latex(group)}}}" for group, n in block.spans()]
-    head = [groups] * any(column.group for column in block.columns)
+    head = [groups] if any(column.group for column in block.columns) else []
     head.append([as_latex(column.title) for column in block.columns])
     alignment = "".join("r" if column.numeric else "l" for column in block.columns)
     return "\n".join(
@@ -52,7 +55,7 @@ def latex(block: Block) -> str:
 
 
 def as_csv(table: Table) -> str:
-    """Numbers unrounded, and undefined ones empty."""
+    """Write a table as CSV, with its numbers unrounded and its undefined ones empty."""
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(safe_cell(one_line(_title(column))) for column in table.columns)

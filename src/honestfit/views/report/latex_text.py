@@ -42,6 +42,7 @@ _GREEK_WORD = re.compile("([Ά-ώ]{3,})")
 
 
 def as_latex(text: str) -> str:
+    """Escape a text, and spell out the symbols that LaTeX's default fonts lack."""
     pieces = _GREEK_WORD.split(unicodedata.normalize("NFC", one_line(text)))
     pieces[::2] = [piece.translate(_COMMANDS) for piece in pieces[::2]]
     # A hyphen before a number is a minus sign, and two hyphens are not a dash.

@@ -9,6 +9,7 @@ from honestfit.results.simulation import SimulationResult
 from honestfit.views.blocks import Block, Table, Text
 from honestfit.views.report.formats import as_csv, latex, markdown
 from honestfit.views.tabulation import audit as audit_tables
+from honestfit.views.tabulation import formulas as formula_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.tabulation import scores as score_tables
 from honestfit.views.tabulation import simulation as simulation_tables
@@ -16,11 +17,14 @@ from honestfit.views.wording import job, paper
 
 
 class Copyable(NamedTuple):
+    """Some blocks, and the text that each of their copy buttons gives."""
+
     blocks: list[Block]
     texts: dict[str, str]  # by the format's name
 
 
 def for_ladder(result: LadderResult) -> list[Block | Copyable]:
+    """Return the paragraphs and tables of a ladder or an audit, with a caution after an alarm."""
     tables = []
     for original in ladder_tables.scales(result):
         table = ladder_tables.scores(result, original=original)
@@ -33,19 +37,16 @@ def for_ladder(result: LadderResult) -> list[Block | Copyable]:
         table = audit_tables.candidates(result, result.candidates)
         # A paper reports numbers; the last column's advice is for its author.
         tables.append(Table(table.columns[:-1], [row[:-1] for row in table.rows], title))
-    for fit in result.formulas:
-        if fit.coefficients:
-            tables.append(
-                _captioned(ladder_tables.coefficients(fit), f"Coefficients of {fit.formula}")
-            )
-    caution = [
-        Text("An alarm stands at the top of this report. Settle it before you publish.", "alarm")
-    ]
+    tables += formula_tables.for_paper(result)
     pieces = _pieces(paper.methods(result), paper.results(result), tables)
-    return [*caution * bool(job.alarms(result)), *pieces]
+    if not job.alarms(result):
+        return [*pieces]
+    caution = "An alarm stands at the top of this report. Settle it before you publish."
+    return [Text(caution, "alarm"), *pieces]
 
 
 def for_score(result: ScoreResult) -> list[Copyable]:
+    """Return the paragraphs and tables for scored predictions."""
     tables = [_captioned(score_tables.scores(result), f"Predictions of {result.truth}")]
     if result.differences:
         tables.append(_captioned(score_tables.differences(result), "Paired differences in R²."))
@@ -53,6 +54,7 @@ def for_score(result: ScoreResult) -> list[Copyable]:
 
 
 def for_simulation(result: SimulationResult) -> list[Copyable]:
+    """Return the paragraphs and tables for a simulation."""
     tables = [
         _captioned(simulation_tables.theory(result), "Mean squared error of least squares."),
         _captioned(simulation_tables.decomposition(result), "Bias and variance on new rows."),

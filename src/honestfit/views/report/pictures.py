@@ -21,11 +21,14 @@ _DECIMALS = re.compile(r'((?:="| )-?\d+\.\d\d)\d+')
 
 
 class Picture(NamedTuple):
+    """A figure on the page: the SVG of each panel, and one caption."""
+
     caption: str
     panels: list[Markup]
 
 
 def picture(name: str, drawing: Drawing) -> Picture:
+    """Draw every panel of a figure. `name` must be unique on the page."""
     panels = [
         as_svg(draw(panel, drawing.height), f"{name}{index}", drawing.finding)
         for index, panel in enumerate(drawing.panels)
@@ -34,6 +37,7 @@ def picture(name: str, drawing: Drawing) -> Picture:
 
 
 def draw(panel: Panel, height: float) -> Axes:
+    """Draw one panel on a figure of its own, and fix its layout."""
     figure = Figure(figsize=(PANEL_WIDTH, height), dpi=POINTS_PER_INCH)
     FigureCanvasSVG(figure)
     ax = figure.add_subplot()
@@ -45,7 +49,7 @@ def draw(panel: Panel, height: float) -> Axes:
 
 
 def as_svg(ax: Axes, name: str, description: str) -> Markup:
-    """The panel with `name` before every id, which keeps ids unique on the page."""
+    """Return a panel's SVG, with `name` before every id so that ids are unique on the page."""
     assert isinstance(ax.figure, Figure)
     text = encode(ax.figure, "svg").decode()
     drawn = text[text.index('<g id="figure_1">') :]

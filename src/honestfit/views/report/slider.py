@@ -27,6 +27,8 @@ class Frame(NamedTuple):
 
 
 class Slider(NamedTuple):
+    """The panels as first drawn, and what the page's script needs in order to move them."""
+
     orders: list[int]
     labels: list[str]
     panels: list[Markup]
@@ -34,6 +36,7 @@ class Slider(NamedTuple):
 
 
 def slider(result: LadderResult) -> Slider | None:
+    """Build the slider, if at least two rungs have predictions for the same rows."""
     pairs = {
         order: tuple(map(_thinned, pair)) for order, pair in scatter.rung_pairs(result).items()
     }

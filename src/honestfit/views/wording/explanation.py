@@ -16,7 +16,7 @@ _LITTLE = 0.01
 
 
 def prior(result: AuditResult) -> str:
-    """Where the prior expects the target's variance to lie. Empty without a prior."""
+    """Say where the prior expects the target's variance to lie, or nothing without a prior."""
     fit = next((candidate for candidate in result.candidates if candidate.order_variances), None)
     if fit is None:
         return ""
@@ -28,7 +28,7 @@ def prior(result: AuditResult) -> str:
 
 
 def usual_interval(result: AuditResult) -> str:
-    """How the headline differs from the cross-validation score that people usually quote."""
+    """Say how the headline differs from the cross-validation score that is usually quoted."""
     best, said = result.recommended, []
     if best.optimism >= _SLIGHT:
         said.append(
@@ -45,19 +45,20 @@ def usual_interval(result: AuditResult) -> str:
 
 
 def lasso(result: AuditResult) -> str:
-    """The terms that the lasso leans on. Empty without a lasso."""
+    """Name the terms that the lasso leans on, or say nothing without a lasso."""
     fit = next((candidate for candidate in result.candidates if candidate.kind == "lasso"), None)
     return "" if fit is None else lasso_finding(fit) + "."
 
 
 def lasso_finding(fit: Candidate) -> str:
+    """Name the lasso's three largest terms, as a heading."""
     if not fit.terms:
         return "The lasso keeps no term"
     return f"The lasso leans most on {names.listed(list(fit.terms)[:3])}"
 
 
 def shrinkage(result: AuditResult) -> str:
-    """The rung that ridge helps most."""
+    """Say which rung ridge helps most, and by how much."""
     changes = [
         (rung.order, rung.loo.r2, rung.shrunk.loo.r2)
         for rung in result.ladder
@@ -123,6 +124,7 @@ def pair_meaning(target: str, pair: PairContrast) -> str:
 
 
 def more_rows(result: AuditResult) -> Verdict | None:
+    """Say whether more rows would help, from the gain of their last doubling."""
     more = result.more_rows
     if more is None:
         return None
