@@ -40,7 +40,15 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
 
 def drawings(result: Result) -> dict[str, Drawing]:
     """Every figure that applies, by kind. Nothing is drawn until a panel is called."""
-    made = {
-        kind: make(result) for kind, (types, make) in _FIGURES.items() if isinstance(result, types)
-    }
+    made = {kind: find_drawing(result, kind) for kind in _FIGURES}
     return {kind: drawing for kind, drawing in made.items() if drawing is not None}
+
+
+def find_drawing(result: Result, kind: str | None) -> Drawing | None:
+    """One figure, or the first that applies, without computing the curves that others need."""
+    made = (
+        make(result)
+        for name, (types, make) in _FIGURES.items()
+        if kind in (None, name) and isinstance(result, types)
+    )
+    return next(filter(None, made), None)
