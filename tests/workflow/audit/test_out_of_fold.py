@@ -52,6 +52,7 @@ def test_a_column_of_folds_is_no_predictor_and_test_rows_need_no_fold():
         ({"folds": np.zeros(200)}, "has one value"),
         ({"folds": np.arange(200)}, "over 100 values"),
         ({"folds": np.arange(200) % 5, "time": "a"}, "Give only one"),
+        ({"folds": np.arange(200) % 5, "group": np.arange(200) // 4}, "in different folds"),
     ],
 )
 def test_unusable_folds_are_refused(options, message):

@@ -9,7 +9,7 @@ import numpy as np
 
 from honestfit.arrays import Bools, Ints, Keys
 from honestfit.data.census import Census
-from honestfit.data.chunk import Inputs
+from honestfit.data.chunk import Chunk, Inputs
 from honestfit.data.roles import Roles, Usable
 from honestfit.data.splits.assigners import (
     TEST,
@@ -48,6 +48,7 @@ class Splits:
     by_time: TimeAssigner | None
     copies: Copies | None
     by_fold: FoldAssigner | None = None
+    serial: bool = False  # the groups are consecutive blocks of one series
 
     @classmethod
     def plan(
@@ -85,7 +86,8 @@ class Splits:
         by_fold = None
         if census.folds:  # sorted by length first, so that fold 10 follows fold 9
             by_fold = FoldAssigner(tuple(sorted(census.folds, key=lambda name: (len(name), name))))
-        return cls(scheme, seed, census.offsets, by_row, by_key, by_time, copies, by_fold)
+        serial = roles.group is None and roles.relatives is not None and roles.relatives.serial
+        return cls(scheme, seed, census.offsets, by_row, by_key, by_time, copies, by_fold, serial)
 
     @property
     def independent(self) -> bool:
@@ -137,6 +139,13 @@ class Splits:
             return np.ones(len(rows), dtype=bool)
         first: Bools = self.copies.listed.first[self.copies.listed.position(row_keys)] == rows
         return first
+
+    def divides_units(self, rows: Chunk) -> bool:
+        """Say whether the user's own folds put rows of one unit into different folds."""
+        if self.by_fold is None:
+            return False
+        pairs = np.unique([rows.unit, rows.cell], axis=1)
+        return bool(pairs.shape[1] > len(np.unique(rows.unit)))
 
     def folds(self, cells: tuple[int, ...]) -> list[Fold]:
         """Return every fold that can be made from these cells."""

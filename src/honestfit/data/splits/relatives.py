@@ -37,6 +37,7 @@ class SameRun:
     """Rows are related if no run starts between them."""
 
     starts: Ints  # rows of the source
+    unbroken: bool  # the runs are arbitrary blocks of one series, and so depend on each other
     names: tuple[()] = ()
 
     def keys(self, batch: Batch) -> Keys:
@@ -61,3 +62,8 @@ class Relatives:
 
     kinship: Kinship
     rule: SameNumbers | SameLabel | SameRun | SameCluster
+
+    @property
+    def serial(self) -> bool:
+        """Whether the rows are one series, whose errors drift from each row to the next."""
+        return isinstance(self.rule, SameRun) and self.rule.unbroken

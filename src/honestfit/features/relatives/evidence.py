@@ -141,8 +141,7 @@ class Leak:
         by_both = 1 - float(net_of(own, known, []).var())
         return cls(by_neighbours, by_both - by_neighbours, float(residuals.var()))
 
-    @property
-    def matters(self) -> bool:
-        """Whether relatives explain much, and more than neighbours do."""
+    def matters(self, least_of_target: float = LEAST_OF_TARGET) -> bool:
+        """Say whether relatives explain much, and more than neighbours do."""
         enough = self.by_relatives > max(_LEAST_OF_RESIDUALS, self.by_neighbours)
-        return enough and self.by_relatives * self.residual_variance > LEAST_OF_TARGET
+        return enough and self.by_relatives * self.residual_variance > least_of_target

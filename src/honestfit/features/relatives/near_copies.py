@@ -18,6 +18,7 @@ from scipy.spatial.distance import cdist
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.features.relatives.evidence import (
+    LEAST_OF_TARGET,
     Leak,
     as_levels,
     can_be_held_out,
@@ -33,6 +34,8 @@ _TYPICAL_NEIGHBOURS = 24
 _CHANCE_OF_A_JUMP, _SMALLEST_JUMP = 0.02, 1.2
 _SHARE_WITH_JUMPS, _FEWEST_JUMPS = 0.06, 6
 _FIRST_RADII, _WIDER_RADII, _NEARLY_AS_MUCH = (0.75, 1.0, 1.3), (1.7, 2.2, 3.0), 0.95
+# Real tables are lumpy, so where only some rows show a jump, more of the target must be at stake.
+_CLEAR_SHARE, _LEAST_IF_UNCLEAR = 0.5, 0.06
 _MOST_ROUNDS = 60
 _DISTANCES_AT_ONCE = 2_000_000
 
@@ -57,6 +60,12 @@ class Clusters:
         return unit
 
 
+@dataclass(frozen=True)
+class _Jumps:
+    share: float  # of the probes that show one
+    radius: float  # the typical distance from such a probe to the farthest of its near-copies
+
+
 def find_near_copies(rows: Chunk, measurements: Measurements) -> Clusters | None:
     """Return clusters of near-copies that share their errors. `rows` must be in random order."""
     complete = np.flatnonzero(~np.isnan(rows.numbers[measurements.positions]).any(axis=0))
@@ -78,10 +87,10 @@ def find_near_copies(rows: Chunk, measurements: Measurements) -> Clusters | None
     weights[np.mean(values[:, probes] == values[:, closest], axis=1) > _TIED] = 0
     if np.count_nonzero(weights) < 2:
         return None
-    if (radius := _cluster_radius(blurred * weights, probes)) is None:
+    if (jumps := _jumps(blurred * weights, probes)) is None:
         return None
     measurements = measurements.weighted(weights)
-    centres = _leaking_clusters(rows, measurements.points(rows.numbers), radius)
+    centres = _leaking_clusters(rows, measurements.points(rows.numbers), jumps)
     return None if centres is None else Clusters(measurements, centres)
 
 
@@ -108,8 +117,8 @@ def _correlation(one: Floats, other: Floats) -> float:
     return float(np.mean(np.prod(standardised(np.array([one, other])), axis=0)))
 
 
-def _cluster_radius(points: Floats, probes: Ints) -> float | None:
-    """Return the distance within which points are near-copies, if enough probes show a jump."""
+def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
+    """Measure the jumps in the distances from the probes, if enough of them show one."""
     distances = np.sort(cdist(points[probes], points), axis=1)[:, 1 : len(points) // 6 + 2]
     distances = np.maximum(distances, 1e-12)
     k, steps = np.arange(1, distances.shape[1]), np.diff(np.log(distances), axis=1)
@@ -122,19 +131,20 @@ def _cluster_radius(points: Floats, probes: Ints) -> float | None:
         return None
     last = np.argmax(np.where(jumps, steps, 0)[jumped], axis=1)
     inside, outside = np.median(distances[jumped, last]), np.median(distances[jumped, last + 1])
-    return float(max(inside, outside / 5))
+    return _Jumps(len(jumped) / len(probes), float(max(inside, outside / 5)))
 
 
-def _leaking_clusters(rows: Chunk, points: Floats, radius: float) -> Floats | None:
-    """Return the centres of clusters of about this radius, if they share their errors.
+def _leaking_clusters(rows: Chunk, points: Floats, jumps: _Jumps) -> Floats | None:
+    """Return the centres of clusters of about the jumps' radius, if they share their errors.
 
     The rows that show a jump are those with the closest relatives, so the radius is then widened
     for as long as clusters keep growing, and their rows explain each other's errors as well.
     """
-    linkage = _centroid_linkage(points, [radius * each for each in (*_FIRST_RADII, *_WIDER_RADII)])
+    least = LEAST_OF_TARGET if jumps.share > _CLEAR_SHARE else _LEAST_IF_UNCLEAR
+    linkage = _centroid_linkage(points, jumps.radius * np.array([*_FIRST_RADII, *_WIDER_RADII]))
     usable = takewhile(lambda stage: can_be_held_out(stage[1]), linkage)
     stages = ((centres, Leak.of(rows, points, unit)) for centres, unit in usable)
-    leaking = [stage for stage in islice(stages, len(_FIRST_RADII)) if stage[1].matters]
+    leaking = [stage for stage in islice(stages, len(_FIRST_RADII)) if stage[1].matters(least)]
     if not leaking:
         return None
     centres, most = leaking[0][0], leaking[0][1].by_relatives
@@ -145,7 +155,7 @@ def _leaking_clusters(rows: Chunk, points: Floats, radius: float) -> Floats | No
     return centres
 
 
-def _centroid_linkage(points: Floats, radii: list[float]) -> Iterator[tuple[Floats, Ints]]:
+def _centroid_linkage(points: Floats, radii: Floats) -> Iterator[tuple[Floats, Ints]]:
     """Yield the centres, and each point's cluster, for each of some increasing radii.
 
     Clusters whose centres are each other's nearest are merged until none are within the radius.

@@ -9,6 +9,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
+from honestfit.data.splits.relatives import SameRun
 from honestfit.features.relatives.evidence import (
     LEAST_OF_TARGET,
     as_levels,
@@ -26,8 +27,8 @@ _MOST_STEPS_BACK = 0.05
 _FADED, _RANGES_PER_BLOCK, _FEWEST_BLOCKS = 0.2, 4, 5
 
 
-def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> Ints | None:
-    """Return the rows of the source at which runs begin, or None if there are no runs.
+def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> SameRun | None:
+    """Return the rule that cuts the table into runs, or None if it has none.
 
     `rows` are in the order of the file. They are all of it if `whole`, and otherwise a sample.
     """
@@ -49,8 +50,9 @@ def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> Ints | No
         or correlation**2 * both[-1].var() < LEAST_OF_TARGET
     ):
         return None
-    starts = _breaks(values[unsorted][persistent], residuals) if whole else None
-    return rows.row[_equal_blocks(residuals) if starts is None else starts]
+    if whole and (starts := _breaks(values[unsorted][persistent], residuals)) is not None:
+        return SameRun(rows.row[starts], unbroken=False)
+    return SameRun(rows.row[_equal_blocks(residuals)], unbroken=True)
 
 
 def _correlations(columns: Floats, adjacent: Ints) -> Floats:

@@ -10,7 +10,6 @@ from honestfit.data.splits.relatives import (
     SameCluster,
     SameLabel,
     SameNumbers,
-    SameRun,
 )
 from honestfit.features.layout import Layout
 from honestfit.features.relatives.evidence import as_levels, can_be_held_out
@@ -65,8 +64,8 @@ def _search(
     if (clusters := find_near_copies(shuffled, measurements)) is not None:
         listed = _list_clusters(source, layout, clusters)
         return Relatives("near-copies", listed), listed.cluster[rows.row].astype(np.int64)
-    if (starts := find_runs(rows, measurements, whole)) is not None:
-        return Relatives("runs", SameRun(starts)), np.searchsorted(starts, rows.row, side="right")
+    if (runs := find_runs(rows, measurements, whole)) is not None:
+        return Relatives("runs", runs), np.searchsorted(runs.starts, rows.row, side="right")
     return None
 
 

@@ -24,7 +24,7 @@ def find_fixed_measurements(rows: Chunk, measurements: Measurements) -> Ints | N
             unit = joint_levels(values[columns])
             if (
                 can_be_held_out(unit)
-                and Leak.of(rows, measurements.points(rows.numbers), unit).matters
+                and Leak.of(rows, measurements.points(rows.numbers), unit).matters()
             ):
                 return np.sort(measurements.positions[columns])
     return None

@@ -9,7 +9,7 @@ from honestfit.options.commands import AuditOptions
 from honestfit.results.audit import Estimate
 from honestfit.results.relatives import NewGroups
 from honestfit.workflow.audit.candidates import CandidateSpec
-from honestfit.workflow.audit.contest import Contest, hold_contest
+from honestfit.workflow.audit.fitted_candidates import FittedCandidates, fit_candidates
 from honestfit.workflow.job import Job
 
 # A gap matters if it is over this share of the error, and shows in R² to three decimals.
@@ -17,31 +17,31 @@ _SHARE_OF_ERROR, _LEAST_GAP = 0.05, 0.002
 
 
 def settle_relatives(
-    contest: Contest, options: AuditOptions, users_own: CandidateSpec | None
-) -> tuple[Contest, float | None]:
-    """Return the contest to report, and the R² of --independent if it holds relatives together.
+    fitted: FittedCandidates, options: AuditOptions, users_own: CandidateSpec | None
+) -> tuple[FittedCandidates, float | None]:
+    """Return the fits to report, and the R² of --independent if they hold relatives together.
 
     Where that changes nothing even for the most flexible candidates, the rows are taken as they
     came. One model that was asked for cannot show as much, so its relatives stay together.
     """
-    job = contest.job
+    job = fitted.job
     if job.roles.relatives is None or job.roles.folds:
-        return contest, None
+        return fitted, None
     ungrouped = replace(job.roles, relatives=None)
-    mixed = hold_contest(_split_anew(job, ungrouped, independent=True), options, users_own)
-    if contest.selection.asked_for or _flatters(mixed.headline, contest.headline):
-        return contest, mixed.headline.r2
+    mixed = fit_candidates(_split_anew(job, ungrouped, independent=True), options, users_own)
+    if fitted.selection.asked_for or _flatters(mixed.headline, fitted.headline):
+        return fitted, mixed.headline.r2
     if job.rows.splits.copies is not None:  # exact copies still belong together
-        mixed = hold_contest(_split_anew(job, ungrouped), options, users_own)
+        mixed = fit_candidates(_split_anew(job, ungrouped), options, users_own)
     return mixed, None
 
 
-def new_groups(contest: Contest, options: AuditOptions) -> NewGroups | None:
+def new_groups(fitted: FittedCandidates, options: AuditOptions) -> NewGroups | None:
     """Return the headline that --group would give for a likely group, if it is notably lower."""
-    job, group = contest.job, contest.job.prepared.likely_group
+    job, group = fitted.job, fitted.job.prepared.likely_group
     if group is None or not group.correlation or job.roles.folds or job.roles.relatives:
         return None
-    if contest.selection.spec.kind == "estimator":  # a pipeline may refuse levels that are new
+    if fitted.selection.spec.kind == "estimator":  # a pipeline may refuse levels that are new
         return None
     if not options.formula:  # a formula may use the column, which then stays as under --keep
         job = replace(job, offered=tuple(each for each in job.offered if each.name != group.name))
@@ -49,10 +49,10 @@ def new_groups(contest: Contest, options: AuditOptions) -> NewGroups | None:
         return None
     try:
         job = _split_anew(job, replace(job.roles, group=group.name))
-        apart = hold_contest(job, options, None).headline
+        apart = fit_candidates(job, options, None).headline
     except InputError:  # too few rows have a group
         return None
-    if apart.r2 is None or not _flatters(contest.headline, apart):
+    if apart.r2 is None or not _flatters(fitted.headline, apart):
         return None
     return NewGroups(group.name, apart.r2, apart.r2_low, apart.r2_high)
 

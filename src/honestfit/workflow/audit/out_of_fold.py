@@ -56,7 +56,7 @@ class OutOfFold:
         roles, names = self.job.roles, self.comparison.names
         predicted = dict(zip(names, roles.target.to_units(predictions), strict=True))
         truth = roles.target.to_units(chunk.y)
-        if roles.target.is_logged:  # undo the rounding of log and exp
+        if roles.target.is_transformed:  # undo the rounding of the way there and back
             truth = np.array([float(f"{value:.13g}") for value in truth])
         columns: list[tuple[str, Any]] = [("row", chunk.row + 1)]
         if ids is not None:

@@ -21,7 +21,7 @@ from honestfit.workflow.ladder.rungs import fit_ladder, plan_rungs
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class FittedCandidates:
     """Everything that was fitted for one way of splitting the rows."""
 
     job: Job
@@ -36,7 +36,9 @@ class Contest:
         return self.comparison.estimate(self.selection.spec.name, self.selection.optimism)
 
 
-def hold_contest(job: Job, options: AuditOptions, users_own: CandidateSpec | None) -> Contest:
+def fit_candidates(
+    job: Job, options: AuditOptions, users_own: CandidateSpec | None
+) -> FittedCandidates:
     """Fit the ladder and every candidate, and select one. `users_own` is selected if given."""
     formulas = formula_learners(job)
     ladder = fit_ladder(job, *plan_rungs(job), shrink=True)
@@ -52,4 +54,4 @@ def hold_contest(job: Job, options: AuditOptions, users_own: CandidateSpec | Non
     ladder = replace(ladder, plan=ladder.plan + plan, left_out=ladder.left_out + left_out)
     specs = [spec for spec in specs if spec.name in comparison.names]
     selection = select(comparison, specs, asked, options)
-    return Contest(job, ladder, formulas, specs, comparison, selection)
+    return FittedCandidates(job, ladder, formulas, specs, comparison, selection)
