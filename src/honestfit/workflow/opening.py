@@ -164,6 +164,11 @@ def _check_prepared(
             f"change are removed ({removed}). Add columns that vary, or {keep}."
         )
     check_products(rows.encoding, options.order or DEFAULT_ORDER)
+    if roles.group and rows.splits.divides_units(rows.sample):
+        raise InputError(
+            f"{roles.folds!r} puts rows of one {roles.group!r} in different folds, so no group "
+            "would be new. Leave out --folds or --group."
+        )
     if len(rows.folds) < 2 and roles.folds:
         raise InputError(
             f"{roles.folds!r} leaves fewer than 2 folds with rows to train on. Give each fold more."

@@ -26,7 +26,7 @@ from honestfit.runtime.threads import blas_for
 from honestfit.workflow.audit.candidates import (
     CandidateSpec,
 )
-from honestfit.workflow.audit.contest import hold_contest
+from honestfit.workflow.audit.fitted_candidates import fit_candidates
 from honestfit.workflow.audit.more_rows import more_rows
 from honestfit.workflow.audit.other_rows import new_groups, settle_relatives
 from honestfit.workflow.audit.out_of_fold import OutOfFold
@@ -54,10 +54,10 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
     _check_target(job.rows, METRICS[options.metric])
     new_rows = _open_new_rows(job, options)
     users_own = user_estimator[0] if user_estimator else None
-    contest = hold_contest(job, options, users_own)
-    contest, r2_if_independent = settle_relatives(contest, options, users_own)
-    job, ladder, formulas, specs = contest.job, contest.ladder, contest.formulas, contest.specs
-    rows, comparison, selection = job.rows, contest.comparison, contest.selection
+    fitted = fit_candidates(job, options, users_own)
+    fitted, r2_if_independent = settle_relatives(fitted, options, users_own)
+    job, ladder, formulas, specs = fitted.job, fitted.ladder, fitted.formulas, fitted.specs
+    rows, comparison, selection = job.rows, fitted.comparison, fitted.selection
     for name, fit in comparison.fits.final.items():
         ladder.left_out.extend(_short_of_memory(name, fit.tuning, rows.memory))
     winner = selection.spec
@@ -69,7 +69,7 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
             describe_recommended(comparison, selection, candidates), comparison, selection
         ),
         r2_if_independent=r2_if_independent,
-        new_groups=new_groups(contest, options),
+        new_groups=new_groups(fitted, options),
     )
     final = comparison.fits.final[winner.name]
     if user_estimator:

@@ -17,6 +17,16 @@ from honestfit.data.keys import row_keys
 _LEAST_INTRACLASS_CORRELATION = 2 / 3
 _NEGLIGIBLE_SHARE = 0.01  # of the target's variance
 _DEGREE = 3
+_MOST_STRETCHES = 200
+
+
+def in_stretches(train: Chunk) -> Chunk:
+    """Make each short stretch of a series a unit, so that a random walk can follow its errors.
+
+    Slopes then come mostly from changes between nearby rows, as in generalised least squares.
+    """
+    position = np.argsort(np.argsort(train.row))
+    return replace(train, unit=position * min(_MOST_STRETCHES, len(train)) // len(train))
 
 
 def between_units(train: Chunk) -> Chunk:

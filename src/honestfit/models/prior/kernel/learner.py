@@ -14,7 +14,7 @@ from honestfit.linalg.gaussian_process import solve
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.prior.kernel.additive import Features, cross_kernel, own_kernel
 from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
-from honestfit.models.prior.kernel.groups import between_units
+from honestfit.models.prior.kernel.groups import between_units, in_stretches
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.noise import skew_shift
 from honestfit.models.prior.kernel.row_free import support_count, without_rows
@@ -70,7 +70,9 @@ class KernelPrior:
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
         index, merged_weights = distinct_training_rows(rows, fold.train)
         train = replace(rows.sample.take(index), w=merged_weights)
-        if rows.splits.scheme == "groups":
+        if rows.splits.serial:
+            train = in_stretches(train)
+        elif rows.splits.scheme == "groups":
             train = between_units(train)
         inputs = train.inputs()
         basis = KernelBasis.learn(rows.encoding, inputs)
@@ -83,7 +85,7 @@ class KernelPrior:
         y = (train.y - centre) / spread
         timed = rows.splits.scheme == "time"
         shares_units = not rows.splits.independent and len(np.unique(train.unit)) < len(train)
-        units = train.unit if timed or shares_units else None
+        units = train.unit if timed or shares_units or rows.splits.serial else None
 
         def set_up(basis: KernelBasis) -> tuple[Features, VarianceComponents, HyperparameterSearch]:
             features, parts = basis.features(inputs, units, drift=_drift(rows))
@@ -132,6 +134,8 @@ class KernelPrior:
 
 def _drift(rows: Rows) -> Drift | None:
     """Carrying the latest level forward is predicting from time, so time must be a predictor."""
+    if rows.splits.serial:
+        return "average"
     if (time := rows.stream.reader.roles.time) is None:
         return None
     return "latest" if time in rows.encoding.layout.names else "average"
