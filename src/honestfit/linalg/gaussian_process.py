@@ -12,7 +12,7 @@ def _factorise(kernel: Floats, noise: Floats) -> Floats:
 
 
 def contrast_precision(kernel: Floats, noise: Floats) -> tuple[Floats, float]:
-    """(kernel + noise)⁻¹ with the mean projected out, and the log determinant that goes with it.
+    """Return (kernel + noise)⁻¹ with the mean projected out, and its log determinant term.
 
     Overwrites `kernel`, and reads only its lower triangle.
     """
@@ -25,12 +25,15 @@ def contrast_precision(kernel: Floats, noise: Floats) -> tuple[Floats, float]:
 
 
 def log_evidence(log_determinant: float, scale: float, freedom: int) -> float:
-    """Up to a constant, where `scale` is y P y / freedom for the contrast precision P."""
+    """Return the log marginal likelihood up to a constant.
+
+    `scale` is y P y / freedom, for the contrast precision P.
+    """
     return -(log_determinant + freedom * float(np.log(scale))) / 2
 
 
 def solve(kernel: Floats, noise: Floats, y: Floats) -> tuple[float, Floats]:
-    """The mean and the dual weights. Overwrites the kernel's lower triangle."""
+    """Return the mean and the dual weights. This overwrites the kernel's lower triangle."""
     return solve_factored(_factorise(kernel, noise), y)
 
 
@@ -43,7 +46,7 @@ def solve_factored(factor: Floats, y: Floats) -> tuple[float, Floats]:
 def newton_system(
     fits: Floats, traces: Floats, information: Floats, freedom: int
 ) -> tuple[Floats, Floats]:
-    """The log evidence's gradient and curvature by log weights, with the scale profiled out.
+    """Return the log evidence's gradient and curvature by log weights, with the scale profiled out.
 
     With P the contrast precision, a = P y / scale½ and D_i the kernel's derivatives, `fits` is
     a D_i a, `traces` is tr(P D_i), and `information` is a D_i P D_j a: the average information

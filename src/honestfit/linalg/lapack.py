@@ -36,7 +36,7 @@ def _routine(name: str, arguments: int) -> Any:
 
 
 def _call(name: str, *arguments: bytes | int | Floats) -> None:
-    """`name` lacks LAPACK's first letter, which the arrays' precision gives."""
+    """Call a routine. `name` lacks LAPACK's first letter, which the arrays' precision gives."""
     dtype = next(value.dtype for value in arguments if isinstance(value, np.ndarray))
     name, status = {8: "d", 4: "s"}[dtype.itemsize] + name, ctypes.c_int()
     pointers: list[Any] = []
@@ -56,7 +56,7 @@ def _call(name: str, *arguments: bytes | int | Floats) -> None:
 
 
 def _above_diagonal(size: int) -> Bools:
-    """A view of one row of flags, so that no square of them is built."""
+    """Return a mask of the upper triangle, as a view of one row so that no square is built."""
     flags = np.arange(2 * size) >= size
     return np.ndarray((size, size), bool, flags, offset=size - 1, strides=(-1, 1))
 
@@ -68,14 +68,14 @@ def cholesky(matrix: Floats) -> Floats:
 
 
 def cholesky_solve(factor: Floats, values: Floats) -> Floats:
-    """matrix⁻¹ applied to a vector, or to each row of a (k, n) array."""
+    """Apply matrix⁻¹ to a vector, or to each row of a (k, n) array."""
     solution, size = np.array(values, dtype=np.float64, order="C"), len(factor)
     _call("potrs", b"U", size, solution.size // size, factor, size, solution, size)
     return solution
 
 
 def reciprocal_condition(factor: Floats, norm: float) -> float:
-    """An estimate for the matrix that was factorised, given its largest absolute row sum."""
+    """Estimate 1 / condition number of a factorised matrix, from its largest absolute row sum."""
     size, estimate = len(factor), np.zeros(1)
     if np.isfinite(norm):
         scratch = np.empty(3 * size), np.empty(size)
@@ -98,7 +98,10 @@ def cholesky_inverse(factor: Floats) -> Floats:
 
 
 def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats]:
-    """The diagonal and off-diagonal of QᵀAQ, where Q keeps the first axis. Destroys `matrix`."""
+    """Return the diagonal and off-diagonal of QᵀAQ, where Q keeps the first axis.
+
+    This destroys `matrix`.
+    """
     size = len(matrix)
     diagonal, beside, factors = np.empty((3, size), matrix.dtype)
     scratch = np.empty(32 * size, matrix.dtype)

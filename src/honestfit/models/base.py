@@ -15,7 +15,7 @@ class Model(Protocol):
     """A fitted function of the predictors."""
 
     def predict(self, inputs: Inputs) -> Floats:
-        """One value per row, on the scale that was fitted, in memory bounded by the model."""
+        """Return one value for each row, on the scale that was fitted, in bounded memory."""
 
 
 @runtime_checkable
@@ -24,7 +24,7 @@ class SavableModel(Model, Protocol):
 
     @property
     def contains_rows(self) -> bool:
-        """Whether the state holds training rows."""
+        """Say whether the state holds training rows."""
 
     def state(self) -> StateDict:
         """Return all that prediction needs, with the model's name in the format under "kind"."""
@@ -61,7 +61,7 @@ class Learner(Protocol):
     """A way of fitting. It is a frozen value, so that equal learners can share their fits."""
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        """One fit per fold. Folds come together so that they can share work.
+        """Return one fit for each fold. Folds come together so that they can share work.
 
         No target outside a fold's training cells may influence its fit.
         """

@@ -14,6 +14,7 @@ MOST_TERMS = 1_000_000
 
 
 def coefficients(model: Model) -> dict[str, float]:
+    """Return the intercept and each term's coefficient, undoing the standardisation."""
     design = getattr(model, "design", None)
     assert isinstance(design, Design)
     if design.count > MOST_TERMS:

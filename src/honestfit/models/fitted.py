@@ -55,11 +55,11 @@ class FittedModel(Inspectable):
         return f"<honestfit model {self.name!r}: {self.target.name!r} from {count} predictors>"
 
     def predict(self, data: Any, **reading: Any) -> Floats:
-        """One prediction per row, in order, in the target's units. Shape (rows,)."""
+        """Return one prediction for each row, in order and in the target's units."""
         return np.asarray(self._answers(data, reading, None)[0])
 
     def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
-        """Bounds that hold a share `level` of new targets. Shape (rows, 2)."""
+        """Return bounds that hold a share `level` of new targets, in shape (rows, 2)."""
         return self._answers(data, reading, level)[1:].T
 
     def explain(self, data: Any, **reading: Any) -> pl.DataFrame:
@@ -70,7 +70,7 @@ class FittedModel(Inspectable):
         return explanation_frame(names, np.hstack([np.empty((len(names) + 2, 0)), *parts]))
 
     def check(self, data: Any, **reading: Any) -> list[Finding]:
-        """Findings on rows with unseen levels or values outside the training range."""
+        """Return findings on rows with unseen levels or values outside the training range."""
         source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
         encoding = self.encoding
 
@@ -122,7 +122,7 @@ class FittedModel(Inspectable):
             return fitted
 
     def answer(self, inputs: Inputs, level: float | None) -> Floats:
-        """Shape (1, rows), or (3, rows) with the bounds, in the target's units."""
+        """Predict in the target's units, in shape (1, rows), or (3, rows) with the bounds."""
         if isinstance(self.model, FormulaModel):
             self.model.basis.check(inputs)
         return self._answer(inputs, level)
@@ -138,7 +138,7 @@ class FittedModel(Inspectable):
         return self.target.to_units(answers)
 
     def contributions(self, inputs: Inputs) -> Floats:
-        """Shape (predictors + 2, rows): the base, each contribution, and the prediction."""
+        """Return a row for the base, one for each predictor, and one for the prediction."""
         if self.background is None:
             raise InputError(
                 "This model was saved by honestfit 0.1.0, and lacks what explanations need. Save "

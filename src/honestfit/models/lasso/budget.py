@@ -18,7 +18,7 @@ _ROUNDS = 12
 
 @dataclass(frozen=True, eq=False)
 class Budget:
-    """Half of the memory is for what grows with the design, and half for working sets."""
+    """The lasso's memory: half for what grows with the design, and half for working sets."""
 
     rows: Rows
     design: Design
@@ -29,12 +29,14 @@ class Budget:
 
     @property
     def _in_flight(self) -> int:
-        """Summaries of batches that may wait to be merged. The same on every machine."""
+        """Return how many batches' summaries may wait to be merged, on any machine."""
         return 0 if self.rows.small else MAX_THREADS
 
     @property
     def from_grams(self) -> bool:
-        """Whether one Gram matrix of all terms per cell beats repeated passes over the rows."""
+        """Say whether one Gram matrix of all terms for each cell beats repeated passes over the
+        rows.
+        """
         count = self.design.count
         fits = (2 + self._in_flight) * len(self.rows.cell_sizes) * (count + 2) ** 2 <= self._values
         return not count or (fits and count <= max(ALL_AT_ONCE, self.rows.n // 4))
@@ -72,7 +74,7 @@ class Budget:
             )
 
     def rounds(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
-        """Groups of paths whose working sets fit together. One that cannot fit alone ends."""
+        """Group the paths whose working sets fit together, and end any that cannot fit alone."""
         group: list[Path] = []
         largest = 0
         for path in paths:

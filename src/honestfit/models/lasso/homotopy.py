@@ -39,7 +39,7 @@ class _Tableau:
         self.noise = np.full((problems, 1), COLLINEAR)
 
     def independent(self) -> Bools:
-        """Which inactive terms are no combination of the active ones."""
+        """Say which inactive terms are no combination of the active ones."""
         # Rounding grows with the inverse's largest entry, and stays once that has gone.
         inflation = -self.diagonal.min(axis=1, keepdims=True)
         np.maximum(self.noise, _DRIFT * inflation, out=self.noise)
@@ -152,7 +152,7 @@ def follow(
 def _events(
     level: Floats, slope: Floats, signs: Floats, active: Bools, factors: Floats, independent: Bools
 ) -> Floats:
-    """The penalty at which each term would enter or leave; 0 if it never would."""
+    """Return the penalty at which each term would enter or leave, or 0 if it never would."""
     side = np.sign(level)
     distance = np.abs(level)
     # A line can only cross the bound that it is beyond at λ = 0.

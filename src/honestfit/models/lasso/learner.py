@@ -108,5 +108,5 @@ def _design(rows: Rows, order: int, clamp: bool = False) -> Design:
 
 
 def lasso_cost(rows: Rows, order: int) -> float:
-    """Rough flops for one tuned fit; infinite if it cannot fit in `rows.memory`."""
+    """Estimate the flops of one tuned fit. They are infinite if it cannot fit in `rows.memory`."""
     return Budget(rows, _design(rows, order)).flops(1 + INNER_FOLDS)

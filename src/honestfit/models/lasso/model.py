@@ -14,6 +14,8 @@ from honestfit.state import State, StateDict
 
 @dataclass(frozen=True, eq=False)
 class LassoModel:
+    """Predicts an intercept plus the kept terms times their coefficients."""
+
     design: Design
     intercept: float
     terms: Ints  # the rows of the design's `TermTable` that were kept

@@ -26,13 +26,16 @@ NO_TERMS: Ints = np.empty(0, dtype=np.int64)
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """A solution, as its residual."""
+    """One solution on a path, stored as the linear combination that gives its residual."""
 
     terms: Ints
     multiples: Floats  # of [1, terms, target]
 
     def over(self, terms: Ints) -> Floats:
-        """The multiples of [1, terms, target]. Its own terms that are not listed must be 0."""
+        """Return the multiples of [1, terms, target].
+
+        Its own terms that are not listed must be 0.
+        """
         multiples, used = np.zeros(len(terms) + 2), np.flatnonzero(self.multiples[1:-1])
         multiples[places(np.searchsorted(terms, self.terms[used]))] = self.multiples[places(used)]
         return multiples
@@ -44,6 +47,8 @@ class Point:
 
 @dataclass
 class Path:
+    """One training set's solutions so far, along a falling sequence of penalties."""
+
     fold: Fold
     shares: Floats  # by cell, as in `Residuals`
     target_sd: float
@@ -60,7 +65,7 @@ class Path:
     obstacle: str | None = None  # why it can go no further
 
     def coefficients(self, terms: Ints) -> Floats:
-        """Shape (points, terms)."""
+        """Return the coefficients, in shape (points, terms)."""
         blocks = []
         for _, run in groupby(self.points, key=lambda point: id(point.terms)):
             points = list(run)
@@ -70,7 +75,7 @@ class Path:
 
 
 def start_paths(sums: Sums, folds: Sequence[Fold]) -> list[Path]:
-    """Paths at the intercept alone."""
+    """Start each path at the intercept alone."""
     weights = sums.cell_weights
     shares = np.zeros((len(folds), len(weights)))
     for row, fold in zip(shares, folds, strict=True):
@@ -90,7 +95,10 @@ def start_paths(sums: Sums, folds: Sequence[Fold]) -> list[Path]:
 
 
 def advance(sums: Sums, paths: Sequence[Path]) -> None:
-    """One round. Every path gains solutions, a larger working set, more slack or an obstacle."""
+    """Run one round.
+
+    Every path gains solutions, a larger working set, more slack or an obstacle.
+    """
     complete = all(len(path.working) == len(path.correlations) for path in paths)
     grams = sums.grams([path.working for path in paths], [path.fold.train for path in paths])
     problems = [_problem(path, gram, complete) for path, gram in zip(paths, grams, strict=True)]
@@ -132,7 +140,7 @@ def _problem(path: Path, gram: Floats, complete: bool) -> Problem:
 def _measure(
     sums: Sums, paths: Sequence[Path], solved: Sequence[Solutions], terms: Ints
 ) -> tuple[Bools, Floats]:
-    """For every solution: which of `terms` pass its penalty, and its squared error by cell."""
+    """Find, for every solution, which of `terms` pass its penalty and its squared error by cell."""
     residuals = _pool(paths, [found.residuals for found in solved])
     penalties = np.concatenate([found.penalties for found in solved])[:, None]
     tolerance = np.repeat(
@@ -156,7 +164,7 @@ def _largest(values: Floats, count: int) -> Ints:
 
 
 def _pool(paths: Sequence[Path], residuals: Sequence[Floats]) -> Residuals:
-    """Each path's residuals, over the terms that any of them uses."""
+    """Return each path's residuals, over the terms that any of them uses."""
     used = [np.flatnonzero(own[:, 1:-1].any(axis=0)) for own in residuals]
     terms = union([path.working[index] for path, index in zip(paths, used, strict=True)])
     counts = [len(own) for own in residuals]
@@ -168,7 +176,7 @@ def _pool(paths: Sequence[Path], residuals: Sequence[Floats]) -> Residuals:
 
 
 def _suspects(sums: Sums, path: Path, problem: Problem, found: Solutions, end: Floats) -> Ints:
-    """Terms outside the working set whose correlation might pass one of the penalties.
+    """Return the terms outside the working set whose correlation might pass one of the penalties.
 
     Each residual is a mix of two whose correlations are known (the anchor and the last) plus a
     small rest, and by Cauchy-Schwarz the rest adds at most ‖column‖·‖rest‖.
@@ -208,7 +216,7 @@ def _keep(path: Path, found: Solutions, violated: Bools, errors: Floats) -> int:
 
 
 def _choose_working(path: Path, violators: Ints, *, stalled: bool) -> None:
-    """The terms in use, then the violators, then those nearest to entering at the anchor."""
+    """Take the terms in use, then the violators, then those nearest to entering at the anchor."""
     spare = _SPARE + int(_SPARE_SHARE * len(path.anchor.support))
     if stalled:
         # A set that only grows while a path stalls cannot cycle.

@@ -25,7 +25,7 @@ class Problem:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of [columns, target], and exactly 0 for whatever is constant."""
+        """Return the covariance of [columns, target], with exactly 0 for whatever is constant."""
         means = self.moments[0, 1:]
         covariance: Floats = np.einsum("i,j->ij", means, -means)
         covariance += self.moments[1:, 1:]
@@ -41,7 +41,7 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Solutions:
-    """One entry per penalty that was reached."""
+    """The solutions of one problem, with an entry for each penalty that was reached."""
 
     penalties: Floats
     residuals: Floats  # as multiples of [1, columns, target]: [-intercept, -coefficients, 1]

@@ -28,21 +28,23 @@ class Residuals:
 
 
 class Sums(Protocol):
+    """The sums over rows that the lasso needs, however they are computed."""
+
     @property
     def cell_weights(self) -> Floats: ...
 
     @property
     def squares(self) -> Floats:
-        """Each column's weighted sum of squares: shape (cells, count)."""
+        """Return each column's weighted sum of squares, in shape (cells, count)."""
 
     def grams(self, terms: Sequence[Ints], cells: Sequence[CellSet]) -> list[Floats]:
-        """The weighted cross-products of [1, terms, target] over the cells, for each pair."""
+        """Return the weighted cross-products of [1, terms, target] for each pair's cells."""
 
     def correlations(self, residuals: Residuals) -> Floats:
-        """Training means of residual times column: shape (residuals, count)."""
+        """Return the training means of residual × column, in shape (residuals, count)."""
 
     def measure(self, residuals: Residuals, terms: Ints) -> tuple[Floats, Floats]:
-        """`correlations` for these terms alone, and each residual's squared error by cell."""
+        """Return `correlations` for these terms, and each residual's squared error by cell."""
 
 
 def union(terms: Sequence[Ints]) -> Ints:
@@ -50,12 +52,14 @@ def union(terms: Sequence[Ints]) -> Ints:
 
 
 def places(terms: Ints) -> Ints:
-    """Where [1, terms, target] are in [1, all terms, target]."""
+    """Return where [1, terms, target] lie within [1, all terms, target]."""
     return np.concatenate([[0], terms + 1, [-1]])
 
 
 @dataclass(frozen=True, eq=False)
 class GramSums:
+    """Reads every sum from one Gram matrix of all terms for each cell."""
+
     by_cell: Floats
 
     @property
@@ -100,7 +104,7 @@ class _Piece:
     target: Floats
 
     def columns(self, terms: Ints) -> Floats:
-        """[1, terms, target], for rows of a `TermTable`."""
+        """Build [1, terms, target], for rows of a `TermTable`."""
         columns = np.empty((len(terms) + 2, len(self.target)))
         columns[0], columns[-1] = 1, self.target
         multiply(self.base, terms, out=columns[1:-1])
@@ -133,13 +137,16 @@ def _summed(
 
 @dataclass(frozen=True, eq=False)
 class RowSums:
-    """Each answer is one pass, shared by all who ask. No closure may mention `self`."""
+    """Computes each sum in one pass over the rows, which all paths share.
+
+    Its closures are sent to workers, so none may mention `self`.
+    """
 
     rows: Rows
     table: TermTable
 
     def _sum(self, work: Callable[[_Piece], list[Floats]], width: int) -> list[Floats]:
-        """`width` is roughly how many values `work` holds for each row."""
+        """Sum `work` over the rows. `width` is roughly how many values it holds for each row."""
         design = self.table.design
         values = min(_PIECE_VALUES, self.rows.memory // 256)
         size = max(16, values // (width + 3 * design.blocks[-1].stop))

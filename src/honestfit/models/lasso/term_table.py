@@ -19,7 +19,9 @@ _VECTORS_AT_ONCE = 32
 
 
 def basis(design: Design, inputs: Inputs) -> Floats:
-    """Shape (width, rows): gap indicators, main effects, the factors of products, and ones."""
+    """Return gap indicators, main effects, the factors of products and ones, in shape (width,
+    rows).
+    """
     ones = np.ones((1, len(inputs)))
     if not design.count:
         return ones
@@ -28,7 +30,7 @@ def basis(design: Design, inputs: Inputs) -> Floats:
 
 
 def multiply(base: Floats, terms: Ints, out: Floats | None = None) -> Floats:
-    """The columns of these terms: shape (terms, rows)."""
+    """Return the columns of these terms, in shape (terms, rows)."""
     out = np.empty((len(terms), base.shape[1])) if out is None else out
     step = max(1, 32_768 // max(base.shape[1], 1))  # keeps the temporaries in cache
     for start in range(0, len(terms), step):
@@ -56,12 +58,12 @@ class TermTable:
 
     @cached_property
     def lower_count(self) -> int:
-        """How many terms are extended by another factor."""
+        """Return how many terms are extended by another factor."""
         return max([self._width, *(lower.stop for _, lower, _ in self._steps)])
 
     @cached_property
     def terms(self) -> Ints:
-        """Shape (count, order)."""
+        """Return every term's indices into the basis, in shape (count, order)."""
         gaps, width = self.design.gap_count, self._width
         table = np.full((self.design.count, max(self.design.order, 1)), _ONES)
         products = table[gaps:]
@@ -73,7 +75,7 @@ class TermTable:
         return table
 
     def correlate(self, base: Floats, vectors: Floats) -> Floats:
-        """Every column's dot product with each of `vectors`: shape (vectors, count).
+        """Return every column's dot product with each of `vectors`, in shape (vectors, count).
 
         A term's first factor is moved onto the vectors, so the highest order is never built.
         """
@@ -101,6 +103,6 @@ class TermTable:
         return gap_names(self.design) + 2 * factor_names(self.design.encoding.layout)
 
     def names(self, terms: Ints) -> list[str]:
-        """As R would write them: `age:regionnorth`."""
+        """Name the terms as R would: `age:regionnorth`."""
         names = self._basis_names
         return [":".join(names[k] for k in row if k != _ONES) for row in self.terms[terms].tolist()]

@@ -20,14 +20,16 @@ _PATIENCE_WITH_SMALL_RISE = 6
 
 
 def _grid(path: Path) -> Floats:
-    """Falling from the least penalty that keeps no term; just 0 if no penalty would keep one."""
+    """Return penalties that fall from the least that keeps no term, or just 0 if none would keep
+    one.
+    """
     top = np.abs(path.correlations).max(initial=0)
     steps = np.arange(_PER_DECADE * _MOST_DECADES + 1 if top else 1)
     return np.asarray(top * 10 ** (-steps / _PER_DECADE))
 
 
 def _descent(path: Path, penalty: float) -> Floats:
-    """Stepping stones to a given penalty, so that working sets can grow on the way."""
+    """Return penalties that fall to a given one, so that working sets can grow on the way."""
     stones = _grid(path)[:: _PER_DECADE // 10]
     return np.append(stones[stones > penalty], penalty)
 
@@ -54,7 +56,7 @@ class Curve:
         return self.weights @ self.by_fold
 
     def end(self) -> int | None:
-        """How many penalties are worth fitting, once that is clear."""
+        """Return how many penalties are worth fitting, once that is clear."""
         errors, index = self.errors, np.arange(len(self.training))
         least = np.minimum.accumulate(errors)
         best = np.maximum.accumulate(np.where(errors <= least, index, 0))
@@ -73,7 +75,7 @@ class Curve:
         return int(ends[0]) + 1 if len(ends) else None
 
     def choices(self) -> tuple[int, int]:
-        """The best penalty, and the largest within one standard error of it, as glmnet's."""
+        """Return the best penalty, and the largest within one standard error of it."""
         errors = self.errors
         best = int(np.argmax(errors <= errors.min() + 1e-12 * errors[0]))
         spread = self.weights @ (self.by_fold[:, best] - errors[best]) ** 2
@@ -104,7 +106,7 @@ class PenaltySearch:
             path.penalties = penalties
 
     def unfinished(self) -> list[Path]:
-        """Take stock, and return the paths with work left."""
+        """Update the error curve, and return the paths with work left."""
         paths = [self.own, *self.inner]
         if self.undivided_rows and self.own.points:
             self._end_at_best_bic()
@@ -125,7 +127,7 @@ class PenaltySearch:
         return [self.own, *live] if len(self.own.points) < own_limit else live
 
     def _end_at_best_bic(self) -> None:
-        """Once it is a decade behind, or the terms are too many for it to mean much."""
+        """End at the best BIC once it lies a decade behind, or the terms are too many for it."""
         path, rows = self.own, self.undivided_rows
         errors, active = np.array(path.training_errors), np.array(path.active)
         bic = rows * np.log(errors + 1e-9 * errors[0] + 1e-300) + np.log(rows) * active
@@ -136,7 +138,7 @@ class PenaltySearch:
 
     @property
     def shortfall(self) -> str | None:
-        """Why the search ended before its grid did."""
+        """Say why the search ended before its grid did."""
         if self.length == len(self.own.penalties):
             return None
         obstacle = next(path.obstacle for path in (self.own, *self.inner) if path.obstacle)

@@ -20,7 +20,7 @@ _WORST_CONDITION = 1e7
 
 @dataclass(frozen=True)
 class DirectRidge:
-    """The same fit as `ridge`, which takes over wherever squaring the design would cost digits."""
+    """Gives the same fit as `ridge`, which takes over where squaring the design costs digits."""
 
     ridge: Ridge
 
@@ -52,7 +52,7 @@ class DirectRidge:
 
 
 def _factor(matrix: Floats, added: Floats) -> Floats | None:
-    """Of the matrix with more on its diagonal; None if that is too near to singular."""
+    """Factorise the matrix with more on its diagonal, or return None if it is nearly singular."""
     matrix.flat[:: len(matrix) + 1] += added
     size = float(np.abs(matrix).sum(axis=1).max())
     try:

@@ -17,7 +17,7 @@ from honestfit.models.linear.spectrum import Spectrum
 
 @dataclass(frozen=True, eq=False)
 class RowErrors:
-    """Shape (penalties, rows), times the root of each row's weight."""
+    """Residuals in shape (penalties, rows), multiplied by the square root of each row's weight."""
 
     residual: Floats
     one_minus_leverage: Floats  # 1 - leverage
@@ -26,6 +26,8 @@ class RowErrors:
 
 @dataclass(frozen=True, eq=False)
 class RowSpectrum:
+    """The rows of U and the least-squares residuals, from which held-out residuals follow."""
+
     spectrum: Spectrum
     vectors: Floats  # Uᵀ, shape (rank, rows)
     constant: Floats  # the intercept's unit vector
@@ -49,14 +51,14 @@ class RowSpectrum:
         return RowErrors(residual, one_minus_leverage, residual / one_minus_leverage)
 
     def without_units(self, penalty: float, unit: Ints) -> Floats:
-        """Each row's residual when its whole unit is left out."""
+        """Return each row's residual when its whole unit is left out."""
         held_out = np.empty(len(unit))
         for blocks in _blocks_by_size(unit):
             held_out[blocks] = self.without_blocks(penalty, blocks)
         return held_out
 
     def without_blocks(self, penalty: float, blocks: Ints) -> Floats:
-        """Held-out residuals for equally large blocks of rows, given as (blocks, size)."""
+        """Return held-out residuals for equally large blocks of rows, given as (blocks, size)."""
         basis = np.concatenate([self.constant[blocks][..., None], self.vectors.T[blocks]], axis=2)
         residual = self.residual[blocks][..., None]
         if basis.shape[1] <= basis.shape[2]:
@@ -67,7 +69,10 @@ class RowSpectrum:
         return np.asarray(residual + span @ (self._solve(penalty, basis, inside) - inside))[..., 0]
 
     def refitted_without(self, penalty: float, block: Bools) -> Floats:
-        """A block's held-out residuals by a real refit, for one that the others barely inform."""
+        """Return a block's held-out residuals by a real refit.
+
+        This is for a block that the other rows barely inform.
+        """
         basis = np.vstack([self.constant, self.vectors]).T
         y = self.residual + self.spectrum.projections @ self.vectors
         prior = np.diag(np.append(0, np.sqrt(penalty / self.spectrum.eigenvalues)))
@@ -95,7 +100,7 @@ class RowSpectrum:
             return np.asarray(axes @ np.linalg.pinv(matrix / size) @ (target / size))
 
     def precision(self, penalty: float, least_squares: Floats) -> tuple[Floats, Floats]:
-        """P and Py. `least_squares` holds rows whose outer products sum to P₀."""
+        """Return P and Py. `least_squares` holds rows whose outer products sum to P₀."""
         root = np.sqrt(self.spectrum.unexplained(np.array([penalty]))[0])
         factor = np.vstack([self.vectors * root[:, None], least_squares])
         py = self.residual + (root**2 * self.spectrum.projections) @ self.vectors
@@ -110,12 +115,12 @@ def _blocks_by_size(unit: Ints) -> Iterator[Ints]:
 
 
 def block_residuals(precision: Floats, py: Floats, block: Ints) -> Floats:
-    """Held-out residuals of `block`, from P and Py at a positive penalty."""
+    """Return the held-out residuals of `block`, from P and Py at a positive penalty."""
     return np.asarray(np.linalg.solve(precision[np.ix_(block, block)], py[block]))
 
 
 def loo_squares_without(precision: Floats, py: Floats, block: Ints) -> float:
-    """The leave-one-out sum of squares of the fit that never saw `block`.
+    """Return the leave-one-out sum of squares of the fit that never saw `block`.
 
     That fit's P is the Schur complement of P_gg, so all folds share one P.
     """

@@ -1,4 +1,4 @@
-"""Linear models: by coefficients, or by weights on the training rows."""
+"""Fitted linear models, stored as coefficients or as dual weights on the training rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _STEP_COST = 10_000  # of one numpy call, in entries
 
 @dataclass(frozen=True, eq=False)
 class ColumnModel:
+    """Predicts an intercept plus the design times its coefficients."""
+
     design: Basis
     intercept: float
     coefficients: Floats
@@ -45,7 +47,7 @@ class ColumnModel:
 
 @dataclass(frozen=True, eq=False)
 class KernelModel:
-    """The coefficients are Xᵀ dual, and need not be formed."""
+    """Predicts through the kernel. The coefficients are Xᵀ dual, and need not be formed."""
 
     design: Design
     intercept: float
@@ -58,7 +60,7 @@ class KernelModel:
         return np.asarray(_predict_ladder([self], inputs)[0])
 
     def to_keep(self) -> "ColumnModel | KernelModel":
-        """Few coefficients predict faster than the kernel does, and hold no rows."""
+        """Convert to coefficients where they are few, to predict faster and hold no rows."""
         few = self.design.count < _FEW_COEFFICIENTS_PER_ROW * len(self.rows)
         return self.by_coefficients() if few else self
 
@@ -82,7 +84,7 @@ class KernelModel:
 
 
 def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:
-    """Shape (models, rows). Kernel models of one ladder share their work."""
+    """Predict with each model, in shape (models, rows). Kernel models of one ladder share work."""
     predictions = np.empty((len(models), len(inputs)))
     ladders: dict[tuple[int, int, bool], dict[int, KernelModel]] = {}
     for index, model in enumerate(models):
@@ -98,7 +100,7 @@ def predict_all(models: Sequence[Model], inputs: Inputs) -> Floats:
 
 
 def _predict_ladder(models: list[KernelModel], inputs: Inputs) -> Floats:
-    """Models of the same training rows, through their columns or their kernels."""
+    """Predict with models of the same training rows, through their columns or their kernels."""
     highest = max(models, key=lambda model: model.design.order)
     design, known, new = highest.design, len(highest.rows), len(inputs)
     by_kernels = known * new * len(design.blocks) * design.order

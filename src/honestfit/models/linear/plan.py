@@ -27,7 +27,7 @@ class Step:
 def rung_cost(
     rows: int, coefficients: int, predictors: int, order: int
 ) -> tuple[Route, float, float]:
-    """The exact route for this shape, its flops and its bytes."""
+    """Return the exact route for this shape, with its flops and its bytes."""
     if coefficients < rows:
         return (
             "columns",
@@ -40,7 +40,7 @@ def rung_cost(
 def plan(
     rows: int, widths: list[int], *, order: int | None, memory: int, held: bool, refits: int = 1
 ) -> list[Step]:
-    """One step per rung, for predictors whose blocks have these widths.
+    """Return one step for each rung, for predictors whose blocks have these widths.
 
     Without `order`, the list ends with the first rung that is over the budget, if there is one.
     `held` says whether the rows are few enough to keep in memory, as the kernel needs.

@@ -1,4 +1,4 @@
-"""Rungs and ridge: one Gaussian fit, by whichever back end is exact for its shape."""
+"""Least squares and ridge regression on a rung, through its columns or its kernel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +48,10 @@ class Ridge:
         return Design(rows.encoding, order, gaps=self.gaps, clamp=self.clamp)
 
     def by_columns(self, rows: Rows) -> bool:
-        """Or else by the kernel. A design that neither can fit is refused."""
+        """Say whether to fit through the columns or the kernel.
+
+        Refuse a design that neither can fit.
+        """
         if not self.order:
             return True
         widths = rows.encoding.widths()
@@ -70,7 +73,7 @@ class Ridge:
 
 
 def _with_design(fit: Fit, design: Design, *, final: bool) -> ColumnModel | KernelModel:
-    """Clamping changes nothing on the training rows, so systems are shared whatever it is."""
+    """Give a shared fit this design. Clamping changes nothing on the training rows."""
     assert isinstance(fit.model, ColumnModel | KernelModel)
     model = replace(fit.model, design=design)
     return model.to_keep() if final and isinstance(model, KernelModel) else model

@@ -16,12 +16,15 @@ _KERNEL_ROWS, _ROWS_PER_PREDICTOR = (1_500, 3_000), 100
 
 
 def uses_kernel(rows: Rows) -> bool:
+    """Say whether the table is small enough for the kernel form."""
     most = np.clip(_ROWS_PER_PREDICTOR * len(rows.encoding.layout.names), *_KERNEL_ROWS)
     return rows.small and rows.n <= int(most) and bytes_needed(rows) <= rows.memory
 
 
 @dataclass(frozen=True)
 class Prior:
+    """Fits the interaction prior with products of up to `order` predictors, in either form."""
+
     order: int = 4
     penalty: float | None = None
     kernel: bool | None = None  # fixed beforehand where folds differ in size, as under time

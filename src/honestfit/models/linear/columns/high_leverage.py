@@ -15,12 +15,15 @@ from honestfit.models.linear.columns.system import ColumnSolution
 
 
 def leverage_resolution(solution: ColumnSolution) -> float:
-    """Below this, the subtraction leaves under five digits."""
+    """Return the value of 1 - h below which the subtraction leaves under five digits."""
     return min(1e-4, 1e4 * solution.zero) if solution.rank < solution.rows else -1.0
 
 
 def recompute_high_leverages(rows: Rows, solution: ColumnSolution, doubtful: Chunk) -> bool:
-    """Tell `solution` of those that are not 0. Returns whether there are any."""
+    """Recompute 1 - h where it is in doubt, and store the values that are not 0 in `solution`.
+
+    Returns whether there are any.
+    """
     blur = max(1e-13, 10 * max(10.0, rows.encoding.reach) * solution.fit.precision) ** 2
     # Nearly always all are 0, which one mixture of the rows shows for the price of one.
     mixture = np.cos(np.arange(len(doubtful)))[None] + 2
@@ -36,7 +39,7 @@ def recompute_high_leverages(rows: Rows, solution: ColumnSolution, doubtful: Chu
 def _sums_over_other_rows(
     rows: Rows, solution: ColumnSolution, doubtful: Chunk, mixtures: Floats
 ) -> Floats:
-    """Σh² and Σhe for each mixture of the doubtful rows of H, over the rows that are not in it."""
+    """Return Σh² and Σhe for each mixture of the doubtful rows of H, over the other rows."""
     fit, basis, loaded = solution.fit, solution.basis, mixtures * np.sqrt(doubtful.w)
     mixed = loaded @ (basis.columns(doubtful).T - fit.centre)
     directions = mixed @ fit.whitener @ fit.whitener.T

@@ -15,7 +15,7 @@ _SIMILAR_LENGTHS = 1e4
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """(X - centre) @ whitener is U. So the whitener is V S⁻¹, and its span has minimum norm."""
+    """The decomposition X - centre = U S Vᵀ, stored as the spectrum and `whitener` = V S⁻¹."""
 
     spectrum: Spectrum
     whitener: Floats  # (columns, rank)
@@ -28,7 +28,7 @@ class LeastSquares:
     unidentified: Floats  # (columns, columns - rank); empty for a design wider than it is tall
 
     def coefficients(self, penalties: Floats) -> Floats:
-        """Shape (penalties, columns)."""
+        """Return the ridge coefficients, in shape (penalties, columns)."""
         spectrum = self.spectrum
         kept = spectrum.eigenvalues / (spectrum.eigenvalues + penalties[:, None])
         shrunk = (kept * spectrum.projections) @ self.whitener.T
@@ -36,7 +36,10 @@ class LeastSquares:
 
 
 def from_gram(gram: Floats, worst_condition: float) -> LeastSquares | None:
-    """None unless every s² is clearly zero or above the largest over `worst_condition`."""
+    """Decompose the cross-products, or return None if that would lose too many digits.
+
+    Every s² must be clearly zero, or above the largest divided by `worst_condition`.
+    """
     weight, means = gram[0, 0], gram[0, 1:] / gram[0, 0]
     centred = gram[1:, 1:] - weight * np.outer(means, means)
     if not np.isfinite(centred).all():
@@ -66,7 +69,7 @@ def from_gram(gram: Floats, worst_condition: float) -> LeastSquares | None:
 def from_factor(
     factor: Floats, tolerance: float, shortest: float, *, intercept: bool = True
 ) -> LeastSquares:
-    """Rank is judged on unit-length columns, so units do not matter.
+    """Decompose the QR factor. Rank is judged on unit-length columns, so units do not matter.
 
     A column shorter than `shortest` is not stretched further, as it may be rounding error.
     """
@@ -113,7 +116,7 @@ def from_factor(
 def _of_minimum_norm(
     design: Floats, whitener: Floats, right: Floats, lengths: Floats, values: Floats
 ) -> Floats:
-    """Of all the solutions, the one of minimum norm in the design's own units.
+    """Choose, of all least-squares solutions, the one of minimum norm in the design's units.
 
     Where columns differ in length by many powers of ten, that projection would spoil the fit.
     The longest then count as shorter than they are; their coefficients hardly add to the norm.
@@ -129,7 +132,7 @@ def _of_minimum_norm(
 
 
 def _pseudo_inverse(right: Floats, lengths: Floats) -> Floats:
-    """Of the orthonormal rows `right`, once their columns are multiplied by `lengths`."""
+    """Invert the orthonormal rows `right`, once their columns are multiplied by `lengths`."""
     wide, shares = right * lengths, np.linalg.norm(right, axis=0)
     used = lengths[shares > 1e-8]
     if used.max(initial=0) <= _SIMILAR_LENGTHS * used.min(initial=np.inf):
@@ -148,7 +151,7 @@ def _tall(design: Floats) -> bool:
 
 
 def _full_rank_inverse(triangle: Floats, tolerance: float) -> Floats | None:
-    """The inverse, when a bound on the condition number makes an SVD needless."""
+    """Return the inverse, if a bound on the condition number makes an SVD needless."""
     columns = triangle.shape[1]
     if not _tall(triangle) or (np.abs(triangle.diagonal()) <= tolerance).any():
         return None

@@ -1,4 +1,7 @@
-"""The Gaussian fit's column back end: summaries of the rows, then a spectrum per training set."""
+"""Ridge regression on designs with fewer columns than rows.
+
+The rows are summarised once, and each training set is then decomposed from those summaries.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -40,7 +43,7 @@ class ColumnSolution:
 
     @property
     def zero(self) -> float:
-        """A slack this small may be the subtraction's rounding error."""
+        """Return the value of 1 - leverage below which it may be rounding error."""
         return min(1e-4, max(1e-11, 10 * self.fit.precision))
 
     @property
@@ -99,7 +102,7 @@ class ColumnSolution:
             yield result
 
     def row_spectrum(self, chunk: Chunk, dtype: type = np.float64) -> tuple[RowSpectrum, Floats]:
-        """These rows' part of U, and its square."""
+        """Return these rows' part of U, and its square."""
         fit, root = self.fit, np.sqrt(chunk.w)
         columns = self.basis.columns(chunk)
         columns -= fit.centre[:, None]
@@ -127,7 +130,7 @@ class ColumnSolution:
         return rows, squared
 
     def held_out_squares(self, gram: Floats, penalties: Floats) -> Floats:
-        """Squared error on the rows that `gram` summarises."""
+        """Return the squared error on the rows that `gram` summarises."""
         slopes = self.fit.coefficients(penalties)
         intercepts = self.fit.y_centre - slopes @ self.fit.centre
         misses = np.column_stack([intercepts, slopes, -np.ones(len(penalties))])
@@ -135,6 +138,8 @@ class ColumnSolution:
 
 
 class ColumnSystem:
+    """One design on one table, which can be solved on all rows or on any fold."""
+
     def __init__(self, rows: Rows, basis: Basis, *, intercept: bool = True) -> None:
         self.rows, self.basis, self.intercept = rows, basis, intercept
         self._solution: ColumnSolution | None = None
@@ -143,13 +148,13 @@ class ColumnSystem:
 
     @property
     def by_gram(self) -> bool:
-        """Whether cross-products are worth trying on all rows, before the slower QR."""
+        """Say whether cross-products are worth trying on all rows, before the slower QR."""
         count, n = self.basis.count, self.rows.n
         return self.intercept and count < n and n * count**2 > _ALWAYS_QR_FLOPS
 
     @property
     def solution(self) -> ColumnSolution:
-        """On all the rows, to as many digits as they allow."""
+        """Solve on all the rows, to as many digits as they allow."""
         if self._solution is None:
             cells, fit = self.rows.everything.train, None
             if self.by_gram:
@@ -160,7 +165,7 @@ class ColumnSystem:
         return self._solution
 
     def fit(self, folds: Sequence[Fold], penalty: float | None) -> list[Fit]:
-        """Ridge on each fold; a `penalty` of None is tuned."""
+        """Fit ridge on each fold. A `penalty` of None is tuned."""
         rows = self.rows
         by_inner_folds = penalty is None and not rows.splits.independent
         needs_cells = by_inner_folds or any(fold != rows.everything for fold in folds)

@@ -1,4 +1,4 @@
-"""A full-rank kernel at a few penalties, for about half the price of its eigenvectors."""
+"""Solve a full-rank kernel at a few penalties, without computing its eigenvectors."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,10 @@ class Tridiagonal:
     def of(
         cls, kernel: Floats, constant: Floats, y: Floats, scratch: Floats, dtype: type
     ) -> "Tridiagonal | None":
-        """None unless the kernel clearly has full rank. `scratch` has the kernel's shape."""
+        """Reduce the kernel, or return None unless it clearly has full rank.
+
+        `scratch` has the kernel's shape.
+        """
         # Two reflections, applied as one update, turn the first axes onto the constant and y.
         first = reflector(constant)
         y = (y - first * (first @ y))[1:]
@@ -43,12 +46,15 @@ class Tridiagonal:
 
     @property
     def extent(self) -> tuple[float, float]:
-        """Bounds on the eigenvalues."""
+        """Return a lower and an upper bound on the eigenvalues."""
         largest = float(self.diagonal.max() + 2 * np.abs(self.beside).max())
         return _CLEARLY_POSITIVE * largest, largest
 
     def evidence_terms(self, penalties: Floats) -> tuple[Floats, Floats]:
-        """As `Spectrum.evidence_terms`. The last entry of T⁻¹ is one over the last pivot."""
+        """Do as `Spectrum.evidence_terms` does.
+
+        The last entry of T⁻¹ is one over the last pivot.
+        """
         pivots = np.array([dpttrf(self.diagonal + each, self.beside)[0] for each in penalties])
         pivots /= penalties[:, None]
         return np.log(pivots).sum(axis=1), self.y_squares / pivots[:, -1]
@@ -57,7 +63,7 @@ class Tridiagonal:
 def dual_and_precision(
     kernel: Floats, constant: Floats, y: Floats, penalty: float, scratch: Floats, dtype: type
 ) -> tuple[Floats, Floats]:
-    """Qy and the diagonal of Q, where Q = P/λ."""
+    """Return Qy and the diagonal of Q, where Q = (I - H) / λ for the hat matrix H."""
     # Any multiple of the intercept's kernel leaves Q as it is, and this one keeps the sum regular.
     lift = constant * typical_entry(kernel)
     matrix = _square(scratch, len(y), dtype)
@@ -74,12 +80,14 @@ def dual_and_precision(
 
 
 def suits_single_precision(kernel: Floats, diagonal: Floats, penalty: float) -> bool:
-    """Whether the eigenvalues are alike, as told by Q's `diagonal` at a penalty below them all."""
+    """Say whether the eigenvalues are alike, from Q's `diagonal` at a penalty below them all."""
     typical = float(np.linalg.norm(kernel)) / len(kernel) ** 0.5
     alike = typical * diagonal.mean() < _MOST_SPREAD and penalty * diagonal.sum() < 0.01
     return bool(alike and 1e-10 < typical < 1e10)
 
 
 def _square(scratch: Floats, size: int, dtype: type) -> Floats:
-    """A matrix in memory that has been used before, which spares the page faults of a new one."""
+    """Return a matrix in memory that has been used before, which spares the page faults of a new
+    one.
+    """
     return np.ndarray((size, size), dtype, scratch)

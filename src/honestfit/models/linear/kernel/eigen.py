@@ -15,7 +15,7 @@ _FAINT, _CLEARLY_POSITIVE, _ZERO_AFTER_REFINING = 1e-7, 1e-11, 1e-22
 
 
 def reflector(vector: Floats) -> Floats:
-    """v such that I - vvᵀ turns `vector` onto the first axis."""
+    """Return the Householder vector v for which I - vvᵀ turns `vector` onto the first axis."""
     axis = vector.copy()
     axis[0] += np.copysign(np.linalg.norm(vector), vector[0])
     length = np.linalg.norm(axis)
@@ -23,7 +23,7 @@ def reflector(vector: Floats) -> Floats:
 
 
 def _reflect(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
-    """A symmetric matrix in coordinates whose first axis is `vector`, and the reflector."""
+    """Return a symmetric matrix in coordinates whose first axis is `vector`, and the reflector."""
     axis = reflector(vector)
     pull = matrix @ axis
     pull -= (axis @ pull) / 2 * axis
@@ -41,7 +41,10 @@ class KernelEigen:
 def decompose(
     kernel: Floats, constant: Floats, y: Floats, correlate: Callable[[Floats], Floats] | None
 ) -> KernelEigen:
-    """`correlate` gives the products of directions (k, n) with the columns, if affordable."""
+    """Return the spectrum of the centred kernel, with its eigenvectors.
+
+    `correlate` gives the products of directions, of shape (k, n), with the columns, if affordable.
+    """
     centred, axis = _reflect(kernel, constant)
     eigenvalues, inner = np.linalg.eigh(centred[1:, 1:])
     vectors = np.zeros((len(eigenvalues), len(axis)))
@@ -77,12 +80,15 @@ def decompose(
 
 
 def typical_entry(kernel: Floats) -> float:
-    """The middle one of the diagonal."""
+    """Return the median of the diagonal."""
     return float(np.sort(kernel.diagonal())[len(kernel) // 2])
 
 
 def has_full_rank(kernel: Floats, constant: Floats) -> bool:
-    """Whether the columns and the intercept can fit any y. Outlying rows do not blur this test."""
+    """Say whether the columns and the intercept can fit any y.
+
+    Outlying rows do not blur this test.
+    """
     spanned = kernel + typical_entry(kernel) * len(kernel) * np.outer(constant, constant)
     spanned[np.diag_indices_from(spanned)] *= 1 - 1e-12
     try:

@@ -44,7 +44,7 @@ def cholesky_pays(rows: Rows) -> bool:
 def by_cholesky(
     rows: Rows, design: Design, kernel: Floats, penalty: float
 ) -> CholeskySolution | None:
-
+    """Solve the rung by Cholesky factors, or return None where they cannot be trusted."""
     rounding = EPSILON * kernel.diagonal().max() * rows.sample.w.max()
     if not rows.y_sd or not rounding < 10 * _NEGLIGIBLE_ERROR * penalty:
         return None
@@ -67,7 +67,7 @@ def by_cholesky(
 
 
 def wide_system(rows: Rows, design: Design, kernel: Floats, penalty: float | None) -> System:
-    """The kernel where squaring the design leaves enough digits, and else the design itself."""
+    """Decompose the kernel if it leaves enough digits, and otherwise the design itself."""
     if not np.isfinite(kernel).all() or kernel.diagonal().max() > 1e150:
         raise InaccurateError("Its products overflow. Standardise the columns, or lower --order.")
     weighted = Weighted.of(rows, design, kernel)

@@ -1,4 +1,4 @@
-"""The Gaussian fit's kernel back end, for designs with at least as many columns as rows."""
+"""Ridge regression on designs with at least as many columns as rows, through the kernel XXᵀ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _SCAN_STEP, _SCAN_LENGTH, _PATIENCE = 4.0, 18, 2
 
 @dataclass(frozen=True, eq=False)
 class Weighted:
-    """The rows as the kernel solvers see them: times the root of their weight."""
+    """The kernel and the target, with each row multiplied by the square root of its weight."""
 
     design: Design
     inputs: Inputs
@@ -37,7 +37,7 @@ class Weighted:
 
     @classmethod
     def of(cls, rows: Rows, design: Design, kernel: Floats) -> "Weighted":
-        """Weights `kernel` in place."""
+        """Apply the weights. This overwrites `kernel`."""
         chunk, root = rows.sample, np.sqrt(rows.sample.w)
         mean_kernel = kernel @ chunk.w / chunk.w.sum()
         if (root != 1).any():
@@ -81,7 +81,7 @@ class EigenSolution:
         return self.eigen.rows.without_units(penalty, chunk.unit)
 
     def without(self, block: Ints, penalty: float) -> tuple[KernelModel, Floats]:
-        """The fit that never saw `block`, and its weighted residuals for those rows.
+        """Return the fit that never saw `block`, and its weighted residuals for those rows.
 
         It equals the fit to all rows with their targets replaced by its own predictions.
         """
@@ -119,11 +119,13 @@ class CholeskySolution:
 
 
 class KernelSystem:
+    """One wide design on one table, whose single decomposition serves every fold."""
+
     def __init__(self, rows: Rows, solution: EigenSolution) -> None:
         self.rows, self.solution = rows, solution
 
     def fit(self, folds: Sequence[Fold], penalty: float | None) -> list[Fit]:
-        """Ridge on each fold; a `penalty` of None is tuned. No fold is decomposed again."""
+        """Fit ridge on each fold. A `penalty` of None is tuned."""
         chunk = self.rows.sample
         tunings = self._tune(folds) if penalty is None else [Tuning(penalty=penalty)] * len(folds)
 
@@ -140,6 +142,7 @@ class KernelSystem:
         return np.flatnonzero(~self.rows.sample.in_cells(fold.train))
 
     def _tune(self, folds: Sequence[Fold]) -> list[Tuning]:
+        """Choose each fold's penalty from its training rows alone."""
         rows, eigen, spectrum = self.rows, self.solution.eigen, self.solution.spectrum
         inner = [[] if rows.splits.independent else rows.splits.inner(fold) for fold in folds]
         top = 64 * (spectrum.eigenvalues.mean() if len(spectrum.eigenvalues) else 1.0)

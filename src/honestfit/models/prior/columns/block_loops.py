@@ -14,7 +14,7 @@ from honestfit.runtime.compiled import compiled
 
 @compiled
 def locate(numbers: Floats, knots: Floats, gap: float, bins: Indices, along: Floats) -> None:
-    """Each number's interval between knots, and how far along it the number lies."""
+    """Find each number's interval between knots, and how far along that interval it lies."""
     for i in range(len(numbers)):
         bins[i], along[i] = 0, gap if np.isnan(numbers[i]) else numbers[i]
     # All rows bisect in step, which leaves no branch to mispredict.
@@ -46,7 +46,7 @@ def evaluate(
     values: Floats,
     nodes: Indices,
 ) -> None:
-    """Every factor that has a table, on the rows from `first` on."""
+    """Look up the value of every stored factor, on the rows from `first` on."""
     rows = values.shape[1]
     for f in range(1, len(predictor)):
         if edges[f] == edges[f + 1]:
@@ -89,7 +89,7 @@ def correlate(
     weight: Floats,
     sums: Floats,
 ) -> None:
-    """Add Σ target·column and Σ weight·column² to the row of `sums` for every grid cell."""
+    """Add Σ target·column and Σ weight·column² to the row of `sums` for every column."""
     rows, one = values.shape[1], np.uint64(1)
     product = np.empty(rows)
     for b in range(len(smooth)):
@@ -108,21 +108,21 @@ def correlate(
             continue
         two, four = local[b, 2] == 2, local[b, 3] == 2
         for i in range(rows):
-            cell = node[i] * stride + node2[i]
+            corner = node[i] * stride + node2[i]
             dot, energy = target[i] * product[i], weight[i] * product[i] * product[i]
             up, down = share[i], 1.0 - share[i]
             if four:
                 right, left = share2[i], 1.0 - share2[i]
-                out[cell + one, 0] += dot * right * down
-                out[cell + one, 1] += energy * (right * down) ** 2
-                out[cell + stride + one, 0] += dot * right * up
-                out[cell + stride + one, 1] += energy * (right * up) ** 2
+                out[corner + one, 0] += dot * right * down
+                out[corner + one, 1] += energy * (right * down) ** 2
+                out[corner + stride + one, 0] += dot * right * up
+                out[corner + stride + one, 1] += energy * (right * up) ** 2
                 up, down = up * left, down * left
-            out[cell, 0] += dot * down
-            out[cell, 1] += energy * down * down
+            out[corner, 0] += dot * down
+            out[corner, 1] += energy * down * down
             if two:
-                out[cell + stride, 0] += dot * up
-                out[cell + stride, 1] += energy * up * up
+                out[corner + stride, 0] += dot * up
+                out[corner + stride, 1] += energy * up * up
 
 
 @compiled
@@ -138,7 +138,7 @@ def expand(
     places: Indices,
     entries: Floats,
 ) -> None:
-    """The scaled design: a row of `dense` per smooth block, and of `entries` per grid corner."""
+    """Build the scaled design: a row of `dense` for each smooth block, and sparse `entries`."""
     rows = values.shape[1]
     product = np.empty(rows)
     filled = slot = 0
@@ -177,7 +177,7 @@ def combine(
     coefficients: Floats,
     out: Floats,
 ) -> None:
-    """Add the design times `coefficients`, which has one for every grid cell, to `out`."""
+    """Add the design times `coefficients` to `out`."""
     rows, one = values.shape[1], np.uint64(1)
     product = np.empty(rows)
     for b in range(len(smooth)):
@@ -193,12 +193,14 @@ def combine(
         stride = np.uint64(local[b, 4])
         two, four = local[b, 2] == 2, local[b, 3] == 2
         for i in range(rows):
-            cell = node[i] * stride + node2[i]
-            height = own[cell]
+            corner = node[i] * stride + node2[i]
+            height = own[corner]
             if two:
-                height += share[i] * (own[cell + stride] - height)
+                height += share[i] * (own[corner + stride] - height)
             if four:
-                far = own[cell + one] + share[i] * (own[cell + stride + one] - own[cell + one])
+                far = own[corner + one] + share[i] * (
+                    own[corner + stride + one] - own[corner + one]
+                )
                 height += share2[i] * (far - height)
             out[i] += height * product[i]
 

@@ -1,4 +1,4 @@
-"""Products of factors, and their sums over rows, without ever holding the design."""
+"""Products of factors, and their sums over rows, computed without holding the whole design."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,11 +17,15 @@ INTERCEPT: Block = ()
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Each block is a grid with a cell for every pair of nodes; a smooth block has one cell."""
+    """Several products of factors, in the arrays that the compiled loops read.
+
+    A block is a grid with a node for every pair of its local factors' nodes. A block of smooth
+    factors alone has a single node. The nodes of all blocks are numbered in one sequence.
+    """
 
     smooth: Ints  # see `block_loops`
     local: Ints
-    edges: Ints  # where each block's cells are
+    edges: Ints  # where each block's nodes are
 
     @classmethod
     def of(cls, blocks: Sequence[Block], factors: Factors) -> "Blocks":
@@ -44,17 +48,17 @@ class Blocks:
 
     @property
     def used(self) -> list[int]:
-        """The factors that must be evaluated."""
+        """Return the factors that must be evaluated."""
         members = np.r_[self.smooth.ravel(), self.local[:, :2].ravel()]
         return [int(f) for f in np.unique(members[members > 0])]
 
     @property
     def slots(self) -> Ints:
-        """The cells of each block that one row touches; 0 for a smooth block."""
+        """Return how many nodes of each block one row touches, or 0 for a smooth block."""
         return np.asarray(self.local[:, 2] * self.local[:, 3] * (self.local[:, 0] > 0))
 
     def sums(self, factors: Factors, located: Located, target: Floats, weight: Floats) -> Floats:
-        """Each cell's Σ target·column and Σ weight·column²: shape (cells, 2)."""
+        """Return each node's Σ target·column and Σ weight·column², in shape (nodes, 2)."""
         from honestfit.models.prior.columns.block_loops import correlate
 
         sums = np.zeros((self.edges[-1], 2))
@@ -65,7 +69,7 @@ class Blocks:
 
 @dataclass(frozen=True, eq=False)
 class Surface(Blocks):
-    """A function of the predictors: a coefficient for every cell of some blocks."""
+    """A function of the predictors, given by a coefficient for every node of some blocks."""
 
     coefficients: Floats
 
@@ -103,37 +107,40 @@ class Surface(Blocks):
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """The cells of some blocks that have enough rows to be fitted, block after block."""
+    """The nodes of some blocks that have enough rows to be fitted, in the order of the blocks."""
 
     blocks: Blocks
-    cells: Ints
+    nodes: Ints
 
     @classmethod
-    def of(cls, blocks: Sequence[Block], cells: Sequence[Ints], factors: Factors) -> "Columns":
+    def of(cls, blocks: Sequence[Block], nodes: Sequence[Ints], factors: Factors) -> "Columns":
         grids = Blocks.of(blocks, factors)
-        starts = np.repeat(grids.edges[:-1], np.fromiter(map(len, cells), dtype=np.int64))
-        return cls(grids, starts + np.concatenate([starts[:0], *cells]))
+        starts = np.repeat(grids.edges[:-1], np.fromiter(map(len, nodes), dtype=np.int64))
+        return cls(grids, starts + np.concatenate([starts[:0], *nodes]))
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.nodes)
 
     @cached_property
     def owner(self) -> Ints:
-        """Each column's block."""
-        return np.searchsorted(self.blocks.edges, self.cells, side="right") - 1
+        """Return the block to which each column belongs."""
+        return np.searchsorted(self.blocks.edges, self.nodes, side="right") - 1
 
     def surface(self, coefficients: Floats) -> Surface:
         every = np.zeros(self.blocks.edges[-1])
-        every[self.cells] = coefficients
+        every[self.nodes] = coefficients
         return Surface(*self.blocks.grids, every)
 
     def products(self, other: "Columns", factors: Factors, located: Located, w: Floats) -> Floats:
-        """XᵀWZ. Smooth columns go to BLAS; a local block costs only the cells a row touches."""
+        """Return XᵀWZ, where X holds these columns and Z the other ones.
+
+        Smooth columns go to BLAS. A local block costs only the nodes that each row touches.
+        """
         from honestfit.models.prior.columns.block_loops import sparse_by_dense, sparse_by_sparse
 
         same = other is self
         dense, dense2 = self._dense_count, other._dense_count
-        # A last sparse column collects the cells that are not fitted.
+        # A last sparse column collects the nodes that are not fitted.
         sparse, sparse2 = len(self) - dense + 1, len(other) - dense2 + 1
         both_dense, both_sparse = np.zeros((dense, dense2)), np.zeros((sparse, sparse2))
         lower, upper = np.zeros((sparse, dense2)), np.zeros((sparse2, dense))
@@ -183,13 +190,13 @@ class Columns:
 
     @cached_property
     def _stacked_at(self) -> Ints:
-        """Each column's place when the dense ones come first."""
+        """Return each column's position when the dense columns come first."""
         return np.argsort(np.argsort(-self._is_dense, kind="stable"))
 
     @cached_property
     def _sparse_column(self) -> Ints:
         column = np.full(self.blocks.edges[-1], len(self) - self._dense_count)
-        column[self.cells] = self._stacked_at - self._dense_count
+        column[self.nodes] = self._stacked_at - self._dense_count
         return column
 
     def _expand(self, piece: FactorValues, scale: Floats) -> tuple[Floats, Indices, Floats]:

@@ -1,4 +1,4 @@
-"""Which blocks are worth scanning: the relatives of those that already help."""
+"""Propose blocks for the score test, mostly by extending those that already help."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
@@ -14,8 +14,8 @@ from honestfit.features.survey import MAX_LEVELS
 from honestfit.models.prior.columns.blocks import INTERCEPT, Block, Blocks, Columns
 from honestfit.models.prior.columns.factors import Factors, Located
 
-# A cell of a grid gets a column if its hats' squares sum to this over the sample's rows.
-LEAST_CELL_ROWS = 0.5
+# A node of a grid gets a column if its hats' squares sum to this over the sample's rows.
+LEAST_NODE_ROWS = 0.5
 _MOST_ADDED_COLUMNS = 1800
 _LARGEST_GRID = 12_000
 _MOST_PARENTS, _MOST_CONSIDERED = 400, 30_000
@@ -26,13 +26,13 @@ _APPEAL = {"line": 1.0, "rank": 1.0, "levels": 1.0, "curve": 0.5, "linear_bsplin
 
 @dataclass(frozen=True, eq=False)
 class TermLibrary:
-    """All that is known without the target, and so is shared by the folds."""
+    """What is known about possible blocks without the target, and so is shared by the folds."""
 
     factors: Factors
     sample: Located
     order: int
     most_columns: int
-    _cells: dict[Block, Ints] = field(default_factory=dict)
+    _nodes: dict[Block, Ints] = field(default_factory=dict)
 
     @cached_property
     def owners(self) -> list[int]:
@@ -46,58 +46,60 @@ class TermLibrary:
         return tuple(self.owners[f] for f in block)
 
     def informative(self, blocks: Iterable[Block], training: Located) -> list[Block]:
-        """Without products of a predictor that is constant in training. They would pass for their
-        other factors, and then be multiplied by values that no training row had.
+        """Drop the products of a predictor that is constant in the training rows.
+
+        They would pass for their other factors, and then be multiplied by values that no training
+        row had.
         """
         still = set(np.flatnonzero(~training.varies[self.factors.predictor[1:]]) + 1)
         return [block for block in blocks if len(block) == 1 or still.isdisjoint(block)]
 
-    def cells(self, block: Block) -> Ints:
-        """The cells that get a column: the fullest, if there are too many."""
+    def nodes(self, block: Block) -> Ints:
+        """Return the nodes that get a column. If there are too many, those with most rows do."""
         grid = tuple(f for f in block if self.is_local[f])
-        if grid not in self._cells:
+        if grid not in self._nodes:
             ones = np.ones(len(self.sample))
             rows = Blocks.of([grid], self.factors).sums(self.factors, self.sample, ones, ones)[:, 1]
             if len(grid) == 1 and self.factors.kinds[grid[0]] == "levels":
-                rows[1:] += LEAST_CELL_ROWS  # a level that the sample missed still has rows
+                rows[1:] += LEAST_NODE_ROWS  # a level that the sample missed still has rows
             fullest = np.argsort(-rows.round(6), kind="stable")[
                 : min(MAX_LEVELS, self.most_columns * 3 // 4)
             ]
-            self._cells[grid] = np.sort(fullest[: max(1, np.sum(rows >= LEAST_CELL_ROWS))])
-        return self._cells[grid]
+            self._nodes[grid] = np.sort(fullest[: max(1, np.sum(rows >= LEAST_NODE_ROWS))])
+        return self._nodes[grid]
 
     def width(self, block: Block) -> int:
-        return len(self.cells(block))
+        return len(self.nodes(block))
 
     def columns(self, blocks: list[Block]) -> Columns:
-        return Columns.of(blocks, [self.cells(block) for block in blocks], self.factors)
+        return Columns.of(blocks, [self.nodes(block) for block in blocks], self.factors)
 
     @cached_property
     def plain(self) -> list[Block]:
-        """`y ~ .`, narrowest blocks first, as far as the columns allow."""
+        """Return the blocks of `y ~ .`, narrowest first, as far as the limit on columns allows."""
         mains = [(f,) for f in self.factors.of_kind("slope", "gap", "levels")]
         mains.sort(key=self.width)
         fits = np.cumsum([self.width(block) for block in mains]) < self.most_columns
         return [INTERCEPT, *mains[: int(fits.sum())]]
 
     def room(self, blocks: list[Block]) -> int:
-        """The columns that may still be added. Main effects count only against memory."""
+        """Return how many columns may still be added. Main effects count only against memory."""
         widths = {block: self.width(block) for block in blocks}
         plain = sum(widths.get(block, 0) for block in self.plain)
         return min(self.most_columns, plain + _MOST_ADDED_COLUMNS) - sum(widths.values())
 
     def cramps(self, blocks: list[Block]) -> bool:
-        """Whether memory sets the room, and these blocks have used most of it."""
+        """Say whether memory limits the columns, and these blocks have used most of them."""
         return self.widest == self.most_columns and 2 * self.room(blocks) < self.most_columns
 
     @property
     def widest(self) -> int:
-        """The most columns that a model can come to."""
+        """Return the most columns that a model can have."""
         return sum(map(self.width, self.plain)) + self.room(self.plain)
 
     @cached_property
     def _appeal(self) -> Floats:
-        """How likely each factor is to help, before the target is seen: finer is less so."""
+        """Rate how likely each factor is to help, before the target is seen. Coarse ones lead."""
         seen: Counter[tuple[int, str]] = Counter()
         appeal = []
         for key in zip(self.owners, self.factors.kinds, strict=True):
@@ -106,7 +108,7 @@ class TermLibrary:
         return np.array(appeal)
 
     def finer(self, block: Block) -> Block | None:
-        """The same block with all of its hats one step finer, where there is such a step."""
+        """Return the same block with all of its hats one step finer, if there is such a step."""
         kinds, owners = (*self.factors.kinds, ""), self.owners
         finer = tuple(
             f + (kinds[f] == kinds[f + 1] == "linear_bsplines" and owners[f] == owners[f + 1])
@@ -116,7 +118,7 @@ class TermLibrary:
         return finer if finer != block and small else None
 
     def _importance(self, support: Mapping[Block, float]) -> Floats:
-        """Of each factor's predictor."""
+        """Return, for each factor, how much its predictor matters in the current model."""
         total = np.zeros(len(self.factors.names) + 1)
         for block, amount in support.items():
             for f in block:
@@ -124,12 +126,12 @@ class TermLibrary:
         return total[self.factors.predictor]
 
     def leading(self, factors: list[int], support: Mapping[Block, float], most: int) -> list[int]:
-        """At most `most` of these factors, preferring the predictors that matter."""
+        """Return at most `most` of these factors, preferring the predictors that matter."""
         order = np.argsort(-self._importance(support)[factors].round(3), kind="stable")
         return sorted(factors[k] for k in order[:most])
 
     def seeds(self, support: Mapping[Block, float]) -> list[Block]:
-        """Blocks that need no relative: curves, plain pairs and, if they are few, triples."""
+        """Return the blocks that are always tested: curves, plain pairs and, if few, triples."""
         splines = [
             f
             for f in self.factors.of_kind("linear_bsplines")
@@ -151,7 +153,7 @@ class TermLibrary:
     def extensions(
         self, support: Mapping[Block, float], local: bool, count: int, skipped: Container[Block]
     ) -> list[Block]:
-        """The most promising blocks that add a factor to one of the model's, or swap one."""
+        """Return the most promising blocks that add or swap one factor of a fitted block."""
         promise: dict[Block, float] = {(f,): 1.0 for f in self.factors.of_kind("line", "levels")}
         used = np.zeros(len(self.owners), dtype=bool)
         for block, amount in support.items():

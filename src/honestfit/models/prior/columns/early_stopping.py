@@ -1,7 +1,7 @@
-"""How far to trust the marginal likelihood when rows share groups or follow each other in time.
+"""Stop the search early, and shrink further, when rows share groups or follow in time.
 
-It takes every row for fresh evidence, and so would keep too many blocks and shrink them too
-little. Inner folds repeat the whole search, and their held-out rows settle both.
+The marginal likelihood takes every row for fresh evidence, and so would keep too many blocks and
+shrink them too little. Inner folds repeat the whole search, and their held-out rows settle both.
 """
 
 from collections.abc import Sequence
@@ -34,6 +34,7 @@ class EarlyStopping:
 def tune_early_stopping(
     rows: Rows, library: TermLibrary, folds: Sequence[Fold]
 ) -> list[EarlyStopping]:
+    """Return, for each fold, how many rounds to search and how much more to shrink."""
     if rows.splits.scheme not in ("groups", "time"):
         return [EarlyStopping()] * len(folds)
     inner = [rows.splits.inner(fold) for fold in folds]
@@ -64,7 +65,7 @@ def tune_early_stopping(
 def _on_sample(
     rows: Rows, library: TermLibrary, inner: list[Fold]
 ) -> tuple[EarlyStopping, list[SampleFit]]:
-    """The restraint that suits the sample, and each inner fold's draft under it."""
+    """Return the stopping point that suits the sample, and each inner fold's fit at that point."""
     if not inner:
         return EarlyStopping(rounds=_UNCHECKED_ROUNDS, grow=False), []
     searches = [TermSearch(rows, library, fold.train).stages() for fold in inner]
@@ -86,7 +87,7 @@ def _on_sample(
 
 
 def _errors(rows: Rows, library: TermLibrary, fold: Fold, stage: BlockFit) -> Floats:
-    """The log squared error on the sample's test rows, at each shrinkage.
+    """Return the log squared error on the sample's test rows, at each shrinkage.
 
     Logs are summed over folds, so that one fold that meets a change of regime cannot decide alone.
     """
@@ -100,6 +101,6 @@ def _errors(rows: Rows, library: TermLibrary, fold: Fold, stage: BlockFit) -> Fl
 
 
 def _least(errors: Floats) -> tuple[int, float]:
-    """The first row, and its shrinkage, that has the least error to rounding."""
+    """Return the first round, and its shrinkage, that has the least error up to rounding."""
     row, column = np.argwhere(errors <= errors.min() + 1e-9)[0]
     return int(row), _SHRINKAGES[column]

@@ -30,7 +30,10 @@ _ROWS_PER_LONE_VALUE, _LIMIT_MARGIN = 4000, 0.25
 
 @dataclass(frozen=True, eq=False)
 class Located:
-    """Shape (predictors, rows), numbers first: a bin, and how far along it the value lies."""
+    """Each value's bin and its position within the bin, in shape (predictors, rows).
+
+    Numbers come before categories.
+    """
 
     bins: Indices
     along: Floats
@@ -44,13 +47,13 @@ class Located:
 
     @cached_property
     def varies(self) -> Bools:
-        """For each predictor, whether these rows differ in it."""
+        """Say, for each predictor, whether these rows differ in it."""
         differs = (self.bins != self.bins[:, :1]) | (self.along != self.along[:, :1])
         return np.asarray(differs.any(axis=1))
 
 
 class FactorValues(NamedTuple):
-    """Every factor on a few rows. For hats, `values` is the upper node's share."""
+    """The values of every factor on a few rows. For hats, they are the upper node's share."""
 
     rows: slice
     values: Floats
@@ -66,7 +69,10 @@ class _Factor(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """Arrays have an entry per factor, each predictor's from coarse to fine. Factor 0 is 1."""
+    """All the factors of a table, with one entry for each in every array.
+
+    Each predictor's factors run from coarse to fine. Factor 0 is the constant 1.
+    """
 
     encoding: Encoding
     knots: tuple[Floats, ...]
@@ -80,6 +86,7 @@ class Factors:
 
     @classmethod
     def learn(cls, encoding: Encoding, sample: Inputs) -> "Factors":
+        """Make every predictor's factors from the sample, without looking at the target."""
         ranks = Ranks.learn(sample)
         knots, each = [], []
         for j, (seen, rank) in enumerate(zip(ranks.knots, ranks.ranks, strict=True)):
@@ -114,20 +121,21 @@ class Factors:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the rows of `Located`."""
+        """Return the predictor that each row of `Located` stands for."""
         return [*self.encoding.layout.number_names, *self.encoding.layout.category_names]
 
     def of_kind(self, *kinds: str) -> list[int]:
         return [f for f, kind in enumerate(self.kinds) if kind in kinds]
 
     def only(self, wanted: Iterable[int]) -> "Factors":
-        """The same numbering, but the other factors are neither stored nor evaluated."""
+        """Keep the numbering, but neither store nor evaluate any other factor than these."""
         kept, lengths = np.zeros(len(self.kinds), dtype=bool), np.diff(self.edges)
         kept[list(wanted)] = True
         edges = np.r_[0, np.cumsum(lengths * kept)]
         return replace(self, edges=edges, table=self.table[np.repeat(kept, lengths)])
 
     def locate(self, inputs: Inputs) -> Located:
+        """Find the bin of every value of these rows."""
         from honestfit.models.prior.columns import block_loops
 
         shape = len(self.names), len(inputs)
@@ -140,7 +148,7 @@ class Factors:
         return Located(bins, along)
 
     def pieces(self, located: Located) -> Iterator[FactorValues]:
-        """Each piece overwrites the one before it."""
+        """Yield the factors' values a few rows at a time. Each piece overwrites the last."""
         from honestfit.models.prior.columns import block_loops
 
         extends = np.array([kind == "slope" for kind in self.kinds])
@@ -193,7 +201,7 @@ class Factors:
 
 
 def _through(heights: Floats) -> Floats:
-    """The table of a smooth factor with these heights at the knots, and 0 for a gap."""
+    """Return the table of a smooth factor with these heights at the knots, and 0 for a gap."""
     table = np.zeros((len(heights), 3))
     table[:-1, 0], table[:-1, 1] = heights[:-1], np.diff(heights)
     return table
@@ -206,7 +214,7 @@ def _gap_flag(knots: int) -> list[_Factor]:
 
 
 def _winsorizing_limits(seen: Floats, low: float, high: float) -> tuple[float, float]:
-    """The training range, less any lone one of the sorted values that lies far beyond the rest."""
+    """Return the range of the sorted values, less any that lies alone far beyond the rest."""
     lone = max(2, len(seen) // _ROWS_PER_LONE_VALUE)
     if len(seen) < 50 * lone or seen[lone] == seen[-1 - lone]:
         return low, high
@@ -215,7 +223,7 @@ def _winsorizing_limits(seen: Floats, low: float, high: float) -> tuple[float, f
 
 
 def _shapes(winsorized: Floats, rank: Floats, mass: Floats, gaps: bool) -> list[_Factor]:
-    """A number's line, curves and hats. Unlike its slope, they are flat beyond the fences."""
+    """Return a number's line, curves and hats. Unlike its slope, they are flat past the limits."""
     value = (winsorized - winsorized[0]) / (winsorized[-1] - winsorized[0])
     line = _orthonormal(np.vander(value, 2, increasing=True), mass)[:, 1]
     factors = [_Factor("line", _through(line))]
@@ -245,7 +253,7 @@ def _shapes(winsorized: Floats, rank: Floats, mass: Floats, gaps: bool) -> list[
 
 
 def _masses(values: Floats, knots: Floats) -> Floats:
-    """The share of the sorted values that is nearest to each knot, kept above 0."""
+    """Return the share of the sorted values that is nearest to each knot, kept above 0."""
     below = np.searchsorted(values, (knots[1:] + knots[:-1]) / 2)
     counts = np.diff(np.r_[0, below, len(values)]) + 0.01
     return np.asarray(counts / counts.sum())
@@ -258,7 +266,10 @@ def _orthonormal(columns: Floats, mass: Floats) -> Floats:
 
 
 def _linear_bsplines(position: Floats, intervals: int, gaps: bool) -> _Factor:
-    """Hats that peak at the knots nearest to evenly spaced positions. A gap has its own node."""
+    """Return hat functions that peak at the knots nearest to evenly spaced positions.
+
+    A gap has its own node.
+    """
     nearest = np.interp(np.linspace(0, 1, intervals + 1), position, np.arange(len(position)))
     peaks = np.unique(nearest.round().astype(np.int64))
     table = _through(np.interp(position, position[peaks], np.arange(len(peaks))))
@@ -269,7 +280,10 @@ def _linear_bsplines(position: Floats, intervals: int, gaps: bool) -> _Factor:
 
 
 def _of_category(frequencies: Floats) -> list[_Factor]:
-    """Bin 0 is an unseen level. Its node never has a column, so it gets the prior's mean."""
+    """Return a category's factors.
+
+    Bin 0 is an unseen level. Its node never has a column, so it gets the prior's mean.
+    """
     present = np.flatnonzero(frequencies)
     table = np.zeros((len(frequencies) + 1, 3))
     if len(present) < 2:

@@ -29,7 +29,10 @@ from honestfit.runtime.threads import map_list
 
 @dataclass(frozen=True)
 class ColumnPrior:
-    """Products of up to `order` predictors. `penalty` fixes the noise-to-signal variance ratio."""
+    """Fits products of up to `order` predictors.
+
+    A `penalty` fixes the ratio of the noise variance to the signal variance.
+    """
 
     order: int = 4
     penalty: float | None = None
@@ -72,6 +75,7 @@ class ColumnPrior:
 def _tuning(
     library: TermLibrary, blocks: list[Block], shares: Floats, penalty: float | None
 ) -> Tuning:
+    """Report the share of the target's variance that each term and each order explains."""
     names, table_order = library.factors.names, library.factors.encoding.layout.names
     terms, by_order = Counter[str](), np.zeros(library.order + 1)
     for block, share in zip(blocks[1:], shares[1:], strict=True):

@@ -17,15 +17,17 @@ from honestfit.models.prior.columns.variances import LEAST_NOISE
 from honestfit.models.prior.policy import line_limits
 from honestfit.state import State, StateDict
 
-_PREDICTED_CELLS = 1_000_000  # rows × predictors that are located at a time
+_PREDICTED_VALUES = 1_000_000  # rows × predictors that are located at a time
 # Below this share of noise the form is all but known, and may go well past the targets seen.
 _NEARLY_EXACT = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class BlockModel:
-    """A sum of three parts. The products stay within their range, and the whole within `bounds`
-    plus however far the slopes leave theirs.
+    """Predicts the sum of the slopes, the other main effects and the products.
+
+    The products stay within their training range. The whole stays within `bounds`, plus however far
+    the slopes leave their own training range.
     """
 
     factors: Factors
@@ -41,7 +43,7 @@ class BlockModel:
     contains_rows: ClassVar[bool] = False
 
     def predict(self, inputs: Inputs) -> Floats:
-        pieces = inputs.pieces(max(512, _PREDICTED_CELLS // max(len(self.factors.names), 1)))
+        pieces = inputs.pieces(max(512, _PREDICTED_VALUES // max(len(self.factors.names), 1)))
         return np.concatenate([np.empty(0), *map(self._predict, pieces)])
 
     def _predict(self, inputs: Inputs) -> Floats:
@@ -87,7 +89,7 @@ class BlockModel:
 def block_model(
     library: TermLibrary, stage: BlockFit, coefficients: Floats, training: Inputs, target: Target
 ) -> BlockModel:
-    """`training` is the fold's part of the sample."""
+    """Build the model from a fit. `training` is the fold's part of the sample."""
     factors = library.factors.only(f for block in stage.blocks for f in block)
     located, scaling = factors.locate(training), stage.target
     margin = (scaling.high - scaling.low) * _NEARLY_EXACT / max(stage.noise_share, LEAST_NOISE)

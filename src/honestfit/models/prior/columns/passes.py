@@ -1,4 +1,4 @@
-"""From drafts made on the sample to fits on every row."""
+"""Turn the fits that were searched for on the sample into fits on every row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -16,7 +16,7 @@ from honestfit.runtime.threads import ordered_map
 
 Value = TypeVar("Value")
 
-# Relatives to scan for each product in the draft, and at most: smooth ones, then local ones.
+# Relatives to scan for each product in the model, and at most: smooth ones, then local ones.
 _EXTENSIONS = (False, 10, 400), (True, 1, 30)
 # Clear gains that are expected to remove this share of the noise earn another round of passes.
 _WORTH_ANOTHER_ROUND, _MOST_ROUNDS = 0.05, 2
@@ -29,7 +29,10 @@ def complete(
     sample_fits: Sequence[SampleFit],
     finish: Callable[[int, BlockFit], Value],
 ) -> list[Value]:
-    """`finish(k, draft k refitted on all of its rows)`, with the blocks that only they reveal."""
+    """Refit each fold k on all of its rows, and return `finish(k, that fit)` for each.
+
+    Blocks that are too weak to show in the sample are added first.
+    """
     values: dict[int, Value] = {}
     active = dict(enumerate(sample_fits))
     for rounds_left in reversed(range(_MOST_ROUNDS)):
@@ -61,7 +64,7 @@ def _candidates(rows: Rows, library: TermLibrary, sample_fit: SampleFit) -> list
 def _scan(
     rows: Rows, library: TermLibrary, sample_fits: list[SampleFit]
 ) -> list[list[CandidateTerm]]:
-    """The blocks to add to each draft."""
+    """Return the blocks to add to each fit, by a score test on the residuals of all rows."""
     terms: list[list[CandidateTerm]] = [[] for _ in sample_fits]
     requests = {
         k: (sample_fit, blocks)
@@ -81,7 +84,7 @@ def _scan(
 def _refit(
     rows: Rows, library: TermLibrary, sample_fits: list[SampleFit], terms: list[list[CandidateTerm]]
 ) -> Iterator[tuple[int, BlockFit]]:
-    """Each draft with its offers, tuned on all of its rows."""
+    """Add the accepted blocks to each fit, and tune it on all of its rows."""
     requests = [
         (sample_fit, [*sample_fit.support, *(term.block for term in own)])
         for sample_fit, own in zip(sample_fits, terms, strict=True)

@@ -1,9 +1,9 @@
-"""What the residual says about blocks that are not yet in the model.
+"""A score test of the blocks that are not yet in the model, against its residual.
 
-A cell's score z = Σ w·r·column / sqrt(Σ h·column²) is about standard normal if the block is of no
-use, and has variance 1 + ρ if the block has a signal-to-noise ratio ρ there. How common each
-ratio is gets learned from all the candidates of a family, so that the bar is high when nearly all
-are useless, and low when weak effects are everywhere.
+A column's score z = Σ w·r·column / sqrt(Σ h·column²) is about standard normal if the block is of no
+use, and has variance 1 + ρ if the block has a signal-to-noise ratio ρ there. The distribution of ρ
+is estimated from all candidates of a family (empirical Bayes). The bar is therefore high when
+nearly all are useless, and low when weak effects are everywhere.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.models.prior.columns.blocks import Block
-from honestfit.models.prior.columns.candidates import LEAST_CELL_ROWS, TermLibrary
+from honestfit.models.prior.columns.candidates import LEAST_NODE_ROWS, TermLibrary
 
 _STRENGTHS = np.r_[0.0, 0.25 * 3.0 ** np.arange(11)]
 _LEAST_GAIN = 1.5  # the least expected gain of a block, in noise variances
@@ -27,6 +27,8 @@ _FAR_BEHIND = log(10)
 
 @dataclass(frozen=True, eq=False)
 class CandidateTerm:
+    """A block that passed the score test."""
+
     block: Block
     gain: float  # the expected fall in squared error, in noise variances
     cost: float  # in columns
@@ -34,13 +36,15 @@ class CandidateTerm:
 
     @property
     def priority(self) -> float:
-        """Rounded, so that equivalent blocks keep their order whatever their last digits."""
+        """Return the log gain for the cost, rounded so that equivalent blocks keep their order."""
         return round(log(self.gain) - 0.6 * log(self.cost), 6)
 
 
 def scan_weights(residual: Floats, w: Floats, noise: Floats | float) -> tuple[Floats, Floats]:
-    """w·r and h, in units of the noise. Half of h is the row's own squared error, so that neither
-    an outlier nor a noisy corner of the table can pass for an effect.
+    """Return w·r and h of the score's formula, in units of the noise.
+
+    Half of h is the row's own squared error, so that neither an outlier nor a noisy corner of the
+    table can pass for an effect.
     """
     standard = residual / np.sqrt(noise)
     target = w * standard
@@ -50,11 +54,11 @@ def scan_weights(residual: Floats, w: Floats, noise: Floats | float) -> tuple[Fl
 def score_test(
     candidates: list[Block], slots: Ints, owner: Ints, sums: Floats, rows: int
 ) -> list[CandidateTerm]:
-    """The candidates whose expected gain is worth computing them on this many rows.
+    """Return the candidates whose expected gain is worth computing them on this many rows.
 
-    `owner` and `sums` have a row for each cell: its candidate, and its sums of `scan_weights`.
+    `owner` and `sums` have a row for each column: its candidate, and its sums of `scan_weights`.
     """
-    filled = sums[:, 1] > np.where(slots[owner] > 0, LEAST_CELL_ROWS / 4, 1e-6)
+    filled = sums[:, 1] > np.where(slots[owner] > 0, LEAST_NODE_ROWS / 4, 1e-6)
     owner, (dot, energy) = owner[filled], sums[filled].T
 
     def by_block(values: Floats) -> Floats:
@@ -82,7 +86,10 @@ def score_test(
 
 
 def _posterior_chances(likelihood: Floats) -> Floats:
-    """Of each strength, with the family's mix of strengths fitted by EM from a sceptical start."""
+    """Return each candidate's posterior over the strengths.
+
+    The family's mixture of strengths is fitted by EM, from a prior that expects most to be zero.
+    """
     sceptic = np.r_[3.0, 0.1 * 0.5 ** np.arange(len(_STRENGTHS) - 1)]
     mix = sceptic
     for _ in range(30):
@@ -96,11 +103,11 @@ def accept(
     blocks: list[Block],
     allowance: float | None = None,
 ) -> list[CandidateTerm]:
-    """The best offers that fit beside `blocks`.
+    """Return the best candidates for which there is room beside `blocks`.
 
-    Blocks of the same predictors mostly explain the same thing, so only a few are taken at once.
-    An `allowance` of columns says that more rounds follow: offers far behind the best then wait,
-    as they may be only its echo.
+    Blocks of the same predictors mostly explain the same thing, so only a few are taken at once. An
+    `allowance` of columns says that more rounds follow. Candidates far behind the best then wait,
+    because they may only be correlated with it.
     """
     taken: list[CandidateTerm] = []
     siblings = Counter[tuple[tuple[int, ...], bool]]()

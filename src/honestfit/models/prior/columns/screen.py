@@ -1,4 +1,4 @@
-"""A look at every smooth pair and every plain triple, to find effects that have no relatives.
+"""Screen every smooth pair and every plain triple, to find products without lower-order effects.
 
 Matrix products make it cheap. Single precision will do: the rows are the sample's, whatever the
 batches, and a block that passes is scanned again.
@@ -25,7 +25,7 @@ def screen(
     target: Floats,
     weight: Floats,
 ) -> list[Block]:
-    """The blocks that stand out from chance, given the residual's `scan_weights`."""
+    """Return the blocks that stand out from chance, given the residual's `scan_weights`."""
     factors = library.factors
     lines = library.leading(factors.of_kind("line"), support, _MOST_LINES)
     if library.order < 2 or len(lines) < 2:
@@ -53,7 +53,7 @@ def screen(
 
 
 def _standouts(squared_scores: Floats, factors: list[int]) -> list[Block]:
-    """Chance seldom takes the largest of m squared scores past 2 log m."""
+    """Keep the scores beyond chance: the largest of m squares seldom passes 2 log m."""
     flat = squared_scores.ravel()
     places = np.flatnonzero(flat > 2 * np.log(np.count_nonzero(flat) + 10))
     places = places[np.argsort(-flat[places], kind="stable")[:_MOST_FOUND]]

@@ -1,4 +1,8 @@
-"""One fold's search of the sample: scan the residual, add blocks, tune them, drop the idle."""
+"""One fold's forward selection of blocks on the sample.
+
+Each round tests candidates against the residual, adds the best, tunes their variances and drops the
+blocks whose variance heads for zero.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,21 +40,22 @@ _SQUARES_HELD = 10  # width × width arrays of one thread, with its inner folds
 
 
 def fit_side_by_side(library: TermLibrary, memory: int) -> bool:
-    """Whether there is memory for a search on every thread."""
+    """Say whether there is memory for a search on every thread."""
     each = 8 * _SQUARES_HELD * library.widest**2 + 2 * library.sample.along.nbytes
     return thread_count() * each <= memory
 
 
 def _earns_another_round(before: Posterior, stage: BlockFit, threshold_change: float) -> bool:
+    """Say whether the last round raised the log evidence by enough to go on."""
     rows, width = stage.normal.rows, len(stage.normal.owner)
     rise = stage.posterior.log_evidence - before.log_evidence
-    # Moving the fence changes the evidence too, and earns nothing.
+    # Moving the cap on gross errors changes the evidence too, and earns nothing.
     rise += rows / 2 * np.log(max(1 + threshold_change / (rows * before.noise), 1e-3))
     return bool(rise > _LEAST_RISE + rows * (_RISE_PER_ROW + _RISE_PER_ENTRY * width))
 
 
 class TermSearch:
-    """Copies of a row are left out: they would read as proof that there is no noise."""
+    """The state of one fold's search. Copies of a row are merged, as `policy` describes."""
 
     def __init__(self, rows: Rows, library: TermLibrary, cells: tuple[int, ...]) -> None:
         training, w = distinct_training_rows(rows, cells)
@@ -60,12 +65,12 @@ class TermSearch:
         self.target = TargetScaling.of(y, w)
         self.centred, self.w = y - self.target.centre, w / self.target.mean_weight
         self.winsorized = self.centred
-        self.waiting: list[Block] = []  # offers for which there was no allowance
+        self.waiting: list[Block] = []  # candidates for which there was no allowance
         self.tried: set[Block] = set()
         self.screened_noise = np.inf
 
     def stages(self) -> Iterator[BlockFit]:
-        """`y ~ .`, and then a larger model for as long as the evidence rises."""
+        """Yield the fit of `y ~ .`, and then a larger one for as long as the evidence rises."""
         stage = self._plain()
         yield stage
         for number in range(MOST_ROUNDS):
@@ -87,11 +92,12 @@ class TermSearch:
                 return
 
     def _plain(self) -> BlockFit:
+        """Fit the main effects alone."""
         blocks = self.library.plain
         columns = self.library.columns(blocks)
         gram = columns.products(columns, self.library.factors, self.located, self.w)
         stage = self._tuned(blocks, gram, np.ones(len(blocks)))
-        # A wild target drags the first fit along, so each fence is tighter than the last.
+        # A wild target drags the first fit along, so each cap is tighter than the last.
         for _ in range(8):
             if -self._winsorize(stage)[1] <= stage.posterior.noise * len(self.w) / 10:
                 break
@@ -99,7 +105,10 @@ class TermSearch:
         return stage
 
     def _winsorize(self, stage: BlockFit) -> tuple[Floats, float]:
-        """Fence the target in around this fit. Returns it, and the change in its squared error."""
+        """Cap the target's gross errors around this fit.
+
+        Returns the fitted values, and the change that the capping makes to their squared error.
+        """
         fitted = stage.surface(self.library).at(self.library.factors, self.located)
         self.target = replace(self.target, threshold=gross_error_threshold(self.centred - fitted))
         before, self.winsorized = (
@@ -109,6 +118,7 @@ class TermSearch:
         return fitted, float(self.w @ ((self.winsorized - fitted) ** 2 - (before - fitted) ** 2))
 
     def _candidate_terms(self, stage: BlockFit, residual: Floats) -> list[CandidateTerm]:
+        """Propose blocks, and return those that pass the score test on this residual."""
         library, support, noise = self.library, stage.support, stage.posterior.noise
         weights = scan_weights(residual, self.w, noise)
         candidates = self.waiting[:_MOST_WAITING]
@@ -133,7 +143,7 @@ class TermSearch:
         return terms + self._refinements(stage)
 
     def _refinements(self, stage: BlockFit) -> list[CandidateTerm]:
-        """Finer copies of the grids that the rows pin down well.
+        """Propose finer copies of the grids that the rows determine well.
 
         The scan underrates these, because the coarser grid has emptied the residual of much that
         they could fit.
@@ -162,6 +172,6 @@ class TermSearch:
     def _tuned(self, blocks: list[Block], gram: Floats, ratios: Floats) -> BlockFit:
         columns, weighted = self.library.columns(blocks), self.w * self.winsorized
         sums = columns.blocks.sums(self.library.factors, self.located, weighted, self.w)
-        moments, squares = sums[columns.cells, 0], float(weighted @ self.winsorized)
+        moments, squares = sums[columns.nodes, 0], float(weighted @ self.winsorized)
         normal = NormalEquations(gram, moments, squares, len(weighted), columns.owner)
         return tune(blocks, normal, ratios, self.target)

@@ -1,4 +1,4 @@
-"""A fold's model at one point of its growth, and how its variances are tuned."""
+"""A fold's model after one round of the search, and the tuning of its variances."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -16,7 +16,7 @@ _TOLERATED_LOSS = 3.0
 
 @dataclass(frozen=True, eq=False)
 class TargetScaling:
-    """How a fold sees the target: centred, with weights that average 1, and outliers pulled in."""
+    """How a fold centres the target, scales its weights to average 1, and caps gross errors."""
 
     centre: float
     mean_weight: float
@@ -38,7 +38,7 @@ def winsorize(centred: Floats, fitted: Floats, threshold: Floats | float) -> Flo
 
 @dataclass(frozen=True, eq=False)
 class SampleFit:
-    """What the passes over all rows need of a stage. It is small: it has no cross-products."""
+    """What the passes over all rows need of a fit on the sample. It holds no cross-products."""
 
     cells: tuple[int, ...]
     support: dict[Block, float]
@@ -51,6 +51,8 @@ class SampleFit:
 
 @dataclass(frozen=True, eq=False)
 class BlockFit:
+    """Some blocks, with their normal equations and the posterior at their tuned variances."""
+
     blocks: list[Block]
     normal: NormalEquations
     posterior: Posterior
@@ -63,13 +65,13 @@ class BlockFit:
 
     @property
     def noise_share(self) -> float:
-        """Of the centred target's squares."""
+        """Return the noise's share of the centred target's sum of squares."""
         squares = self.normal.squares
         return self.posterior.noise * self.normal.rows / squares if squares else LEAST_NOISE
 
     @property
     def exact(self) -> bool:
-        """Whether the residual is rounding error, in which there is nothing to find."""
+        """Say whether the residual is rounding error, in which there is nothing to find."""
         return self.noise_share <= 1e4 * LEAST_NOISE
 
     def surface(self, library: TermLibrary, coefficients: Floats | None = None) -> Surface:
@@ -89,7 +91,7 @@ class BlockFit:
         )
 
     def pruned(self) -> tuple[list[Block], NormalEquations, Floats]:
-        """The blocks, their sums and their ratios, less those whose variance is heading for 0.
+        """Return the blocks, their sums and their ratios, less those whose variance heads for 0.
 
         A block that the rows pin down stays even without support: its variance is only too large.
         """

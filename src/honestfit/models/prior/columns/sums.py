@@ -17,7 +17,7 @@ from honestfit.models.prior.columns.stage import SampleFit, TargetScaling, winso
 from honestfit.models.prior.columns.variances import NormalEquations
 from honestfit.runtime.threads import MAX_THREADS, thread_count
 
-# A fold's draft, and the blocks whose sums it wants.
+# A fold's fit on the sample, and the blocks whose sums it wants.
 Request = tuple[SampleFit, list[Block]]
 
 _MOST_COLUMNS = 4500
@@ -26,12 +26,15 @@ _WORKING_COPIES = 3  # of a product, while a thread assembles it
 
 
 def _entries(memory: int) -> int:
-    """How many entries of cross-products there is memory for."""
+    """Return how many entries of cross-products there is memory for."""
     return max(memory - _BYTES_FOR_ROWS, memory // 3) // 8
 
 
 def most_columns(memory: int) -> int:
-    """The widest model that fits. It ignores the threads and folds, lest they change a result."""
+    """Return the width of the widest model that fits in memory.
+
+    It ignores the numbers of threads and folds, so that they cannot change a result.
+    """
     return min(_MOST_COLUMNS, max(100, int((_entries(memory) / (MAX_THREADS + 4)) ** 0.5)))
 
 
@@ -60,7 +63,7 @@ class _Shared:
     def seen(
         self, chunk: Chunk, located: Located
     ) -> Iterator[tuple[FactorValues, Floats, Floats, Floats]]:
-        """Each fold's tamed target, fitted values and weights, all of shape (folds, rows).
+        """Return each fold's capped target, fitted values and weights, all of shape (folds, rows).
 
         Outside a fold's training rows, the weight is 0 and the target is hidden.
         """
@@ -77,7 +80,7 @@ class _Shared:
 
 
 def residual_sums(rows: Rows, library: TermLibrary, requests: Sequence[Request]) -> list[Floats]:
-    """For each fold, the sums that `score_test` needs: shape (its columns, 2)."""
+    """Return, for each fold, the sums that `score_test` needs, in shape (its columns, 2)."""
     shared = _Shared.of(library, requests)
     noise = np.array([[sample_fit.noise] for sample_fit in shared.sample_fits])
 
@@ -97,7 +100,7 @@ def residual_sums(rows: Rows, library: TermLibrary, requests: Sequence[Request])
 
 
 def fold_batches(library: TermLibrary, requests: Sequence[Request], memory: int) -> list[list[int]]:
-    """Runs of folds for which there is memory to share `normal_equations`."""
+    """Divide the folds into batches that have the memory to share `normal_equations`."""
 
     def width(batch: list[int]) -> int:
         return sum(map(library.width, {block for k in batch for block in requests[k][1]}))
@@ -113,7 +116,7 @@ def fold_batches(library: TermLibrary, requests: Sequence[Request], memory: int)
 
 
 def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
-    """How many union × union products a chunk's summary may hold, beside each fold's total."""
+    """Return how many cross-product matrices of all the folds' columns a chunk may hold."""
     threads = thread_count()
     spare = (_entries(memory) - sum(width**2 for width in widths)) // union**2
     return (spare - _WORKING_COPIES * threads) // (threads + 2)
@@ -122,7 +125,10 @@ def _products_at_once(union: int, widths: Sequence[int], memory: int) -> int:
 def normal_equations(
     rows: Rows, library: TermLibrary, requests: Sequence[Request]
 ) -> list[tuple[NormalEquations, TargetScaling]]:
-    """Each fold's, as a sum over its cells. One pass, unless memory must take the cells in turn."""
+    """Return each fold's normal equations, as a sum over its cells of rows.
+
+    This takes one pass, unless memory is so short that the cells must be taken in turn.
+    """
     shared = _Shared.of(library, requests)
     # Cells that the same folds train on need only one product between them.
     pools: dict[tuple[int, ...], list[int]] = {}

@@ -19,7 +19,7 @@ _LEAST_RATIO, _GREATEST_RATIO = 1e-11, 1e8
 
 @dataclass(frozen=True, eq=False)
 class NormalEquations:
-    """The normal equations. Column 0 is the intercept: block 0, and never shrunk."""
+    """XᵀWX, XᵀWy and yᵀWy. Column 0 is the intercept, which is block 0 and never shrunk."""
 
     gram: Floats
     moments: Floats
@@ -42,8 +42,10 @@ class NormalEquations:
         return lapack.cholesky_solve(self.factor(self.bounded(ratios)), self.moments)
 
     def decompose(self, ratios: Floats, turn: Ints) -> tuple[Floats, Floats]:
-        """The coefficients, and the share of the target's variance that each block adds to those
-        before it in `turn`, which starts with the intercept.
+        """Return the coefficients, and a sequential decomposition of the variance.
+
+        Each block gets the share that it adds to those before it in `turn`, which starts with the
+        intercept.
         """
         order = np.argsort(np.argsort(turn)[self.owner], kind="stable")
         gram = self.gram.take(order, axis=0).take(order, axis=1)
@@ -55,7 +57,7 @@ class NormalEquations:
         return coefficients[back], explained / (total or 1.0)
 
     def signal_to_noise(self, ratios: Floats) -> float:
-        """The variance over the rows that the prior expects of the fit, over the noise's."""
+        """Return the variance that the prior expects of the fit, over that of the noise."""
         weight = self.gram[0, 0] or 1.0
         variances = self.by_block(np.diag(self.gram) / weight - (self.gram[0] / weight) ** 2)
         return float(np.sum(variances[1:].clip(min=0) / ratios[1:]))
@@ -78,7 +80,10 @@ def _factor(gram: Floats, penalty: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """`ratios`, `freedom` and `support` have an entry per block."""
+    """The fit at given variances.
+
+    `ratios`, `freedom` and `support` have an entry for each block.
+    """
 
     coefficients: Floats
     noise: float

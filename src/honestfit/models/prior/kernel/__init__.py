@@ -1,1 +1,5 @@
-"""Its kernel form, for small tables."""
+"""The kernel form of the interaction prior: an additive Gaussian process for small tables.
+
+`basis` turns predictors into features, `additive` turns features into a kernel, and `search` finds
+the kernel's weights. Start reading at `learner`.
+"""

@@ -27,7 +27,10 @@ class Factor:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Some rows, ready for the kernel.
+    """Some rows as the kernel reads them.
+
+    The kernel's weights come in this order: one for each group of columns, one for each row of
+    labels, and one for each order from 2 up.
 
     Weights run: one per group of columns, one per row of labels, one per order from 2 up.
     """

@@ -64,7 +64,7 @@ class BasisShape:
 
 
 def column_count(encoding: Encoding) -> int:
-    """About how many columns the features have, at most."""
+    """Return an upper estimate of how many columns the features have."""
     layout = encoding.layout
     per_number = 2 + _cosine_count(encoding) * (_COSINES + BasisShape.factor_cosines) // _COSINES
     contrasts = sum(min(len(levels), BasisShape.most_contrasts) for levels in layout.levels)
@@ -80,7 +80,7 @@ def _cosine_count(encoding: Encoding) -> int:
 
 @dataclass(frozen=True, eq=False)
 class KernelBasis:
-    """Arrays have one entry per numeric predictor, and describe one fold's training rows."""
+    """The basis functions of one fold. Arrays have one entry for each numeric predictor."""
 
     encoding: Encoding
     means: Floats
@@ -94,7 +94,7 @@ class KernelBasis:
 
     @classmethod
     def learn(cls, encoding: Encoding, inputs: Inputs) -> "KernelBasis":
-        """A basis of main effects."""
+        """Return the basis of main effects for these training rows."""
         ranks = Ranks.learn(inputs) if _cosine_count(encoding) else Ranks.of_ranges(inputs)
         seen = ~np.isnan(inputs.numbers)
         counts = np.maximum(seen.sum(axis=1), 1)
@@ -127,7 +127,7 @@ class KernelBasis:
         return replace(self, limits=np.where(unlimited, limits, standardised))
 
     def factor_lines(self, inputs: Inputs) -> Floats:
-        """The lines that products are made of, which hold far-out values to the training range."""
+        """Return the lines inside products, which hold far-out values to the training range."""
         low, high = map(self._lines, self._ends)
         low, high = (
             low.clip(-self.shape.factor_limit, -self.encoding.clamp_sds),
@@ -138,7 +138,7 @@ class KernelBasis:
     def features(
         self, inputs: Inputs, units: Ints | None = None, *, drift: Drift | None = None
     ) -> tuple[Features, list[Part]]:
-        """The rows' features, and what each weight of their kernel stands for.
+        """Return the rows' features, and what each weight of their kernel stands for.
 
         `units` adds a random effect per unit. `drift` adds a random walk over the units, and says
         where it is 0, which is the level that a model without it predicts at.
@@ -244,19 +244,19 @@ class KernelBasis:
             yield Part("gap"), self.encoding.gap_codes(inputs)
 
     def _lines(self, numbers: Floats) -> Floats:
-        """Standardised values. A gap is the mean."""
+        """Return the standardised values. A gap gets the mean."""
         lines = (numbers - self.means[:, None]) * self.scales[:, None]
         return np.where(np.isnan(lines), 0.0, lines)
 
     def _contrasts(self, category: int, codes: Ints) -> Floats:
-        """With variances that sum to 1, free of the encoding's divisor, which weights change."""
+        """Return a category's contrasts, scaled so that their variances sum to 1."""
         shares = self.encoding.frequencies[category]
         rescale = self.encoding.level_sd[category] / (np.sqrt(shares @ (1 - shares)) or 1.0)
         return np.asarray(self.encoding.level_codes(category, codes) * rescale)
 
     @cached_property
     def _bends(self) -> Bools:
-        """Whether each number takes enough values to have a curve."""
+        """Say whether each number takes enough values to have a curve."""
         return np.array([len(knots) > 2 for knots in self.ranks.knots], dtype=bool)
 
     @cached_property
@@ -268,7 +268,7 @@ class KernelBasis:
         return np.clip(numbers, *self._ends)
 
     def _cosine_basis(self, inputs: Inputs) -> Floats:
-        """Shape (numeric predictors, waves, rows): centred cosines, flat outside the range.
+        """Return centred cosines, flat outside the range, in shape (numbers, waves, rows).
 
         They run over a blend of rank and value: ranks resolve where rows crowd, values the tails.
         """

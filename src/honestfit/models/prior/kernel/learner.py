@@ -33,7 +33,7 @@ _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 
 def bytes_needed(rows: Rows) -> int:
-    """An upper estimate of the memory that fitting one fold takes."""
+    """Return an upper estimate of the memory that fitting one fold takes."""
     support = support_count(rows.n)
     kernels = (4.5 if rows.splits.scheme == "time" else 1.3) * rows.n**2
     kernels = max(kernels, support * (rows.n + 2 * support))
@@ -44,7 +44,10 @@ def bytes_needed(rows: Rows) -> int:
 
 @dataclass(frozen=True)
 class KernelPrior:
-    """For tables held whole. `penalty` fixes the ratio of noise variance to signal variance."""
+    """Fits tables that are held whole.
+
+    A `penalty` fixes the ratio of the noise variance to the signal variance.
+    """
 
     order: int = 4
     penalty: float | None = None
@@ -68,6 +71,7 @@ class KernelPrior:
         return replace(fit, model=without_rows(fit.model))
 
     def _fit(self, rows: Rows, fold: Fold) -> Fit:
+        """Tune the kernel's weights on one fold, and solve for the posterior mean."""
         index, merged_weights = distinct_training_rows(rows, fold.train)
         train = replace(rows.sample.take(index), w=merged_weights)
         if rows.splits.serial:
@@ -133,7 +137,10 @@ class KernelPrior:
 
 
 def _drift(rows: Rows) -> Drift | None:
-    """Carrying the latest level forward is predicting from time, so time must be a predictor."""
+    """Say at what level of a random walk over time the model predicts.
+
+    Carrying the latest level forward is predicting from time, so it needs time as a predictor.
+    """
     if rows.splits.serial:
         return "average"
     if (time := rows.stream.reader.roles.time) is None:
@@ -144,7 +151,7 @@ def _drift(rows: Rows) -> Drift | None:
 def _most_promising(
     basis: KernelBasis, inputs: Inputs, components: VarianceComponents, found: HyperparameterFit
 ) -> list[int]:
-    """The predictors to multiply: any pair that stands out, then the strongest main effects."""
+    """Choose the predictors to multiply: pairs that stand out, then the strongest main effects."""
     layout = basis.encoding.layout
     promise = components.predictor_variances(found.weights, len(layout.names))
     lines = basis.factor_lines(inputs)
@@ -164,7 +171,7 @@ def _shrinkage(
     y: Floats,
     inner: list[tuple[Ints, Ints]],
 ) -> float:
-    """The share of the signal's variance to keep, judged on later rows.
+    """Return the share of the signal's variance to keep, judged on later rows.
 
     Random effects per run of rows miss how neighbours within a run depend on each other.
     """
@@ -190,7 +197,7 @@ def _shrinkage(
 def _tuning(
     names: Sequence[str], components: VarianceComponents, weights: Floats, found: HyperparameterFit
 ) -> Tuning:
-    """The orders divide what the noise leaves of the target's variance, which was scaled to 1."""
+    """Report how the orders divide what the noise leaves of the target's variance."""
     orders = components.order_variances(weights)
     predictors = components.predictor_variances(weights, len(names))
     signal = float(orders.sum())

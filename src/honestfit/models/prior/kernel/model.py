@@ -19,6 +19,8 @@ _PIECE_ENTRIES = 500_000
 
 @dataclass(frozen=True, eq=False)
 class KernelPriorModel:
+    """Predicts an intercept plus Σ dual_i k(x, x_i) over the training rows x_i."""
+
     basis: KernelBasis
     weights: Floats
     rows: Inputs

@@ -1,4 +1,4 @@
-"""Each row's noise variance: by its weight, by its fitted value, and wider for a stray target."""
+"""Each row's noise variance, which depends on its weight, its fitted value and its residual."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,10 @@ _SLOPE_KEPT = 0.6
 
 @dataclass(frozen=True, eq=False)
 class RowNoise:
-    """Variances are exp(tilt * level) * inflation / w, up to a scale shared with the kernel."""
+    """Noise variances exp(tilt * level) * inflation / w, up to a scale shared with the kernel.
+
+    `level` is the row's standardised fitted value, and `inflation` exceeds 1 for outliers.
+    """
 
     w: Floats
     level: Floats  # the standardised leave-one-out prediction
@@ -42,7 +45,7 @@ class RowNoise:
         return self.variances(_SLOPE_KEPT)
 
     def updated(self, y: Floats, dual: Floats, diagonal: Floats, scale: float) -> "RowNoise":
-        """From a fit with these variances, whose contrast precision has this `diagonal`."""
+        """Re-estimate the noise from a fit whose contrast precision has this `diagonal`."""
         if not self.adapts:
             return self
         variances, residuals = self.variances(), dual / diagonal
@@ -68,7 +71,7 @@ class RowNoise:
 
 
 def skew_shift(residuals: Floats, w: Floats) -> float:
-    """What to add to a fit that discounted a long tail, so that it predicts the mean again.
+    """Return what to add to a fit that discounted a long tail, so that it predicts the mean.
 
     A tail counts in full. A few residuals far beyond it, such as slips of the pen, do not.
     """
@@ -77,7 +80,7 @@ def skew_shift(residuals: Floats, w: Floats) -> float:
 
 
 def _outlier_threshold(residuals: Floats) -> float:
-    """A multiple of the root mean square, with the few largest residuals pulled in first."""
+    """Return a multiple of the root mean square, with the largest residuals capped first."""
     squares = np.sort(residuals**2)
     outliers = min(2 + len(squares) // 50, len(squares) // 8)
     typical = np.minimum(squares, squares[-1 - outliers]).mean()
@@ -85,5 +88,5 @@ def _outlier_threshold(residuals: Floats) -> float:
 
 
 def _inflation(residuals: Floats) -> Floats:
-    """As under Student's t, the pull of a residual past the limit falls as it grows."""
+    """Widen the variance of a residual past the limit, so that its pull falls as in Student's t."""
     return np.maximum(1.0, (residuals / _outlier_threshold(residuals)) ** 2)

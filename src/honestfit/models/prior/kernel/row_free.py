@@ -30,6 +30,8 @@ _JITTER = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class RowFreePriorModel:
+    """Predicts from coefficients of the main effects, and kernels on made-up support points."""
+
     basis: KernelBasis
     intercept: float
     coefficients: Floats  # of the main effects' columns

@@ -26,6 +26,8 @@ _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
 @dataclass(frozen=True, eq=False)
 class HyperparameterFit:
+    """The kernel's weights and the rows' noise at the end of a search."""
+
     weights: Floats
     noise: RowNoise
     residuals: Floats  # leave-one-out, within each block
@@ -35,7 +37,7 @@ class HyperparameterFit:
 
 
 def partition_rows(features: Features, y: Floats, units: Ints | None, *, timed: bool) -> list[Ints]:
-    """Sets of rows that the search treats as independent, which makes its cost linear in rows.
+    """Divide the rows into sets that the search treats as independent, for a linear cost.
 
     Rows are dealt by their values, so that the table's order does not matter. Units stay together.
     """
@@ -56,6 +58,8 @@ def partition_rows(features: Features, y: Floats, units: Ints | None, *, timed: 
 
 
 class HyperparameterSearch:
+    """Maximises the restricted marginal likelihood times the hyperprior, over log weights."""
+
     def __init__(
         self, features: Features, components: VarianceComponents, y: Floats, blocks: list[Ints]
     ) -> None:
@@ -65,11 +69,11 @@ class HyperparameterSearch:
         self._mean, self._precision = components.hyperprior()
 
     def run_briefly(self, w: Floats) -> HyperparameterFit:
-        """A few steps: enough to rank the predictors."""
+        """Take a few steps, which is enough to rank the predictors."""
         return self._maximise(RowNoise.robust(self._y, w), _FEW_STEPS)
 
     def run(self, w: Floats) -> HyperparameterFit:
-        """Discount stray targets, unless they turn out to be predictable.
+        """Search with outlying targets discounted, unless they turn out to be predictable.
 
         A few extreme rows that are discounted from the start never get to show that they follow
         a pattern. So where they hold most of the error, a search that trusts them has a turn.
@@ -86,7 +90,7 @@ class HyperparameterSearch:
         return gaussian if w @ gaussian.residuals**2 <= 0.8 * errors.sum() else robust
 
     def _trial(self, errors: Floats) -> "tuple[HyperparameterSearch, Ints]":
-        """Of several blocks, the one with the most error shows best whether trust could pay."""
+        """Return a search of the set of rows with most error, which best shows if trust pays."""
         if len(self._blocks) <= 2:
             return self, np.arange(len(errors))
         rows, features = max(self._blocks, key=lambda block: errors[block[0]].sum())
@@ -95,6 +99,7 @@ class HyperparameterSearch:
         ), rows
 
     def _maximise(self, noise: RowNoise, steps: int) -> HyperparameterFit:
+        """Alternate Newton steps in the log weights with updates of the rows' noise."""
         y, precision, freedom = self._y, self._precision, self._freedom
         weights = np.exp(self._mean)
         dual, diagonal = np.empty_like(y), np.empty_like(y)
@@ -138,7 +143,7 @@ class HyperparameterSearch:
         )
 
     def _cost(self, offset: Floats, curvature: Floats) -> float:
-        """What tuning the signal's weights costs in log evidence, by Laplace's approximation."""
+        """Return the Occam penalty for tuning the signal's weights, by Laplace's approximation."""
         tuned = ~self._components.nuisance
         precision = self._precision[tuned][:, tuned]
         narrowing = np.linalg.slogdet(curvature[tuned][:, tuned])[1]
@@ -146,7 +151,10 @@ class HyperparameterSearch:
         return float(offset[tuned] @ precision @ offset[tuned] + narrowing) / 2
 
     def _evidence_of_no_signal(self, weights: Floats, variances: Floats) -> float:
-        """With random effects, the best of a few sizes: they take over what was called signal."""
+        """Return the log evidence of a model in which no predictor matters.
+
+        Random effects would take over what was called signal, so the best of a few sizes counts.
+        """
         nuisance, evidences = weights * self._components.nuisance, []
         for growth in _NUISANCE_GROWTHS if nuisance.any() else (0.0,):
             log_determinant = squares = 0.0

@@ -37,7 +37,7 @@ LARGEST_RATIO = 1e7  # of any variance to the noise; Cholesky needs the rest of 
 
 
 class VarianceComponents:
-    """Arrays have one entry per weight of the kernel on `features`."""
+    """The meaning of each weight of the kernel on `features`, with an array entry for each."""
 
     def __init__(self, features: Features, parts: Sequence[Part], predictors: int) -> None:
         self._kinds = np.array([part.kind for part in parts])
@@ -52,7 +52,7 @@ class VarianceComponents:
         self._factor_starts = np.flatnonzero(self._kinds[self._factor] == "factor")
 
     def hyperprior(self) -> tuple[Floats, Floats]:
-        """The mean and the precision of a Gaussian over the log weights."""
+        """Return the mean and the precision of a Gaussian over the log weights."""
         kinds, owners = self._kinds, self.owners
         typical = _MAIN | _FACTOR | _NUISANCE
         mean = np.log([typical.get(kind, 1.0) for kind in kinds.tolist()])
@@ -70,7 +70,7 @@ class VarianceComponents:
         return mean, lapack.cholesky_inverse(lapack.cholesky(covariance))
 
     def order_variances(self, weights: Floats) -> Floats:
-        """The prior variance of orders 1, 2, ..., were the predictors independent."""
+        """Return the prior variance of orders 1, 2, ..., were the predictors independent."""
         variances = weights * self._sizes
         by_order = variances[self._orders]
         factors = np.add.reduceat(variances[self._factor], self._factor_starts)
@@ -81,7 +81,7 @@ class VarianceComponents:
         return float((weights * self._sizes)[self.nuisance].sum())
 
     def predictor_variances(self, weights: Floats, count: int) -> Floats:
-        """Each predictor's main effects, and its share of the products."""
+        """Return each predictor's variance: its main effects and its share of products."""
         variances = weights * self._sizes
         if total := variances[self._factor].sum():
             variances[self._factor] *= self.order_variances(weights)[1:].sum() / total
@@ -89,7 +89,7 @@ class VarianceComponents:
         return np.bincount(self.owners[owned], variances[owned], count).astype(np.float64)
 
     def scaled(self, weights: Floats, factor: float) -> Floats:
-        """Weights whose signal has `factor` times the variance."""
+        """Return weights whose signal has `factor` times the variance."""
         return np.where(self.signal, weights * factor, weights)
 
     def bounded(self, weights: Floats) -> Floats:
