@@ -17,7 +17,7 @@ _STANDARD_ERRORS = 4.0
 _PROBES, _OUTSIDERS = 400, 6
 _LEAST_OF_RESIDUALS = 0.15
 LEAST_OF_TARGET = 0.002  # of its variance: a smaller leak cannot show in R²
-_KNOTS = 6
+_MOST_KNOTS, _ROWS_PER_KNOT = 6, 40
 
 
 def as_levels(values: Floats | Ints) -> Ints:
@@ -64,7 +64,8 @@ def net_of(values: Floats, scores: Floats, categories: Sequence[Ints]) -> Floats
 
 def broken_line(values: Floats) -> Floats:
     """Return z-scores that span piecewise linear functions of `values`, with knots at quantiles."""
-    knots = np.quantile(values[~np.isnan(values)], np.linspace(0, 1, _KNOTS, endpoint=False))
+    count = int(np.clip(len(values) // _ROWS_PER_KNOT, 1, _MOST_KNOTS))
+    knots = np.quantile(values[~np.isnan(values)], np.linspace(0, 1, count, endpoint=False))
     return standardised(np.maximum(values - knots[:, None], 0))
 
 

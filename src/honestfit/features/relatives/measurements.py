@@ -12,6 +12,7 @@ FEWEST_VALUES = 15
 _MOST_EXAMINED, _MOST_KEPT = 64, 16
 _TRIMMED_SHARE = 0.01
 _MOST_GAPS = 0.5
+_FARTHEST = 1e6  # so that squared distances fit in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ class Measurements:
 
     def points(self, numbers: Floats) -> Floats:
         """Return the scaled measurements, of shape (rows, columns). NaN is a gap."""
-        return np.ascontiguousarray((numbers[self.positions].T - self.centre) / self.scale)
+        scaled = (numbers[self.positions].T - self.centre) / self.scale
+        return np.ascontiguousarray(scaled.clip(-_FARTHEST, _FARTHEST))
 
 
 def _describe(column: Floats) -> tuple[float, float, float, float]:
@@ -69,9 +71,11 @@ def nearest(points: Floats, probes: Ints, count: int, unit: Ints | None = None) 
     With `unit`, points of the probe's own unit are passed over. Single precision is enough, since
     points that it cannot tell apart serve equally well.
     """
-    single = np.nan_to_num(points).clip(-1e6, 1e6).astype(np.float32)
-    distances = -2 * single[probes] @ single.T
-    distances += np.vecdot(single, single)
+    single = points.astype(np.float32)
+    single[np.isnan(single)] = 0
+    # One product gives |b|² - 2a·b, which orders the points as their distances from a do.
+    left = np.column_stack([-2 * single[probes], np.ones(len(probes), dtype=np.float32)])
+    distances = left @ np.column_stack([single, np.vecdot(single, single)]).T
     own = np.arange(len(probes))
     distances[own, probes] = np.inf
     if unit is not None:

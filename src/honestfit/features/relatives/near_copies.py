@@ -18,6 +18,7 @@ from scipy.spatial.distance import cdist
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.features.relatives.evidence import (
+    FEWEST_UNITS,
     LEAST_OF_TARGET,
     Leak,
     as_levels,
@@ -27,12 +28,12 @@ from honestfit.features.relatives.evidence import (
 )
 from honestfit.features.relatives.measurements import Measurements, nearest
 
-_FEWEST_PROBES, _MOST_PROBES, _DISTANCES_MEASURED = 100, 200, 1_000_000
+_FEWEST_PROBES, _MOST_PROBES, _DISTANCES_MEASURED = 64, 400, 800_000
 _CORRELATION_BEFORE, _CORRELATION_AFTER = 0.15, 0.25
 _REWEIGHTINGS, _LEAST_WEIGHT, _TIED = 3, 0.01, 0.9
 _TYPICAL_NEIGHBOURS = 24
 _CHANCE_OF_A_JUMP, _SMALLEST_JUMP = 0.02, 1.2
-_SHARE_WITH_JUMPS, _FEWEST_JUMPS = 0.06, 6
+_SHARE_WITH_JUMPS, _FEWEST_JUMPS = 0.035, 6
 _FIRST_RADII, _WIDER_RADII, _NEARLY_AS_MUCH = (0.75, 1.0, 1.3), (1.7, 2.2, 3.0), 0.95
 # Real tables are lumpy, so where only some rows show a jump, more of the target must be at stake.
 _CLEAR_SHARE, _LEAST_IF_UNCLEAR = 0.5, 0.06
@@ -72,8 +73,7 @@ def find_near_copies(rows: Chunk, measurements: Measurements) -> Clusters | None
     if len(measurements) < 2 or len(complete) < 5 * _FEWEST_JUMPS:
         return None
     rows = rows.take(complete)
-    count = np.clip(_DISTANCES_MEASURED // len(rows), _FEWEST_PROBES, _MOST_PROBES)
-    probes = np.arange(min(count, len(rows)))
+    probes = np.arange(min(len(rows), _probe_count(len(rows))))
     # Rounded values would show a jump at every step of their grid, so the rounding is undone.
     blurred = measurements.points(rows.numbers)
     rounding = np.random.default_rng(0).uniform(-0.5, 0.5, blurred.shape)
@@ -92,6 +92,12 @@ def find_near_copies(rows: Chunk, measurements: Measurements) -> Clusters | None
     measurements = measurements.weighted(weights)
     centres = _leaking_clusters(rows, measurements.points(rows.numbers), jumps)
     return None if centres is None else Clusters(measurements, centres)
+
+
+def _probe_count(rows: int) -> int:
+    """Return how many rows to measure from: more as clusters get crowded, until that is costly."""
+    wanted = np.clip(rows // 5, _MOST_PROBES // 2, _MOST_PROBES)
+    return int(max(min(wanted, _DISTANCES_MEASURED // rows), _FEWEST_PROBES))
 
 
 def _column_weights(points: Floats, probes: Ints, residuals: Floats) -> tuple[Floats, Ints] | None:
@@ -119,8 +125,9 @@ def _correlation(one: Floats, other: Floats) -> float:
 
 def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
     """Measure the jumps in the distances from the probes, if enough of them show one."""
-    distances = np.sort(cdist(points[probes], points), axis=1)[:, 1 : len(points) // 6 + 2]
-    distances = np.maximum(distances, 1e-12)
+    squares = cdist(points[probes], points, "sqeuclidean").astype(np.float32)
+    squares.sort(axis=1)
+    distances = np.maximum(np.sqrt(squares[:, 1 : len(points) // 6 + 2]), 1e-12)
     k, steps = np.arange(1, distances.shape[1]), np.diff(np.log(distances), axis=1)
     mean_spacing = np.median((k * steps)[:, :_TYPICAL_NEIGHBOURS]) / np.log(2)
     # The chance of a false jump is shared among the ranks as 1/(k(k + 1)), which sums to 1.
@@ -130,6 +137,8 @@ def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
     if len(jumped) < max(_SHARE_WITH_JUMPS * len(probes), _FEWEST_JUMPS):
         return None
     last = np.argmax(np.where(jumps, steps, 0)[jumped], axis=1)
+    if np.median(last + 2) > len(points) / FEWEST_UNITS:  # a few large clusters are kinds of row
+        return None
     inside, outside = np.median(distances[jumped, last]), np.median(distances[jumped, last + 1])
     return _Jumps(len(jumped) / len(probes), float(max(inside, outside / 5)))
 

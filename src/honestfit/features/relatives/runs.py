@@ -22,7 +22,7 @@ from honestfit.features.relatives.evidence import (
 )
 from honestfit.features.relatives.measurements import FEWEST_VALUES, Measurements
 
-_ERROR_CORRELATION, _PREDICTOR_CORRELATION, _BOTH_CORRELATIONS = 0.5, 0.6, 1.2
+_ERROR_CORRELATION, _STRONG_ERROR_CORRELATION, _PREDICTOR_CORRELATION = 0.5, 0.65, 0.6
 _MOST_STEPS_BACK = 0.05
 _FADED, _RANGES_PER_BLOCK, _FEWEST_BLOCKS = 0.2, 4, 5
 
@@ -44,15 +44,24 @@ def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> SameRun |
     correlations = _correlations(both, adjacent)
     carried, correlation = correlations[:-1], correlations[-1]
     persistent = carried > _PREDICTOR_CORRELATION
-    if (
-        not persistent.any()
-        or correlation < max(_ERROR_CORRELATION, _BOTH_CORRELATIONS - carried.mean())
-        or correlation**2 * both[-1].var() < LEAST_OF_TARGET
-    ):
+    if not persistent.any() or correlation < _least_error_correlation(carried):
+        return None
+    if correlation**2 * both[-1].var() < LEAST_OF_TARGET:
         return None
     if whole and (starts := _breaks(values[unsorted][persistent], residuals)) is not None:
         return SameRun(rows.row[starts], unbroken=False)
     return SameRun(rows.row[_equal_blocks(residuals)], unbroken=True)
+
+
+def _least_error_correlation(carried: Floats) -> float:
+    """Return how strongly errors must carry over, given how strongly each predictor does.
+
+    A table in geographical order has moderately alike errors, and only its coordinates carry over.
+    """
+    if carried.mean() > _PREDICTOR_CORRELATION:
+        return _ERROR_CORRELATION
+    several = np.count_nonzero(carried > _PREDICTOR_CORRELATION) > 1
+    return _STRONG_ERROR_CORRELATION if several else np.inf
 
 
 def _correlations(columns: Floats, adjacent: Ints) -> Floats:
