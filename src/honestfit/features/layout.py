@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast, get_args
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Inputs
+from honestfit.features.code_cache import CodeCache
 from honestfit.state import State, StateDict, require
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind, Labels
@@ -16,7 +17,7 @@ from honestfit.tables.source import Source
 from honestfit.tables.values.levels import LevelMatcher
 
 GAP_LEVEL = ""  # no label is blank, so this cannot clash
-LARGE_CATEGORY = 255  # levels, past which the shrunk models pool a category
+LARGE_CATEGORY = 255  # levels, past which a category may be pooled
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,16 +115,30 @@ class Layout:
         indirect = frozenset(names[self.names.index(name)] for name in self.indirect)
         return replace(self, names=names, indirect=indirect)
 
-    def read(self, batch: Batch) -> Inputs:
-        labels = [batch.labels(name) for name in self.category_names]
-        return self.code(batch.numbers(self.number_names), labels)
+    def read(self, batch: Batch, cache: CodeCache | None = None) -> Inputs:
+        """Return a batch's predictors. `cache` must only ever see batches of the same table."""
+
+        def look_up(category: int) -> Ints:
+            return self._positions(category, batch.labels(self.category_names[category]))
+
+        codes = np.empty((len(self.levels), batch.size), dtype=np.int64)
+        for category, levels in enumerate(self.levels):
+            if cache is not None and len(levels) > LARGE_CATEGORY:
+                codes[category] = cache.codes(category, batch.start, partial(look_up, category))
+            else:
+                codes[category] = look_up(category)
+        return Inputs(batch.numbers(self.number_names), codes)
 
     def code(self, numbers: Floats, labels: list[Labels]) -> Inputs:
         """Replace each label by the position of its level, or by -1 if training never saw it."""
         codes = np.empty((len(labels), numbers.shape[1]), dtype=np.int64)
-        for row, seen, matcher in zip(codes, labels, self._matchers, strict=True):
-            row[:] = np.append(matcher.positions(seen.names), matcher.gap)[seen.codes]
+        for category, seen in enumerate(labels):
+            codes[category] = self._positions(category, seen)
         return Inputs(numbers, codes)
+
+    def _positions(self, category: int, labels: Labels) -> Ints:
+        matcher = self._matchers[category]
+        return np.append(matcher.positions(labels.names), matcher.gap)[labels.codes]
 
     @cached_property
     def _matchers(self) -> list[LevelMatcher]:

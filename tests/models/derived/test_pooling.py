@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -71,6 +72,14 @@ def test_streamed_rows_give_the_same_model():
         for each in (rows, streamed)
     )
     assert passed == approx(held, abs=1e-6)
+
+
+def test_kept_codes_equal_fresh_ones_and_are_not_sent_to_workers():
+    rows = rows_of(postcodes(1500, 600))
+    stream = replace(rows.stream, held=None)
+    for _ in range(2):
+        assert np.array_equal(next(stream.chunks()).codes, rows.sample.codes)
+    assert len(pickle.dumps(stream.reader.cache)) < 200
 
 
 def test_a_category_that_names_the_groups_tells_nothing_of_new_groups():
