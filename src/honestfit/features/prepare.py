@@ -16,6 +16,7 @@ from honestfit.data.splits.folds import FOLDS, Splits
 from honestfit.data.splits.relatives import Relatives
 from honestfit.errors import InputError
 from honestfit.features.calendar import supported_parts
+from honestfit.features.code_cache import CodeCache
 from honestfit.features.layout import Layout
 from honestfit.features.relatives.named import NamedGroup, likely_group
 from honestfit.features.relatives.search import find_relatives, keeps_together
@@ -106,7 +107,8 @@ def prepare(
         )
 
     def training_rows(splits: Splits, survey: Survey, chosen: Predictors) -> Rows:
-        reader = Reader(roles, chosen.encoding.layout, splits, tuple(range(splits.cells)))
+        cells, cache = tuple(range(splits.cells)), CodeCache(preparation.memory // 8)
+        reader = Reader(roles, chosen.encoding.layout, splits, cells, cache=cache)
         whole = len(chosen.sample) == survey.cell_sizes.sum()
         stream = Stream(source, reader, chosen.sample if whole else None)
         sizes, memory = survey.cell_sizes, preparation.memory

@@ -12,6 +12,7 @@ from honestfit.data.roles import Roles, Usable
 from honestfit.data.splits.assigners import TEST
 from honestfit.data.splits.folds import Fold, Splits
 from honestfit.data.target import Target
+from honestfit.features.code_cache import CodeCache
 from honestfit.features.encoding import Encoding
 from honestfit.features.layout import Layout
 from honestfit.features.moments import ColumnMoments, learn_encoding
@@ -30,13 +31,14 @@ class Reader:
     splits: Splits | None  # None for a table that holds test rows only
     cells: tuple[int, ...]
     steps: tuple[Callable[[Chunk], Chunk], ...] = ()  # see `Rows.derived`
+    cache: CodeCache | None = None
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.layout.names, *self.roles.names]))
 
     def read(self, batch: Batch) -> Chunk:
-        usable, inputs = self.roles.read(batch), self.layout.read(batch)
+        usable, inputs = self.roles.read(batch), self.layout.read(batch, self.cache)
         if len(usable.index) < batch.size:
             inputs = inputs.take(usable.index)
         chunk = self.place(batch.start, usable, inputs)
