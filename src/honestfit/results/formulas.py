@@ -74,7 +74,6 @@ class FormulaFit(Regression):
     """A formula's fit. Its scores are of the predicted mean, whatever its `family`."""
 
     family: str = "gaussian"
-    complete_in: tuple[str, ...] = ()  # a row with a gap in any of these columns was dropped
     coefficients: tuple[Coefficient, ...] = ()
     errors: str = "HC3"  # or "clustered"
     clusters: int | None = None

@@ -33,7 +33,11 @@ def test_a_formula_agrees_with_r(case):
     for step, expected in zip(result.steps[1:], case["steps"], strict=True):
         assert {name: getattr(step, name) for name in expected} == close(expected)
     if result.run.scale == "original":
-        rows = TABLE.drop_nulls(fit.complete_in).head(3).with_columns(age=pl.Series([5, 50, 99]))
+        rows = (
+            TABLE.drop_nulls(result.run.complete_in)
+            .head(3)
+            .with_columns(age=pl.Series([5, 50, 99]))
+        )
         assert fit.predict(rows) == close(case["beyond"])
 
 

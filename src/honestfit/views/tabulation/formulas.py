@@ -93,7 +93,8 @@ def steps(result: LadderResult) -> Table:
     columns.append(Column("", held_out, numeric=False))
     rows = []
     for number, step in enumerate(result.steps):
-        row = [Cell(f"{number}: {formulas.step_name(result, number)}"), cells.r2(step.r2)]
+        name = f"+ {formulas.added(result, number)}" if number else step.formula
+        row = [Cell(f"{number}: {name}"), cells.r2(step.r2)]
         if number:
             row += [
                 cells.gap(step.delta_r2),

@@ -56,7 +56,7 @@ def complete_rows(result: LadderResult) -> str:
     lost = result.rows.dropped.get("a missing predictor")
     if not lost or not result.formulas:
         return ""
-    needed = result.formulas[0].complete_in
+    needed = result.run.complete_in
     gappy = [column.name for column in result.columns if column.gaps and column.name in needed]
     return (
         f"Every model here uses the {result.rows.used:,} complete rows; gaps in "
@@ -93,32 +93,36 @@ def coefficient_notes(result: LadderResult, fit: FormulaFit) -> list[str]:
     return notes
 
 
-def step_name(result: LadderResult, number: int) -> str:
-    """Name the base formula by its text, and each later step by what it adds."""
+def added(result: LadderResult, number: int) -> str:
+    """Return the terms that a step adds: as they were typed, if that was after the step before."""
     step, before = result.steps[number], result.steps[number - 1]
-    if number == 0:
-        return step.formula
-    if step.formula.startswith(f"{before.formula.rstrip()} + "):
-        return step.formula.removeprefix(before.formula.rstrip()).lstrip()
-    return "+ " + " + ".join(step.adds) if step.adds else step.formula
+    start = f"{before.formula.rstrip()} + "
+    if step.formula.startswith(start):
+        return step.formula.removeprefix(start)
+    return " + ".join(step.adds) or "nothing"
+
+
+def last(result: LadderResult) -> FormulaFit:
+    """Return the last step, or else the last formula."""
+    text = result.steps[-1].formula if result.steps else result.formulas[-1].formula
+    return next(fit for fit in result.formulas if fit.formula == text)
 
 
 def steps(result: LadderResult) -> Verdict:
     """Say which steps pass their test, and which predict better."""
-    added = result.steps[1:]
-    passed = sum(_passes(step) for step in added)
-    better = sum(step.held_out is not None and step.held_out.outcome == "better" for step in added)
-    if len(added) == 1:
-        heading = _one_step(added[0])
+    later = result.steps[1:]
+    passed = sum(_passes(step) for step in later)
+    better = sum(step.held_out is not None and step.held_out.outcome == "better" for step in later)
+    if len(later) == 1:
+        heading = _one_step(later[0])
     else:
         heading = (
-            f"Of {len(added)} steps, {passed or 'none'} pass{'' if passed > 1 else 'es'} the test "
+            f"Of {len(later)} steps, {passed or 'none'} pass{'' if passed > 1 else 'es'} the test "
             f"and {better or 'none'} clearly predict{'' if better > 1 else 's'} better"
         )
-    last = next(fit for fit in result.formulas if fit.formula == added[-1].formula)
     detail = (
-        f"Each step is compared with the one above it, on the same {added[0].n:,} rows. F and p "
-        f"are a Wald test with {last.errors} errors."
+        f"Each step is compared with the one above it, on the same {later[0].n:,} rows. F and p "
+        f"are a Wald test with {last(result).errors} errors."
     )
     return Verdict(heading, detail)
 
@@ -153,16 +157,16 @@ def _one_step(step: Step) -> str:
 
 def step_notes(result: LadderResult) -> list[str]:
     """Explain a test that disagrees with the held-out rows, and any that is missing."""
-    added, notes = result.steps[1:], []
-    if any(_passes(s) and s.held_out and s.held_out.outcome != "better" for s in added):
+    later, notes = result.steps[1:], []
+    if any(_passes(s) and s.held_out and s.held_out.outcome != "better" for s in later):
         notes.append(REAL_BUT_SMALL)
-    for number, step in enumerate(added, 1):
+    for number, step in enumerate(later, 1):
         if step.p_jackknife is not None and _wald_rejects(step) and not _passes(step):
             notes.append(
                 f"Step {number} fails the jackknife over groups "
                 f"({p_value(step.p_jackknife)}), which is the safer test with few groups."
             )
-    causes = dict.fromkeys(step.reasons["f"] for step in added if "f" in step.reasons)
+    causes = dict.fromkeys(step.reasons["f"] for step in later if "f" in step.reasons)
     return [*notes, *(f"n/a: {cause}." for cause in causes)]
 
 

@@ -1,106 +1,123 @@
 """Methods and results paragraphs, in the past tense of a paper."""
 
 from honestfit.results.audit import AuditResult
+from honestfit.results.formulas import Coefficient, FormulaFit, SimpleSlope
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
 from honestfit.views import numbers
-from honestfit.views.wording import audit, ladder, names, scores, simulation
+from honestfit.views.wording import audit, formulas, ladder, names, scores, simulation, targets
+from honestfit.views.wording.methods import DEFINITION
+from honestfit.views.wording.methods import methods as methods
 
-_DEFINITION = "R² is 1 - RSS/TSS over the pooled predictions, and can be negative."
-_SCHEMES = {
-    "rows": "leaving out one row at a time",
-    "copies": "leaving out each row together with its copies",
-    "groups": "leaving out one group at a time",
-    "group folds": "cross-validation with each group kept within one fold",
-    "copy folds": "cross-validation with copies of a row kept within one fold",
-    "forward": "predicting later rows from earlier ones",
-}
-_FAMILIES = {
-    "mean": "the mean",
-    "rung": "the unshrunk regressions",
-    "ridge": "ridge regression",
-    "lasso": "the lasso",
-    "prior": "a Gaussian prior with one variance for each order of interaction",
-    "trees": "boosted trees",
-    "estimator": "our estimator",
-}
-
-
-def methods(result: LadderResult) -> str:
-    run, rows = result.run, result.rows
-    said = [
-        f"We predicted {names.target(run)} from "
-        f"{names.counted(len(result.predictors), 'predictor')}, "
-        f"fitting to {names.counted(rows.train, 'row')}"
-        + (f" and setting {rows.test:,} aside as a test set." if rows.test else ".")
-    ]
-    if dropped := names.dropped(result):
-        said.append(f"Of the {rows.read:,} rows read, we dropped {names.listed(dropped)}.")
-    if run.weights:
-        said.append(f"Fits and scores were weighted by {run.weights}.")
-    if fitted := [rung for rung in result.ladder if rung.train]:
-        top = fitted[-1]
-        terms = "no interactions" if top.order == 1 else f"all interactions up to order {top.order}"
-        said.append(
-            f"We fitted {'a linear regression' if top.order == 1 else 'nested linear regressions'} "
-            f"with {terms} ({names.counted(top.n_coefficients, 'coefficient')})."
-        )
-        said += [
-            line.replace("ladder has a fixed", "fits had a ridge")
-            for line in ladder.penalties(result.ladder)
-        ]
-        if scheme := next((rung.loo_scheme for rung in fitted if rung.loo_scheme), None):
-            said.append(f"Held-out performance was measured by {_SCHEMES.get(scheme, scheme)}.")
-    if run.group:
-        said.append(f"Rows that shared a value of {run.group} formed a group.")
-    if run.time:
-        said.append(f"Rows were ordered by {run.time}.")
-    if isinstance(result, AuditResult):
-        said += _comparison_methods(result)
-    if any(fit.coefficients for fit in result.formulas):
-        said.append(
-            f"Our own formulas are reported with {result.formulas[0].errors} standard errors."
-        )
-    said += [_DEFINITION, f"The analysis used honestfit {run.version} with seed {run.seed}."]
-    return " ".join(said)
-
-
-def _comparison_methods(result: AuditResult) -> list[str]:
-    kinds = {candidate.kind for candidate in result.candidates}
-    families = names.listed([words for kind, words in _FAMILIES.items() if kind in kinds], 9)
-    folds = f"the same {result.folds} {'forward' if result.run.time else 'cross-validation'} folds"
-    said = [f"We compared {families} on {folds}, repeating all tuning within each fold."]
-    if audit.chosen(result).kind != "estimator":
-        said.append("The reported R² is corrected for having chosen among these models.")
-    return said
+_MOST_EFFECTS = 6
 
 
 def results(result: LadderResult) -> str:
-    scale = names.on_scale(result.run)
-    said = _verdict_results(result) if isinstance(result, AuditResult) else []
-    held, own = ladder.r2_by_order(result, "loo"), ladder.r2_by_order(result, "train")
-    if held:
-        best, top = ladder.best_order(result, held), max(held)
-        lead = f"For the {names.shrinkage(result)} regressions, held-out" if said else "Held-out"
-        peak = f"highest at order {best}, at " if len(held) > 1 else ""
-        said.append(
-            f"{lead} R²{scale} was {peak}{numbers.r2(held[best])} "
-            f"({numbers.r2(own.get(best))} in sample)."
-        )
-        if top != best:
-            said.append(
-                f"At order {top} it was {numbers.r2(held[top])} "
-                f"({numbers.r2(own.get(top))} in sample)."
-            )
-        if best in (tested := ladder.r2_by_order(result, "test")):
-            said.append(f"On the test set, order {best} scored {numbers.r2(tested[best])}.")
-    for fit in result.formulas:
-        if fit.r2 is not None:
-            interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
-            said.append(f"The model {fit.formula} had a held-out R²{scale} of {interval}.")
+    """Report the user's own formulas first, then the returned model, and then the rungs."""
+    said = _formula_results(result)
+    if isinstance(result, AuditResult):
+        said += _verdict_results(result)
+    said += _ladder_results(result, leads=not said)
     return " ".join(said) or "No model had a defined R² on held-out rows."
+
+
+def _formula_results(result: LadderResult) -> list[str]:
+    scale, said = names.on_scale(result.run), []
+    if result.steps:
+        base = result.steps[0]
+        said.append(f"The base model had an R²{scale} of {numbers.r2(base.r2)} (n = {base.n:,}).")
+        said += [_step(result, number) for number in range(1, len(result.steps))]
+    earlier = {step.formula for step in result.steps[:-1]}
+    for fit in result.formulas:
+        if fit.r2 is not None and fit.train is not None and fit.formula not in earlier:
+            final = result.steps and fit.formula == result.steps[-1].formula
+            said.append(
+                f"The {'final model' if final else f'model {fit.formula}'} had a held-out "
+                f"R²{scale} of {numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)}, against "
+                f"{numbers.r2(fit.train.r2, 2)} in sample."
+            )
+            said += _effects(result, fit)
+    return said
+
+
+def _step(result: LadderResult, number: int) -> str:
+    step = result.steps[number]
+    evidence = []
+    if step.f is not None and step.p_value is not None:
+        statistic = f"F({formulas.degrees(step)}) = {numbers.fixed(step.f, 2)}"
+        if step.df2 is None:
+            statistic = f"χ²({step.df1}) = {numbers.fixed(step.f * (step.df1 or 0), 2)}"
+        evidence.append(f"{statistic}, {formulas.p_value(step.p_value)}")
+    if step.p_jackknife is not None:
+        evidence.append(f"jackknife {formulas.p_value(step.p_jackknife)}")
+    if step.log_bf is not None:
+        evidence.append(f"log Bayes factor {numbers.fixed(step.log_bf, 1)}")
+    said = (
+        f"Adding {formulas.added(result, number)} changed R² by {numbers.fixed(step.delta_r2, 3)}"
+    )
+    if evidence:
+        said += f" ({'; '.join(evidence)})"
+    if (gain := step.held_out) is not None:
+        said += (
+            f", and held-out R² by {numbers.gap(gain.difference)} (95% interval "
+            f"{numbers.gap(gain.low)} to {numbers.gap(gain.high)})"
+        )
+    return said + "."
+
+
+def _effects(result: LadderResult, fit: FormulaFit) -> list[str]:
+    """Give the coefficients that the last step added, and the simple slopes, if they are few."""
+    said = []
+    if result.steps and fit.formula == result.steps[-1].formula:
+        before = next(f for f in result.formulas if f.formula == result.steps[-2].formula)
+        known = {row.term for row in before.coefficients}
+        added = [row for row in fit.coefficients if row.term not in known and row.robust_se]
+        if 0 < len(added) <= _MOST_EFFECTS:
+            effects = names.listed([f"{_effect(row)} for {row.term}" for row in added])
+            said.append(f"The {formulas.RATIOS.get(fit.family, 'coefficient')} was {effects}.")
+    slopes = [slope for found in fit.moderation for slope in found.slopes]
+    if len(slopes) <= _MOST_EFFECTS:
+        for term in dict.fromkeys(slope.term for slope in slopes):
+            effects = names.listed(
+                [f"{_effect(s)} at {formulas.setting(s)}" for s in slopes if s.term == term]
+            )
+            measure = formulas.RATIOS.get(fit.family, "simple slope")
+            said.append(f"The {measure} of {term} was {effects}.")
+    return said
+
+
+def _effect(effect: Coefficient | SimpleSlope) -> str:
+    """Return an estimate, or its ratio if it has one, with its 95% interval."""
+    shown = effect.ratio or effect
+    assert shown.low is not None and shown.high is not None
+    like = max(
+        min(abs(shown.estimate), 3 * (shown.high - shown.low)), (shown.high - shown.low) / 20
+    )
+    estimate, low, high = (numbers.amount(v, like) for v in (shown.estimate, shown.low, shown.high))
+    return f"{estimate} (95% interval {low} to {high})"
+
+
+def _ladder_results(result: LadderResult, leads: bool) -> list[str]:
+    held, own = ladder.r2_by_order(result, "loo"), ladder.r2_by_order(result, "train")
+    if not held:
+        return []
+    best, top = ladder.best_order(result, held), max(held)
+    models = f"{names.shrinkage(result)} regression{'s' if len(held) > 1 else ''}"
+    lead = "Held-out" if leads else f"For the {models} on all predictors, held-out"
+    peak = f"highest at order {best}, at " if len(held) > 1 else ""
+    said = [
+        f"{lead} R²{names.on_scale(result.run)} was {peak}{numbers.r2(held[best])} "
+        f"({numbers.r2(own.get(best))} in sample)."
+    ]
+    if top != best:
+        said.append(
+            f"At order {top} it was {numbers.r2(held[top])} ({numbers.r2(own.get(top))} in sample)."
+        )
+    if best in (tested := ladder.r2_by_order(result, "test")):
+        said.append(f"On the test set, order {best} scored {numbers.r2(tested[best])}.")
+    return said
 
 
 def _verdict_results(result: AuditResult) -> list[str]:
@@ -114,29 +131,43 @@ def _verdict_results(result: AuditResult) -> list[str]:
         said.append(f"In the original units it was {interval}.")
     if best.test is not None:
         said.append(f"On the test set it was {numbers.r2(best.test.r2, 2)}{scale}.")
+    if best.r2_if_independent is not None:
+        independent = numbers.r2(best.r2_if_independent, 2)
+        said.append(f"Treating related rows as independent would have given {independent}.")
+    if best.loss is not None:
+        said.append(f"Its held-out loss was {targets.loss_estimate(best.loss)}.")
+    if best.auc is not None:
+        said.append(f"Its AUC was {numbers.r2(best.auc, 2)}.")
+    if best.calibration_slope is not None:
+        said.append(f"Its calibration slope was {numbers.fixed(best.calibration_slope, 2)}.")
     if not audit.shows_skill(result):
-        said.append("The data do not show that any model predicts better than the mean.")
+        model = best.label if best.asked_for else "any model"
+        said.append(
+            f"The data do not show that {model} predicts better than {targets.baseline(result)}."
+        )
+    return [*said, *_against_plain(result)]
+
+
+def _against_plain(result: AuditResult) -> list[str]:
     plain = audit.find(result, "rung 1")
-    if plain is not None and (versus := plain.versus_recommended) is not None:
-        if versus.outcome == "as good":
-            said.append("Linear regression without interactions was as good.")
-        elif versus.outcome == "undecided":
-            said.append("It could not be told apart from linear regression without interactions.")
-        else:
-            verb = "exceeded" if versus.difference < 0 else "fell short of"
-            said.append(
-                f"Its R²{scale} {verb} that of linear regression without interactions by "
-                f"{ladder.margin(versus)}."
-            )
-    return said
+    if plain is None or (versus := plain.versus_recommended) is None:
+        return []
+    rival = "linear regression without interactions"
+    if versus.outcome == "as good":
+        return [f"{names.capital(rival)} was as good."]
+    if versus.outcome == "undecided":
+        return [f"It could not be told apart from {rival}."]
+    verb = "beat" if versus.difference < 0 else "fell short of"
+    measure = f" in R²{names.on_scale(result.run)}" if versus.metric == "r2" else ""
+    return [f"It {verb} {rival} by {targets.margin(versus)}{measure}."]
 
 
 def score_methods(result: ScoreResult) -> str:
     rows = names.counted(result[scores.best(result)].n, "row")
-    paired = " Predictions were compared by paired differences." * bool(result.differences)
+    paired = " Predictions were compared by paired differences." if result.differences else ""
     return (
         f"We scored predictions of {result.truth} on {rows} with honestfit {__version__}. "
-        f"{_DEFINITION} Its interval treats the predictions as fixed and the rows as independent."
+        f"{DEFINITION} Its interval treats the predictions as fixed and the rows as independent."
         + paired
     )
 

@@ -49,7 +49,6 @@ def describe_formulas(
         fits[text] = FormulaFit(
             formula=text,
             family=learner.family.name,
-            complete_in=tuple(column.name for column in job.roles.complete),
             n_coefficients=count,
             p_over_n=count / rows.n,
             coefficients=coefficient_table(detail),

@@ -1,6 +1,5 @@
 """A learner for each of the user's formulas, refusing those that cannot be fitted."""
 
-import operator
 from dataclasses import replace
 
 import numpy as np
@@ -65,7 +64,8 @@ def _check_separation(job: Job, text: str, learner: FormulaLearner) -> None:
     if not _moves_only_certain_rows(job, learner.solved(job.rows).model, direction):
         raise InputError(
             f"The fit of {text!r} does not converge. Check that any offset is on the scale of the "
-            "link, as in offset(log(years)), and take the log of columns with extreme values."
+            "link, as in offset(log(years)), and that no term all but decides the target, which is "
+            "separation."
         )
     sizes = np.abs(learner.basis.in_user_units(direction, per_sd=True))[1:]
     leading = [j for j in np.argsort(-sizes) if sizes[j] >= 0.1 * sizes.max()]
@@ -91,4 +91,4 @@ def _moves_only_certain_rows(job: Job, model: FormulaModel, direction: Floats) -
         certain = at_an_end & (np.abs(chunk.y - model.predict(chunk)) < tolerance)
         return bool(np.all(certain | (np.abs(step.terms(chunk)) < DIVERGING)))
 
-    return bool(job.rows.reduce(holds, operator.and_, "Checking for separation"))
+    return bool(job.rows.reduce(holds, min, "Checking for separation"))

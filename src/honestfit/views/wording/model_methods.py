@@ -1,0 +1,120 @@
+"""The sentences of a methods paragraph on the models that an audit compares and returns."""
+
+import math
+
+from honestfit.results.audit import AuditResult, Candidate
+from honestfit.views.wording import audit, names, targets
+
+_FAMILIES = {
+    "rung": "the unshrunk regressions",
+    "ridge": "ridge regression",
+    "lasso": "the lasso",
+    "prior": 'a Bayesian model with curves and interactions ("the prior")',
+    "trees": "gradient-boosted trees",
+    "blend": 'a weighted average of models ("the blend")',
+    "formula": "our own formulas",
+    "estimator": "our estimator",
+}
+_PRIORS = {
+    "kernel": "an additive Gaussian process, with a line and a smooth curve for each number",
+    "columns": (
+        "a Gaussian regression on blocks of lines, polynomials and piecewise-linear curves that "
+        "were selected from the training rows"
+    ),
+}
+_OUTLIERS = {
+    "kernel": "Outlying targets were given a larger noise variance",
+    "columns": "Gross errors in the target were capped",
+}
+_MEMBERS = {
+    "prior": "the prior",
+    "trees": "boosted trees",
+    "neighbours": "nearest-neighbour Gaussian processes",
+    "own scale": "a fit to the target itself",
+    "log scale": "a fit on a log scale that was mapped back",
+    "logistic regression": "a penalised logistic regression",
+}
+
+
+def comparison(result: AuditResult) -> list[str]:
+    """Say what was compared, how one model was chosen, and what that model is."""
+    kinds = {candidate.kind for candidate in result.candidates}
+    families = [targets.baseline(result), *(_FAMILIES[k] for k in _FAMILIES if k in kinds)]
+    folds = f"the same {result.folds} {'forward' if result.run.time else 'cross-validation'} folds"
+    said = [
+        f"We compared {names.listed(families, len(families))} on {folds}, repeating all tuning "
+        "within each fold."
+    ]
+    model = audit.chosen(result)
+    if model.kind == "estimator" or result.recommended.asked_for:
+        said.append(f"We report {model.label}, which was our own choice.")
+    else:
+        loss = result.recommended.loss
+        said.append(
+            "The prior was the default, to be replaced only by a model with clearly lower "
+            f"{loss.metric.upper() if loss else 'squared error'}; this gave {model.label}. Its "
+            "reported R² is corrected for having chosen among these models, by the bootstrap."
+        )
+    return [*said, *_returned(result, model), *_bounds(result)]
+
+
+def _returned(result: AuditResult, model: Candidate) -> list[str]:
+    if model.kind in ("rung", "ridge", "lasso") and (model.order or 0) > 1:
+        return ["Inside its products, extreme values of new rows were held to the training range."]
+    said = []
+    if model.kind == "blend":
+        said.append(f"The blend averaged {_members(model)}, weighted on held-out rows.")
+    prior = audit.find(result, "prior")
+    if prior is not None and model.kind in ("prior", "blend"):
+        said += [*_prior(result, prior), *_derived(result, prior)]
+    return said
+
+
+def _prior(result: AuditResult, prior: Candidate) -> list[str]:
+    route, order = prior.route or "kernel", min(prior.order or 1, len(result.predictors))
+    products = f" It allowed interactions of up to {order} predictors." if order > 1 else ""
+    said = [
+        f"The prior was {_PRIORS[route]}.{products} Its variances were estimated by marginal "
+        f"likelihood. {_OUTLIERS[route]} in fitting, and counted in full in every score."
+    ]
+    if result.recommended.loss is not None:
+        measure = result.recommended.loss.metric.upper()
+        said.append(f"Its predictions were adapted to {measure} by a transformation of its score.")
+    elif result.run.levels:
+        said.append("Its score was mapped to a probability by a logistic regression.")
+    if len(prior.member_weights) > 1:
+        said.append(f"Its predictions averaged {_members(prior)}.")
+    return said
+
+
+def _members(model: Candidate) -> str:
+    weighted = (
+        f"{_MEMBERS.get(name, name)} (weight {weight:.2f})"
+        for name, weight in model.member_weights.items()
+        if weight
+    )
+    return names.listed(list(weighted))
+
+
+def _derived(result: AuditResult, prior: Candidate) -> list[str]:
+    """Describe the calendar parts of dates, and the categories that were pooled."""
+    kinds = {column.name: column.kind for column in result.columns}
+    said = [
+        f"From {column} we derived {names.listed(parts, len(parts))}."
+        for column, parts in prior.derived.items()
+        if kinds.get(column) == "date" and parts
+    ]
+    if pooled := [column for column in prior.derived if kinds.get(column) == "category"]:
+        said.append(
+            f"The many levels of {names.listed(pooled)} were represented by their partially pooled "
+            "effects and frequencies, cross-fitted within the training rows."
+        )
+    return said
+
+
+def _bounds(result: AuditResult) -> list[str]:
+    low, high = result.recommended.bounds
+    if result.run.levels or math.isinf(low):
+        return []
+    within = f"at {low:g} or above" if math.isinf(high) else f"between {low:g} and {high:g}"
+    return [f"Predictions were kept {within}."]

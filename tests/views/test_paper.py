@@ -1,0 +1,44 @@
+"""The methods and results paragraphs say what the run did."""
+
+import numpy as np
+import polars as pl
+
+import honestfit as hf
+from honestfit.views.wording import paper
+
+
+def study(rows):
+    rng = np.random.default_rng(0)
+    x, z, other = rng.normal(size=(3, rows))
+    row = np.arange(rows)
+    columns = {
+        "id": row,
+        "x": x,
+        "z": np.where(row % 10 == 0, np.nan, z),
+        "other": np.where(row % 4 == 1, np.nan, other),
+        "y": x + x * z + rng.normal(size=rows),
+    }
+    return pl.DataFrame(columns)
+
+
+def test_steps_gaps_and_removed_columns_are_described():
+    result = hf.ladder(
+        study(120), "y", order=1, formula="y ~ x + z", add="x:z", group=np.arange(120) // 4
+    )
+    methods, results, step = paper.methods(result), paper.results(result), result.steps[1]
+    assert "complete in z (12 missing)" in methods
+    assert "other (30 missing) were replaced by the training mean" in methods
+    assert "Identifiers were removed (id)" in methods
+    assert "clustered (CR1) on 30 groups" in methods and "HC3" not in methods
+    assert f"Adding x:z changed R² by {step.delta_r2:.3f} (F(1, 29) = {step.f:.2f}" in results
+    assert "The simple slope of x was" in results
+
+
+def test_each_form_of_the_prior_is_described_as_itself():
+    small, large = (
+        paper.methods(hf.audit(study(rows), "y", order=1, quick=True, use="prior"))
+        for rows in (60, 1600)
+    )
+    assert "additive Gaussian process" in small and "larger noise variance" in small
+    assert "Gaussian process" not in large and "were capped" in large
+    assert "corrected for having chosen" not in small
