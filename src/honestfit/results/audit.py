@@ -1,5 +1,6 @@
 """The verdict on a table."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -57,6 +58,8 @@ class Candidate:
     noise_variance: float | None = None
     # By column: the calendar parts of a date, or the numbers that a large category is pooled into.
     derived: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    member_weights: dict[str, float] = field(default_factory=dict)  # of models that it averages
+    route: str | None = None  # the prior's: "kernel" or "columns"
     path: PenaltyPath | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
 
 
@@ -85,6 +88,8 @@ class Recommended:
     auc: float | None = None  # for a two-level target
     calibration_intercept: float | None = None  # of the truth on the held-out predictions
     calibration_slope: float | None = None
+    # What its predictions are held within, on the scale that was fitted.
+    bounds: tuple[float, float] = field(default=(-math.inf, math.inf), metadata=NOT_IN_JSON)
     simpler_tie: str | None  # the simplest candidate that is as good
     asked_for: bool = False  # by --use, or as the user's own estimator
     better_with_rows: str | None = None  # the candidate that --with-rows would return instead

@@ -175,6 +175,8 @@ class Run:
     levels: tuple[str, ...] = ()  # of a two-level target: the one read as 0, and the one read as 1
     folds: str | None = None  # the column of the user's own folds
     relatives: RelatedRows | None = None  # found in the table; the scheme is then "groups"
+    n_folds: int = 0  # of cross-validation
+    complete_in: tuple[str, ...] = ()  # a row with a gap in any of these columns was dropped
     about: tuple[str, ...] = ()  # the demo's credit and recipe
 
 

@@ -115,6 +115,8 @@ class Job:
             relatives=self._related_rows(),
             weights=roles.weights,
             standardize=options.standardize,
+            n_folds=len(self.rows.folds),
+            complete_in=tuple(column.name for column in roles.complete),
             version=__version__,
             plan=tuple(plan),
             left_out=tuple(left_out),

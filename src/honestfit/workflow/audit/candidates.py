@@ -34,6 +34,7 @@ class CandidateSpec:
     learner: Learner
     is_default: bool = False  # returned unless another candidate is clearly better
     may_be_chosen: bool = True  # or else it is returned only when --use names it
+    route: str | None = None  # of the prior
 
 
 def candidate_specs(
@@ -67,10 +68,14 @@ def candidate_specs(
     specs = [replace(spec, learner=Bounded(spec.learner)) for spec in specs]
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
     shrunk = adapted(prior, metric, rows.target)
-    specs.append(CandidateSpec("prior", "prior", "the prior", prior.order, shrunk, is_default=True))
+    route = "kernel" if prior.kernel else "columns"
+    specs.append(
+        CandidateSpec(
+            "prior", "prior", "the prior", prior.order, shrunk, is_default=True, route=route
+        )
+    )
     if options.trees and not options.quick:
         specs += _flexible_specs(Blend(prior), rows, options)
-    route = "kernel" if prior.kernel else "columns"
     return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
 
 

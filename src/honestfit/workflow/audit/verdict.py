@@ -4,6 +4,7 @@ import numpy as np
 
 from honestfit.evaluate.intervals import usual_interval
 from honestfit.evaluate.moments import Moments
+from honestfit.models.targets.bounds import UNBOUNDED, BoundedModel
 from honestfit.results.audit import Candidate, Estimate, PenaltyPath, Recommended
 from honestfit.workflow.audit.candidates import CandidateSpec
 from honestfit.workflow.audit.selection import Selection
@@ -35,6 +36,8 @@ def describe_candidate(
         order_variances=tuning.order_variances,
         noise_variance=tuning.noise_variance,
         derived=tuning.derived,
+        member_weights=tuning.member_weights,
+        route=spec.route,
         path=path,
     )
 
@@ -46,6 +49,7 @@ def describe_recommended(
     name = winner.name
     estimate, unshifted = comparison.estimate(name, shift), comparison.estimate(name)
     cv, _, test = comparison.scores(name)
+    model = comparison.fits.final[name].model
     simpler = candidates[: [candidate.name for candidate in candidates].index(name)]
     reasons = {} if test else {"test": "no holdout was asked for"}
     if estimate.r2 is None:
@@ -61,6 +65,7 @@ def describe_recommended(
         original=comparison.estimate(name, shift, original=True) if cv.original else None,
         optimism=(unshifted.r2 or 0.0) - (estimate.r2 or 0.0),
         usual=_usual(comparison, name),
+        bounds=(model.low, model.high) if isinstance(model, BoundedModel) else UNBOUNDED,
         simpler_tie=next((each.name for each in simpler if _as_good(each)), None),
         asked_for=selection.asked_for,
         better_with_rows=selection.better_with_rows,
