@@ -28,8 +28,8 @@ def shorten(text: str, cells: int) -> str:
     """Cut out the middle of a text that is wider than `cells`, since names differ at their ends."""
     if cell_len(text) <= cells:
         return text
-    end = chop_cells(text[::-1], max((cells - 1) // 3, 2))[0][::-1]
-    return chop_cells(text, max(cells - 1 - cell_len(end), 2))[0] + "…" + end
+    end = _whole_words(text[::-1], (cells - 1) // 3)[::-1]
+    return _whole_words(text, cells - 1 - cell_len(end)) + "…" + end
 
 
 def shorten_apart(texts: Sequence[str], cells: int) -> list[str]:

@@ -10,7 +10,7 @@ from honestfit.features.rows import Rows
 from honestfit.models.background import synthetic_background
 from honestfit.models.base import Learner
 from honestfit.models.fitted import FittedModel
-from honestfit.models.prediction_intervals import IntervalModel
+from honestfit.models.prediction_intervals import Intervals, calibrate_intervals
 from honestfit.runtime.threads import blas_for
 
 _FOLDS = 5
@@ -48,7 +48,7 @@ class DeferredModel:
         return vars(self)
 
 
-def _calibrate(learner: Learner, rows: Rows) -> IntervalModel | None:
+def _calibrate(learner: Learner, rows: Rows) -> Intervals | None:
     """Refit on as many folds as give enough held-out residuals, and calibrate on those."""
     folds = rows.splits.inner(rows.everything, _FOLDS)
     folds = [fold for fold in folds if rows.size(fold.train) > 1]
@@ -60,4 +60,4 @@ def _calibrate(learner: Learner, rows: Rows) -> IntervalModel | None:
         fits = learner.fit(rows, folds[:needed])
     predictions = [fit.model.predict(own) for fit, own in zip(fits, tested, strict=False)]
     held_out = Chunk.join(tested[:needed])
-    return IntervalModel.calibrate(rows.encoding, held_out, held_out.y - np.hstack(predictions))
+    return calibrate_intervals(rows, held_out, held_out.y - np.hstack(predictions))

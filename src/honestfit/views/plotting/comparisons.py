@@ -1,4 +1,4 @@
-"""Models side by side, as paired differences in R²."""
+"""Models side by side, as paired differences in R² or in a loss."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from honestfit.results.audit import AuditResult
-from honestfit.results.scores import Difference, ScoreResult
+from honestfit.results.scores import AS_GOOD_MARGIN, Difference, ScoreResult
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
@@ -20,9 +20,8 @@ _LOOKS = {
     "better": (style.ORANGE, "^", style.ORANGE),
 }
 _CAPTION = (
-    "Each model's R² minus that of {}, on the same rows, with a 95% interval. An interval that "
-    "crosses the line shows no winner. A model too far behind to draw is given as a number at the "
-    "edge."
+    "{}, on the same rows, with a 95% interval. An interval that crosses the line shows no winner. "
+    "A model too far behind to draw is given as a number at the edge."
 )
 _MOST = 20
 
@@ -51,8 +50,12 @@ def _drawing(
     if not rows:
         return None
     rows = sorted(rows, key=lambda row: -row[1].difference)[:_MOST]
-    panel = partial(_panel, f"{measure} gap to {reference}", rows)
-    return Drawing(finding, _CAPTION.format(reference), [panel], list_height(len(rows)) + 0.2)
+    title, meaning = f"{measure} gap to {reference}", f"Each model's R² minus that of {reference}"
+    if (metric := rows[0][1].metric) != "r2":
+        title = f"{metric.upper()} saved against {reference}"
+        meaning = f"The {metric.upper()} of {reference} minus each model's"
+    panel = partial(_panel, title, rows)
+    return Drawing(finding, _CAPTION.format(meaning), [panel], list_height(len(rows)) + 0.2)
 
 
 def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) -> None:
@@ -84,7 +87,11 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
 def _window(pairs: list[Difference]) -> tuple[float, float]:
     """Return limits that suit the leading models, so that one collapse cannot flatten them."""
     contender = pairs[len(pairs) // 3]
-    reach = max(min(-4 * contender.low, 1.0), -pairs[0].low, 0.02 if len(pairs) > 3 else 1.0)
+    slight = contender.margin
+    vast = slight / AS_GOOD_MARGIN  # a gap of 1 in R², or its equal in a loss
+    reach = max(
+        min(-4 * contender.low, vast), -2 * pairs[0].low, slight if len(pairs) > 3 else vast
+    )
     near = [paired for paired in pairs if paired.difference >= -reach] or pairs[:1]
     low = min(0.0, max(min(paired.low for paired in near), -1.5 * reach))
     high = max(0.0, min(max(paired.high for paired in near), pairs[0].high + reach))

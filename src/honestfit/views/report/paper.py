@@ -13,7 +13,7 @@ from honestfit.views.tabulation import formulas as formula_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.tabulation import scores as score_tables
 from honestfit.views.tabulation import simulation as simulation_tables
-from honestfit.views.wording import job, paper
+from honestfit.views.wording import job, paper, targets
 
 
 class Copyable(NamedTuple):
@@ -33,7 +33,8 @@ def for_ladder(result: LadderResult) -> list[Block | Copyable]:
         title = "Regressions by highest order of interaction."
         tables.append(_captioned(table, f"{title} {table.caption}".strip()))
     if isinstance(result, AuditResult):
-        title = f"Cross-validated R², and its paired difference from {result.recommended.label}."
+        measure, returned = targets.measure(result), result.recommended.label
+        title = f"Cross-validated {measure}, and its paired difference from {returned}."
         table = audit_tables.candidates(result, result.candidates)
         # A paper reports numbers; the last column's advice is for its author.
         tables.append(Table(table.columns[:-1], [row[:-1] for row in table.rows], title))
@@ -49,7 +50,7 @@ def for_score(result: ScoreResult) -> list[Copyable]:
     """Return the paragraphs and tables for scored predictions."""
     tables = [_captioned(score_tables.scores(result), f"Predictions of {result.truth}")]
     if result.differences:
-        tables.append(_captioned(score_tables.differences(result), "Paired differences in R²."))
+        tables.append(_captioned(score_tables.differences(result), "Paired differences."))
     return _pieces(paper.score_methods(result), paper.score_results(result), tables)
 
 

@@ -115,6 +115,8 @@ def pair_meaning(target: str, pair: PairContrast) -> str:
 
     def signed(change: float) -> str:
         rounded = round(change, digits)
+        if not rounded:
+            return "hardly at all"
         return ("+" if rounded > 0 else "") + numbers.amount(rounded, larger, 2)
 
     return (
