@@ -115,7 +115,7 @@ def lightgbm(frame, options):
     y, X = frame.y.to_numpy(float), frame.drop(columns=["y", "side"])
     if "time" in options:
         when = X.pop("when").dt
-        for part in ("hour", "weekday", "day", "dayofyear", "month", "year"):
+        for part in ("hour", "day_of_week", "day", "day_of_year", "month", "year"):
             X[f"when_{part}"] = getattr(when, part)
     if large := options.get("categorical"):
         labels, numbers = X[large].astype(str).fillna(""), np.empty((len(X), len(large)))

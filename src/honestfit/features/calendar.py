@@ -1,7 +1,7 @@
 """The calendar parts of dates: which of them the training rows can support, and their values.
 
-A date is read as days since 1970, which says nothing of weekends or seasons. Its parts are chosen
-from the dates alone, never from the target, and the model's prior decides how much each matters.
+A date is read as days since 1970, which says nothing of weekends or seasons. Which parts it has
+depends on the dates alone, and the model's prior decides how much each matters.
 """
 
 from collections.abc import Callable

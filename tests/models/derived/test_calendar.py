@@ -32,6 +32,11 @@ def test_dropping_the_time_column_drops_its_calendar():
     assert len(result.model.predict({"x": [0.0]})) == 1
 
 
+def test_a_date_that_does_not_matter_gives_few_rows_no_parts():
+    table = shop(100).with_columns(y=pl.col("x") + np.random.default_rng(1).normal(size=100))
+    assert hf.audit(table, "y", quick=True).candidate("prior").derived == {}
+
+
 def test_the_estimator_reads_the_calendar_of_a_date_with_gaps():
     table = shop().with_columns(day=pl.when(pl.int_range(420) % 97 > 0).then("day"))
     X, y = table.drop("y"), table["y"]
