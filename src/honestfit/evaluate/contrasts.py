@@ -77,5 +77,14 @@ def added_directions(rows: Rows, larger: ColumnSolution, smaller: ColumnSolution
     return added if larger.has_intercept else np.hstack([np.zeros((len(added), 1)), added])
 
 
+def directions_beyond(solved: ColumnSolution, columns: list[int]) -> Floats:
+    """Return `added_directions` against some of a full-rank fit's own columns, with no pass.
+
+    They are the directions that the coefficients of the other columns load on.
+    """
+    others = np.delete(loadings(solved)[1:], columns, axis=0)
+    return np.asarray(np.linalg.qr(others.T)[0].T)
+
+
 def _with_intercept(solved: ColumnSolution, directions: Floats) -> Floats:
     return np.vstack([-solved.fit.centre @ directions, directions])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from honestfit.arrays import Floats
 from honestfit.results.display import NOT_IN_JSON
-from honestfit.results.ladder import Regression
+from honestfit.results.regression import Regression
 from honestfit.results.scores import Difference
 
 

@@ -93,3 +93,15 @@ def test_all_models_use_the_rows_that_are_complete_in_the_formulas_columns(table
     assert result.formulas[1].coef == approx(expected.coef)
     gaps = {column.name: column.gaps for column in result.columns}
     assert (gaps["x"], gaps["z"], gaps["other"], gaps["y"]) == (0, 40, 100, 0)
+
+
+@pytest.mark.parametrize("intercept", ["1", "0"])
+def test_a_step_is_tested_alike_whether_or_not_its_columns_are_shared(table, intercept):
+    larger = f"y ~ {intercept} + x * z + other"
+    shared, spanned = (
+        ladder(table, [f"y ~ {intercept} + {terms}", larger]).steps[1]
+        for terms in ("x + z", "I(x + z) + I(x - z)")
+    )
+    assert (shared.f, shared.f_classical, shared.delta_r2, shared.held_out.low) == approx(
+        (spanned.f, spanned.f_classical, spanned.delta_r2, spanned.held_out.low)
+    )

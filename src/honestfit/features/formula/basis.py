@@ -1,6 +1,6 @@
 """A formula's design matrix, and the way from its coefficients to those of R's `model.matrix`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise, product
@@ -88,6 +88,25 @@ class FormulaBasis:
     def labels(self) -> list[tuple[str, ...]]:
         """The labels of each term's variables."""
         return [tuple(self.codings[j].variable.label for j in t.variables) for t in self.terms]
+
+    def columns_within(self, wider: "FormulaBasis") -> list[int] | None:
+        """Return where these columns lie among those of `wider`, if it has them all in order."""
+        theirs = dict(zip(wider._term_keys, wider.blocks, strict=True))
+        if self.encoding is not wider.encoding or not set(self._term_keys) <= set(theirs):
+            return None
+        inside = [j for key in self._term_keys for j in range(theirs[key].start, theirs[key].stop)]
+        return inside if inside == sorted(inside) else None
+
+    @cached_property
+    def _term_keys(self) -> list[Hashable]:
+        """What decides each term's columns, given the rows."""
+        variables = [
+            (c.variable.label, c.variable.expressions, c.standardize) for c in self.codings
+        ]
+        return [
+            (tuple(variables[j] for j in term.variables), term.contrasts, term.centred)
+            for term in self.terms
+        ]
 
     def _names_in(self, term: Term) -> list[list[str]]:
         pairs = zip(term.variables, term.contrasts, strict=True)

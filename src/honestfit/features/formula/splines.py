@@ -39,7 +39,7 @@ class Spline:
     @cached_property
     def _curves(self) -> Any:
         """All the columns as one vector-valued spline."""
-        from scipy.interpolate import BSpline
+        from scipy.interpolate import BSpline  # slow to import, and seldom needed
 
         knots = np.pad(self.knots, self.degree, mode="edge")
         weights = np.eye(len(knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]

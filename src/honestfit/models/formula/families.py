@@ -53,6 +53,8 @@ def _binomial_moments(eta: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _binomial_saturated(y: Floats, w: Floats) -> tuple[Floats, Floats]:
     """As in R, y is a share of w trials."""
+    if not (y * (1 - y)).any():  # all trials of a row agree, so both parts are 0
+        return np.zeros_like(y), np.zeros_like(y)
     successes, failures = w * y, w * (1 - y)
     choices = gammaln(w + 1) - gammaln(successes + 1) - gammaln(failures + 1)
     return choices + xlogy(successes, y) + xlogy(failures, 1 - y), choices

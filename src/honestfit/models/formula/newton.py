@@ -22,6 +22,7 @@ _RIDGE = 1e-12  # per row, on standardised columns
 # The Newton decrement g'H⁻¹g is the squared length of the next step in standard errors. That step
 # is still taken, which leaves an error of about its square.
 _DECREMENT = 1e-6
+_SMALL_STEP = 1e-5  # a mean squared change in the linear predictor that leaves the Hessian as it is
 _STEPS_ON_SAMPLE, _MOST_PASSES = 4, 100
 
 Cells = tuple[int, ...]
@@ -42,8 +43,11 @@ class Likelihood:
         self.basis.columns(chunk, out=design[1:])
         return design
 
-    def derivatives(self, chunk: Chunk, points: Floats) -> list[Floats]:
-        """Return minus the log-likelihood, its gradient and its Hessian at each row of `points`."""
+    def derivatives(self, chunk: Chunk, points: Floats, hessians: bool = True) -> list[Floats]:
+        """Return minus the log-likelihood, its gradient and its Hessian at each row of `points`.
+
+        Without `hessians`, which cost the most, those are left at 0.
+        """
         count, size = points.shape
         loss, gradient = np.zeros(count), np.zeros((count, size))
         hessian = np.zeros((count, size, size))
@@ -54,20 +58,23 @@ class Likelihood:
                 cumulant, mean, variance = self.family.moments(eta)
                 loss[j] += piece.w @ (cumulant - piece.y * eta)
                 gradient[j] += design @ (piece.w * (mean - piece.y))
-                weighted = design * np.sqrt(piece.w * variance)
-                hessian[j] += weighted @ weighted.T
+                if hessians:
+                    weighted = design * np.sqrt(piece.w * variance)
+                    hessian[j] += weighted @ weighted.T
         return [loss, gradient, hessian]
 
-    def by_fold(self, chunk: Chunk, points: Floats, folds: Sequence[Cells]) -> list[Floats]:
+    def by_fold(
+        self, chunk: Chunk, points: Floats, folds: Sequence[Cells], hessians: bool
+    ) -> list[Floats]:
         """Return `derivatives`, with each of `points` judged on its own fold's cells."""
         if len(folds) == 1 and chunk.in_cells(folds[0]).all():
-            return self.derivatives(chunk, points)
+            return self.derivatives(chunk, points, hessians)
         totals = self.derivatives(chunk.take(slice(0)), points)
         for cell in sorted(set().union(*folds)):
             own = [j for j, cells in enumerate(folds) if cell in cells]
             # Folds that share a point, as all do at the start, share its sums too.
             distinct, which = np.unique(points[own], axis=0, return_inverse=True)
-            found = self.derivatives(chunk.only([cell]), distinct)
+            found = self.derivatives(chunk.only([cell]), distinct, hessians)
             for total, part in zip(totals, found, strict=True):
                 total[own] += part[which.ravel()]
         return totals
@@ -98,10 +105,11 @@ def maximise(rows: Rows, likelihood: Likelihood, start: Floats, folds: Sequence[
         if not active:
             break
         points, cells = np.array([searches[j].trial for j in active]), [folds[j] for j in active]
-        summarise = partial(likelihood.by_fold, points=points, folds=cells)
+        hessians = not all(searches[j].may_keep_hessian for j in active)
+        summarise = partial(likelihood.by_fold, points=points, folds=cells, hessians=hessians)
         found = rows.reduce(summarise, add_each_into, "Maximising the likelihood")
-        for j, *derivatives in zip(active, *found, strict=True):
-            searches[j].advance(*derivatives)
+        for j, loss, gradient, hessian in zip(active, *found, strict=True):
+            searches[j].advance(loss, gradient, hessian if hessians else None)
     return np.array([each.trial if each.converged else each.best for each in searches])
 
 
@@ -121,19 +129,24 @@ class _Search:
 
     def __init__(self, start: Floats, row_information: float, rows: int) -> None:
         self.best = self.trial = start
-        self.converged = False
+        self.converged = self.may_keep_hessian = False
+        self._hessian = np.empty(0)
         self._loss = np.inf
-        self._tolerance = _DECREMENT * row_information
+        self._row_information, self._rows = row_information, rows
         self._ridge = np.full(len(start), _RIDGE * row_information * rows)
         self._ridge[0] *= _RIDGE  # the intercept is free, but its equation must not be 0 = 0
 
-    def advance(self, loss: float, gradient: Floats, hessian: Floats) -> None:
+    def advance(self, loss: float, gradient: Floats, hessian: Floats | None) -> None:
         """Take the derivatives at `trial`, and set the next point to try."""
         loss += self._ridge @ self.trial**2 / 2
         if not loss <= self._loss + 1e-12 * abs(self._loss):
-            self.trial = (self.best + self.trial) / 2
+            self.trial, self.may_keep_hessian = (self.best + self.trial) / 2, False
             return
         gradient = gradient + self._ridge * self.trial
-        step = np.linalg.solve(hessian + np.diag(self._ridge), gradient)
+        if hessian is not None:
+            self._hessian = hessian + np.diag(self._ridge)
+        step = np.linalg.solve(self._hessian, gradient)
         self.best, self._loss, self.trial = self.trial, loss, self.trial - step
-        self.converged = bool(gradient @ step < self._tolerance)
+        decrement = float(gradient @ step) / self._row_information
+        self.converged = decrement < _DECREMENT
+        self.may_keep_hessian = hessian is not None and decrement < _SMALL_STEP * self._rows

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, fdtrc
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
-from honestfit.evaluate.contrasts import added_directions, coordinates
+from honestfit.evaluate.contrasts import added_directions, coordinates, directions_beyond
 from honestfit.evaluate.robust_errors import Sandwich, cluster_jackknife
 from honestfit.results.formulas import FormulaFit, Step
 from honestfit.workflow.comparison import Comparison
@@ -60,7 +60,11 @@ def _added(smaller: FormulaDetail, larger: FormulaDetail) -> Floats | None:
     offsets = [{each.label for each in detail.basis.offsets} for detail in (smaller, larger)]
     if offsets[0] != offsets[1]:
         return None
-    return added_directions(larger.solved.system.rows, larger.solution, smaller.solution)
+    solution, inside = larger.solution, smaller.basis.columns_within(larger.basis)
+    same_intercept = smaller.solution.has_intercept == solution.has_intercept
+    if inside is not None and same_intercept and solution.rank == len(larger.coef):
+        return directions_beyond(solution, inside)
+    return added_directions(larger.solved.system.rows, solution, smaller.solution)
 
 
 def _description(
