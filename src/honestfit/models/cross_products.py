@@ -8,6 +8,7 @@ import numpy as np
 from honestfit.arrays import Floats, add_into
 from honestfit.data.chunk import Chunk, piece_rows
 from honestfit.features.basis import Basis
+from honestfit.features.formula.basis import FormulaBasis
 from honestfit.features.interactions.design import Design
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
@@ -67,8 +68,10 @@ def _grams(rows: Rows, basis: Basis, *, by_cell: bool) -> Floats:
     return kept[basis, by_cell]
 
 
-def _columns_within(basis: Basis, wider: Basis) -> range | None:
+def _columns_within(basis: Basis, wider: Basis) -> Sequence[int] | None:
     """Where `basis` lies among the columns of `wider`, if it does."""
+    if isinstance(basis, FormulaBasis) and isinstance(wider, FormulaBasis):
+        return basis.columns_within(wider)
     if not isinstance(basis, Design) or not isinstance(wider, Design):
         return range(basis.count) if basis is wider else None
     if basis.blocks != wider.blocks or basis.order > wider.order:

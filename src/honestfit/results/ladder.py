@@ -1,37 +1,17 @@
 """The ladder of unshrunk fits. An undefined value is None, with its cause in `reasons`."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.results.display import NOT_IN_JSON, Result
 from honestfit.results.findings import Finding
+from honestfit.results.formulas import FormulaFit, Step
+from honestfit.results.regression import Regression
 from honestfit.results.relatives import RelatedRows
-from honestfit.results.scores import Points, Scores
-
-if TYPE_CHECKING:
-    from honestfit.results.formulas import FormulaFit, Step
+from honestfit.results.scores import Scores
 
 LOWER_IS_BETTER = ("aic", "bic", "waic")  # the other criteria prefer a higher value
-
-
-class FitDetail(Protocol):
-    """The parts of a fit that grow with rows or terms, computed when first asked for."""
-
-    @property
-    def coef(self) -> dict[str, float]: ...
-
-    @property
-    def se(self) -> dict[str, float | None]: ...
-
-    @property
-    def fitted(self) -> Floats: ...
-
-    @property
-    def residuals(self) -> Floats: ...
-
-    def predict(self, data: Any) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -44,63 +24,6 @@ class Shrunk:
     test: Scores | None
     penalties: Floats = field(metadata=NOT_IN_JSON)
     errors: Floats = field(metadata=NOT_IN_JSON)  # held-out mean squared error at each penalty
-
-
-@dataclass(frozen=True, kw_only=True)
-class Regression:
-    """What rungs and the user's formulas have in common."""
-
-    formula: str
-    n_coefficients: int
-    p_over_n: float
-    rank: int | None = None
-    penalty: float | None = None
-    train: Scores | None = None
-    loo: Scores | None = None
-    test: Scores | None = None
-    # rows, copies, groups, group folds, copy folds, given folds or forward
-    loo_scheme: str | None = None
-    adj_r2: float | None = None
-    aic: float | None = None
-    bic: float | None = None
-    log_bf: float | None = None
-    log_evidence: float | None = None
-    waic: float | None = None
-    waic_se: float | None = None
-    waic_unreliable_rows: int | None = None  # rows whose WAIC penalty is over 0.4
-    reasons: dict[str, str] = field(default_factory=dict)
-    # Keyed by "train", "loo" and "test"; every fit uses the same rows.
-    points: dict[str, Points] = field(default_factory=dict, metadata=NOT_IN_JSON, repr=False)
-    detail: FitDetail | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
-
-    @property
-    def coef(self) -> dict[str, float]:
-        """R's term names, with coefficients in the user's units."""
-        return self._fit.coef
-
-    @property
-    def se(self) -> dict[str, float | None]:
-        """Standard errors. None under a penalty, or where the rows cannot identify the term."""
-        return self._fit.se
-
-    @property
-    def fitted(self) -> Floats:
-        """One value per training row, on the scale that was fitted."""
-        return self._fit.fitted
-
-    @property
-    def residuals(self) -> Floats:
-        return self._fit.residuals
-
-    def predict(self, data: Any) -> Floats:
-        """One prediction per row of a table, in the target's units."""
-        return self._fit.predict(data)
-
-    @property
-    def _fit(self) -> FitDetail:
-        if self.detail is None:
-            raise InputError(f"{self.formula} was not fitted: {self.reasons['train']}")
-        return self.detail
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,8 +114,8 @@ class LadderResult(Result):
     ladder: tuple[Rung, ...]
     # The order picked by each of train, loo, test, adj_r2, aic, bic, log_bf, log_evidence, waic.
     picks: dict[str, int | None]
-    formulas: tuple["FormulaFit", ...]
-    steps: tuple["Step", ...] = ()  # of `add`, or of formulas that are nested
+    formulas: tuple[FormulaFit, ...]
+    steps: tuple[Step, ...] = ()  # of `add`, or of formulas that are nested
     repeats: Repeats | None
     findings: tuple[Finding, ...]  # alarms first
 

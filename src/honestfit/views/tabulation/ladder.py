@@ -1,4 +1,4 @@
-"""Tables of the ladder and of the user's formulas."""
+"""Tables of the ladder."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,10 @@ from honestfit.results.formulas import FormulaFit
 from honestfit.results.ladder import (
     LOWER_IS_BETTER,
     LadderResult,
-    Regression,
     Repeats,
     Rung,
 )
+from honestfit.results.regression import Regression
 from honestfit.results.scores import Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Cell, Column, Table, label
@@ -107,19 +107,6 @@ def repeats(result: LadderResult, repeated: Repeats) -> Table:
         row = [Cell(names.formula(rung.order)), cells.count(rung.wins)]
         row += [cells.r2(own.median if own else None), *map(cells.r2, spread)]
         rows.append([*row, cells.amount(error.median if error else None, like)])
-    return Table(columns, rows)
-
-
-def coefficients(fit: FormulaFit, most: int | None = None) -> Table:
-    columns = [label("term"), Column("estimate"), Column(f"{fit.errors} s.e.")]
-    columns += [*cells.interval_columns(), Column("p")]
-    rows = []
-    for term in fit.coefficients[:most]:
-        # The standard error says how many of an estimate's decimals mean anything.
-        like = max(term.robust_se, abs(term.estimate) / 1e4) if term.robust_se else None
-        values = (term.estimate, term.robust_se, term.low, term.high)
-        p = Cell(numbers.p_value(term.p_value), term.p_value)
-        rows.append([Cell(term.term), *(cells.amount(value, like) for value in values), p])
     return Table(columns, rows)
 
 

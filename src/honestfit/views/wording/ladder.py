@@ -2,7 +2,8 @@
 
 import math
 
-from honestfit.results.ladder import LadderResult, Regression, Repeats, Rung
+from honestfit.results.ladder import LadderResult, Repeats, Rung
+from honestfit.results.regression import Regression
 from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
