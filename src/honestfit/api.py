@@ -36,8 +36,10 @@ def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResul
     target : str or array of shape (rows,)
         The column to predict, or its values y.
     **options
-        Those of `ladder`, and: `save` and `oof` (paths to write), `metric` ("r2", "rmse", "mae"
-        or "rmsle"), and `trees=False` to leave out the boosted-tree yardstick.
+        Those of `ladder`, and these.
+        The choice: `metric` ("r2", "rmse", "mae" or "rmsle"), `use` (a candidate's name),
+        `quick` (no blend), `trees`, and `with_rows` (the model may hold training rows).
+        Files to write: `save`, `oof`, and `output` for the predictions of the table `predict`.
 
     Returns
     -------
@@ -58,9 +60,9 @@ def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderRe
         As for `audit`.
     **options
         The command line's flags as keywords.
-        Models: `order`, `formula`, `penalty`, `standardize`, `transform`, `seed`.
+        Models: `order`, `formula`, `add`, `family`, `penalty`, `standardize`, `transform`, `seed`.
         Rows: `test` (a table, or a pair X, y), `split`, `test_size`, `repeats`, `rows`, `group`,
-        `time`, `weights` (each a column's name or an array), `missing`.
+        `time`, `folds`, `weights` (each a column's name or an array), `missing`, `independent`.
         Columns: `drop`, `keep`, `categorical`.
         Reading: `sheet`, `na`, `decimal`, `memory`, `scheduler` and others.
 
@@ -137,8 +139,9 @@ def score(
     if predictors is not None:
         predictors = whole_number("predictors", predictors, 0)
     if data is None:
-        if reading or id is not None or pred_data is not None:
-            raise InputError(f"{next(iter(reading), 'id')}= applies to tables. Give one as data=.")
+        for name, value in {"id": id, "pred_data": pred_data, **reading}.items():
+            if value is not None:
+                raise InputError(f"{name}= applies to tables. Give one as data=.")
         return score_arrays(truth, pred, weights, predictors, loss, level)
 
     names: Sequence[Any] = pred if isinstance(pred, list | tuple) else [pred]
@@ -159,7 +162,7 @@ def score(
 
 
 def demo() -> AuditResult:
-    """The Boston lesson, in which R² rises to 1 while prediction collapses, and then its cure."""
+    """Run the Boston lesson, in which R² rises to 1 while prediction collapses, and its cure."""
 
     return run_demo()
 

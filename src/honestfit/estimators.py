@@ -242,7 +242,9 @@ class InteractionLasso(_Linear):
 
     def _learner(self) -> Learner:
         folds = whole_number("folds", self.folds, 2)
-        lasso = Lasso(self.order, self.penalty, self.one_se, inner_folds=folds)
+        lasso = Lasso(
+            self.order, self.penalty, true_or_false("one_se", self.one_se), inner_folds=folds
+        )
         return WithPooling(lasso, only_indirect=True)
 
     def _describe(self, tuning: Tuning) -> None:

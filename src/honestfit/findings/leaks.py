@@ -8,8 +8,9 @@ from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.encoding import Encoding
 from honestfit.features.prepare import Prepared
 from honestfit.features.ranks import mid_ranks
+from honestfit.features.relatives.evidence import as_levels
 from honestfit.features.selection import names_subjects
-from honestfit.findings.dependence import as_levels, between_share
+from honestfit.findings.dependence import between_share
 from honestfit.findings.identities import identity_finding
 from honestfit.phrases import as_flags, listed
 from honestfit.results.findings import Finding

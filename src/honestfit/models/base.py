@@ -43,7 +43,7 @@ class Tuning:
     order_variances: tuple[float, ...] = ()  # of orders 1, 2, ..., as shares of var(y)
     noise_variance: float | None = None  # as a share of var(y)
     left_out: tuple[str, ...] = ()  # predictors that there was no room for
-    cramped: bool = False  # more memory would have allowed more terms
+    memory_limited: bool = False  # more memory would have allowed more terms
     predictor_weights: dict[str, float] = field(default_factory=dict)
     derived: dict[str, tuple[str, ...]] = field(default_factory=dict)  # from each column
     member_weights: dict[str, float] = field(default_factory=dict)  # of a blend

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from honestfit.errors import InputError
-from honestfit.options.checks import one_of, one_text, output_path, true_or_false
+from honestfit.options.checks import one_of, one_text, output_path
 from honestfit.options.columns import ColumnOptions
 from honestfit.options.declaration import option
 from honestfit.options.formulas import FormulaOptions
@@ -47,11 +47,9 @@ class AuditOptions(PredictionOptions, LadderOptions):
     use: str | None = option(
         None, "return this candidate or formula, and headline it", "NAME", one_text
     )
-    quick: bool = option(False, "leave out neighbours and trees", check=true_or_false)
-    trees: bool = option(True, "leave out boosted trees", check=true_or_false)
-    with_rows: bool = option(
-        False, "let --save write a model that needs the training rows", check=true_or_false
-    )
+    quick: bool = option(False, "leave out neighbours and trees")
+    trees: bool = option(True, "leave out boosted trees")
+    with_rows: bool = option(False, "let --save write a model that needs the training rows")
     predict: Any = option(None, "predict these rows with the returned model; needs -o", "FILE")
 
     def __post_init__(self) -> None:

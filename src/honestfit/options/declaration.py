@@ -13,6 +13,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 from honestfit.errors import InputError
+from honestfit.options.checks import true_or_false
 
 # Takes an option's name and the value given; returns the value to keep, or raises InputError.
 Check = Callable[[str, Any], Any]
@@ -25,6 +26,8 @@ def option(
 
     A default of `()` makes the flag repeatable, and True or False makes it a switch.
     """
+    if isinstance(default, bool):
+        check = true_or_false
     flag = {"help": help, **({"metavar": metavar} if metavar else {}), **flag}
     return field(default=default, metadata={"flag": flag, "check": check})
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from honestfit.options.checks import not_negative, true_or_false, whole
+from honestfit.options.checks import not_negative, whole
 from honestfit.options.declaration import Options, option
 
 HIGHEST_ORDER = 20
@@ -22,5 +22,5 @@ class ModelOptions(Options):
     penalty: float | None = option(
         None, "one ridge penalty for every rung", "L", not_negative, type=float
     )
-    standardize: bool = option(True, "multiply raw numbers", check=true_or_false)
+    standardize: bool = option(True, "multiply raw numbers")
     seed: int = option(0, "for splits and folds (default 0)", "N", whole(0, 2**63 - 1), type=int)

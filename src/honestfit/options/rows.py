@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from honestfit.errors import InputError
-from honestfit.options.checks import one_of, share, true_or_false, whole
+from honestfit.options.checks import one_of, share, whole
 from honestfit.options.declaration import Options, flag, option
 
 # A column's name, or an array with one value for each row.
@@ -35,9 +35,7 @@ class RowOptions(Options):
     group: ColumnOrValues = option(None, "rows of one person or site are held out together", "COL")
     time: ColumnOrValues = option(None, "always test on later rows", "COL")
     folds: ColumnOrValues = option(None, "your own folds: rows with one value form a fold", "COL")
-    independent: bool = option(
-        False, "the rows are independent draws: look for no relatives", check=true_or_false
-    )
+    independent: bool = option(False, "the rows are independent draws: look for no relatives")
     weights: ColumnOrValues = option(None, "multiplies each row's squared error", "COL")
     missing: Literal["fill", "drop"] = option(
         "fill", "drop rows with gaps instead of filling them", "drop", one_of("fill", "drop")

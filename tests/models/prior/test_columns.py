@@ -477,7 +477,10 @@ def test_groups_keep_real_effects_and_not_each_groups_luck(streamed, route):
     make, new = {"held": rows_of}.get(route, streamed), rng.normal(size=(6, 2000))
     aware, blind = (
         r2(new[0] * new[1], final(rows).model.predict(numbers(new)))
-        for rows in (make(frame, group="g"), make(frame.drop("g")))
+        for rows in (
+            make(frame, group="g"),
+            make(frame.drop("g"), preparation=Preparation(independent=True)),
+        )
     )
     assert aware > 0.8 > blind
 

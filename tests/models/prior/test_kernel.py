@@ -244,7 +244,8 @@ def test_noise_shared_by_a_group_is_not_signal():
     y = x[4] + rng.normal(size=30)[group] + 0.2 * rng.normal(size=300)
     new = rng.normal(size=(5, 500))
     grouped = fit(rows_of(table_of(x, y, g=group), group="g")).model.predict(numbers(new))
-    naive = fit(rows_of(table_of(x, y))).model.predict(numbers(new))
+    unaware = rows_of(table_of(x, y), preparation=Preparation(independent=True))
+    naive = fit(unaware).model.predict(numbers(new))
     assert np.var(grouped - new[4]) < min(0.15, np.var(naive - new[4]) / 2)
 
 

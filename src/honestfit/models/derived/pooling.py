@@ -57,7 +57,7 @@ class WithPooling:
             pooling, derived = _pooled_rows(rows, pooled, fold)
             fit = derived_fit(fit_once(self.inner, derived, [fold])[0], pooling.whole, numbers)
             if share_of_rows(rows, len(pooled)) < 1:
-                return replace(fit, tuning=replace(fit.tuning, cramped=True))
+                return replace(fit, tuning=replace(fit.tuning, memory_limited=True))
             return fit
 
         # The passes over a streamed table use all the cores themselves.

@@ -16,7 +16,7 @@ from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.workflow.audit.user_parts import parts
-from honestfit.workflow.job import Job
+from honestfit.workflow.job import ROLE_KINDS, Job
 
 
 def as_table(data: Any) -> Any:
@@ -44,7 +44,7 @@ def column(table: Any, position: int) -> Any:
 
 def unreadable_names(data: Any, y: Any, options: AuditOptions) -> list[str]:
     """Return the predictors of a frame that our reader refuses, such as a column of lists."""
-    roles = (y, options.weights, options.group, options.time, options.split)
+    roles = (y, *(getattr(options, role) for role in ROLE_KINDS if role != "target"))
     taken = {*options.drop, *options.keep, *(role for role in roles if isinstance(role, str))}
     unreadable = []
     for name in column_names(data):

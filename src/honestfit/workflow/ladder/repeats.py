@@ -14,6 +14,7 @@ from honestfit.models.linear.rungs import solve_rungs
 from honestfit.results.ladder import Band, RepeatedRung, Repeats
 from honestfit.results.scores import Scores
 from honestfit.runtime.threads import map_list
+from honestfit.workflow.description import row_counts
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.rungs import penalties_for
 
@@ -22,7 +23,7 @@ def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
     """Refit the rungs on fresh random splits, and return percentiles of their scores."""
     if not (splits := job.options.repeats):
         return None
-    counts = job.row_counts()
+    counts = row_counts(job)
     share = job.prepared.preparation.test_share or (counts.test / counts.used) or 0.5
     # A split column's rows are dealt afresh; a test file's are never touched.
     roles = replace(job.roles, split=None, folds=None)

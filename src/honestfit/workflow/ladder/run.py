@@ -10,6 +10,7 @@ from honestfit.results.findings import Finding
 from honestfit.results.ladder import LadderResult
 from honestfit.runtime.threads import blas_for
 from honestfit.workflow.comparison import compare, worth_folds
+from honestfit.workflow.description import column_readings, describe_run, row_counts
 from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
 from honestfit.workflow.formulas.learners import formula_learners
 from honestfit.workflow.job import Job
@@ -41,10 +42,10 @@ def ladder_fields(
 ) -> dict[str, Any]:
     """Return the fields of a `LadderResult`, with `more` findings added to the ladder's own."""
     return {
-        "run": job.run(ladder.plan, ladder.left_out),
-        "rows": job.row_counts(),
+        "run": describe_run(job, ladder.plan, ladder.left_out),
+        "rows": row_counts(job),
         "predictors": job.rows.encoding.layout.predictor_names,
-        "columns": job.column_readings(),
+        "columns": column_readings(job),
         "ladder": ladder.rungs,
         "picks": picks(ladder.rungs),
         "formulas": report.formulas,

@@ -88,7 +88,7 @@ class TermLibrary:
         plain = sum(widths.get(block, 0) for block in self.plain)
         return min(self.most_columns, plain + _MOST_ADDED_COLUMNS) - sum(widths.values())
 
-    def cramps(self, blocks: list[Block]) -> bool:
+    def is_memory_limited(self, blocks: list[Block]) -> bool:
         """Say whether memory limits the columns, and these blocks have used most of them."""
         return self.widest == self.most_columns and 2 * self.room(blocks) < self.most_columns
 

@@ -85,7 +85,7 @@ def _tuning(
     mains = {(f,) for f in library.factors.of_kind("slope", "levels")}.difference(library.plain)
     return Tuning(
         left_out=tuple(sorted(names[j] for block in mains for j in library.predictors(block))),
-        cramped=library.cramps(blocks),
+        memory_limited=library.is_memory_limited(blocks),
         penalty=penalty,
         terms={name: float(share) for name, share in terms.most_common()},
         order_variances=tuple(by_order[1 : len(names) + 1].tolist()),
