@@ -8,6 +8,7 @@ from honestfit.views.text import shorten_apart
 from honestfit.views.wording import names
 
 SIGNIFICANT = 0.05
+_MOST_TERMS_NAMED = 8
 RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio"}
 MODELS = {"gaussian": "linear", "binomial": "logistic", "poisson": "Poisson"}
 REAL_BUT_SMALL = "An effect can be real and still add little to prediction."
@@ -99,6 +100,8 @@ def added(result: LadderResult, number: int) -> str:
     start = f"{before.formula.rstrip()} + "
     if step.formula.startswith(start):
         return step.formula.removeprefix(start)
+    if len(step.adds) > _MOST_TERMS_NAMED:
+        return f"{step.adds[0]} and {len(step.adds) - 1:,} more terms"
     return " + ".join(step.adds) or "nothing"
 
 
