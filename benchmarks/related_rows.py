@@ -75,11 +75,11 @@ TABLES = {
 }
 
 
-def one_run(name, rows, shuffled, seed):
+def one_run(name, rows, shuffled, seed, blend):
     rng = np.random.default_rng([seed, rows, shuffled, *name.encode()])
     (x, y), (new_x, new_y) = TABLES[name](rng, rows), TABLES[name](rng, NEW_ROWS, times=1)
     order = rng.permutation(rows) if shuffled else np.arange(rows)
-    result = hf.audit(x[order], y[order], trees=False)
+    result = hf.audit(x[order], y[order], trees=blend)
     truth = hf.score(truth=new_y, pred=result.model.predict(new_x)).r2
     low, high = result.model.predict_interval(new_x, 0.9).T
     best = result.recommended
@@ -101,8 +101,8 @@ def simulated(options):
     for name in options.tables:
         for rows in options.sizes:
             for shuffled in (False,) if name == "autoregressive" else (False, True):
-                runs = pl.DataFrame([one_run(name, rows, shuffled, seed) for seed in seeds])
-                yield runs.group_by("table", "rows").mean().row(0, named=True)
+                runs = [one_run(name, rows, shuffled, seed, options.blend) for seed in seeds]
+                yield pl.DataFrame(runs).group_by("table", "rows").mean().row(0, named=True)
 
 
 def public_tables(lists):
@@ -155,6 +155,7 @@ def main():
     made_up.add_argument("--first-seed", type=int, default=1000)
     made_up.add_argument("--sizes", type=int, nargs="+", default=(200, 2000))
     made_up.add_argument("--tables", nargs="+", default=list(TABLES), choices=TABLES)
+    made_up.add_argument("--blend", action="store_true", help="let audit try the blend too")
     made_up.set_defaults(part=simulated)
     real = parts.add_parser("public")
     real.add_argument("lists", nargs="+")

@@ -47,6 +47,8 @@ def new_groups(fitted: FittedCandidates, options: AuditOptions) -> NewGroups | N
         job = replace(job, offered=tuple(each for each in job.offered if each.name != group.name))
     if not set(job.rows.encoding.layout.predictor_names) - {group.name}:
         return None
+    if fitted.selection.spec.kind != "blend" and not fitted.selection.asked_for:
+        options = replace(options, quick=True)  # the costly candidates have already lost once
     try:
         job = _split_anew(job, replace(job.roles, group=group.name))
         apart = fit_candidates(job, options, None).headline
