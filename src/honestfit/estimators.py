@@ -32,7 +32,8 @@ from honestfit.models.linear.direct_ridge import DirectRidge
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.prior.learner import Prior
 from honestfit.models.targets.adapted import adapted
-from honestfit.options.checks import not_negative, one_of, true_or_false, whole_number
+from honestfit.options.checks import not_negative, one_of, whole_number
+from honestfit.options.declaration import true_or_false
 from honestfit.options.models import HIGHEST_ORDER
 from honestfit.tables.formats.frames import unmasked
 from honestfit.workflow.fitting import fit_one

@@ -38,13 +38,6 @@ def one_of(*allowed: str) -> Check:
     return check
 
 
-def true_or_false(name: str, value: Any) -> bool:
-    scalar = isinstance(value, Integral) or getattr(value, "shape", None) == ()
-    if not scalar or value not in (0, 1):
-        raise InputError(f"{name}= must be True or False, not {value!r}.")
-    return bool(value)
-
-
 def not_negative(name: str, value: Any) -> Any:
     if value is not None and not (is_finite_number(value) and value >= 0):
         raise InputError(f"{flag(name)} must be a number from 0 up, not {value!r}.")

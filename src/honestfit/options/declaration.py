@@ -13,7 +13,6 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 from honestfit.errors import InputError
-from honestfit.options.checks import true_or_false
 
 # Takes an option's name and the value given; returns the value to keep, or raises InputError.
 Check = Callable[[str, Any], Any]
@@ -30,6 +29,13 @@ def option(
         check = true_or_false
     flag = {"help": help, **({"metavar": metavar} if metavar else {}), **flag}
     return field(default=default, metadata={"flag": flag, "check": check})
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    scalar = isinstance(value, Integral) or getattr(value, "shape", None) == ()
+    if not scalar or value not in (0, 1):
+        raise InputError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def flag(name: str) -> str:
