@@ -9,7 +9,7 @@ import honestfit as hf
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=60)
 YES = X + RNG.normal(size=60) > 0
-QUICK = {"order": 1, "trees": False}
+QUICK = {"order": 1, "quick": True}
 
 
 def slope(result):
@@ -66,6 +66,12 @@ def test_na_beside_two_labels_is_a_gap():
 def test_a_target_that_does_not_suit_the_options_is_refused(y, options, message):
     with pytest.raises(hf.InputError, match=message):
         hf.ladder({"x": X, "y": y}, "y", **options)
+
+
+def test_sqrt_is_least_squares_on_that_scale_squared():
+    line = np.polyval(np.polyfit(X, np.exp(X / 2), 1), X)
+    rung = hf.ladder({"x": X, "y": np.exp(X)}, "y", transform="sqrt").rung(1)
+    assert rung.predict({"x": X}) == pytest.approx(line.clip(min=0) ** 2)
 
 
 def test_log1p_is_least_squares_on_that_scale_mapped_back():

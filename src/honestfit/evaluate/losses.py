@@ -8,9 +8,7 @@ from scipy.special import stdtrit
 
 from honestfit.arrays import Floats
 from honestfit.data.metric import Metric
-from honestfit.results.scores import Difference, LossEstimate
-
-_AS_GOOD_SHARE = 0.02  # of the smaller loss
+from honestfit.results.scores import AS_GOOD_SHARE, Difference, LossEstimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Losses:
             return None
         mine, theirs = self.score(j), self.score(against)
         reach = _half_width(theirs * self._log_influence(against) - mine * self._log_influence(j))
-        gain, margin = theirs - mine, _AS_GOOD_SHARE * min(mine, theirs)
+        gain, margin = theirs - mine, AS_GOOD_SHARE * min(mine, theirs)
         tie = abs(gain) <= max(reach, 1e-12 * theirs)
         interval = gain - reach, gain + reach
         return Difference(names[j], names[against], gain, *interval, tie, self.metric.name, margin)

@@ -47,34 +47,38 @@ class Moments:
         for j in np.flatnonzero(spread < 1e-3 * (tss + rss)):  # the shortcut cancelled
             predicted = centred - (errors[j] - mean_error[j])
             predicted -= np.average(predicted, weights=w)
-            loaded = predicted if w is None else predicted * w
-            spread[j], covariation[j] = loaded @ predicted, loaded @ centred
+            weighted_predicted = predicted if w is None else predicted * w
+            spread[j], covariation[j] = weighted_predicted @ predicted, weighted_predicted @ centred
         absolute = np.abs(weighted, out=scratch[:-1] if w is None else weighted).sum(axis=1)
         return cls(
             len(y), weight, mean, tss, constant, mean_error, rss, absolute, spread, covariation
         )
 
     def merge(self, later: "Moments") -> "Moments":
+        """Combine two sets of rows by the pairwise update of Chan, Golub and LeVeque."""
         weight = self.weight + later.weight
         share = later.weight / weight
-        step, error_step = later.mean - self.mean, later.mean_error - self.mean_error
-        predicted_step, between = step - error_step, self.weight * share
-        ends: list[Any] = [self.constant, later.constant]
+        truth_shift, error_shift = later.mean - self.mean, later.mean_error - self.mean_error
+        predicted_shift, between = truth_shift - error_shift, self.weight * share
+        constants: list[Any] = [self.constant, later.constant]
         return Moments(
             self.n + later.n,
             weight,
-            self.mean + share * step,
-            self.tss + later.tss + between * step**2,
-            None if None in ends or differ(*sorted(ends)) else self.constant,
-            self.mean_error + share * error_step,
+            self.mean + share * truth_shift,
+            self.tss + later.tss + between * truth_shift**2,
+            None if None in constants or differ(*sorted(constants)) else self.constant,
+            self.mean_error + share * error_shift,
             self.rss + later.rss,
             self.absolute + later.absolute,
-            self.spread + later.spread + between * predicted_step**2,
-            self.covariation + later.covariation + between * step * predicted_step,
+            self.spread + later.spread + between * predicted_shift**2,
+            self.covariation + later.covariation + between * truth_shift * predicted_shift,
         )
 
     def scores(self, j: int, train_mean: float | None = None) -> Scores:
-        """Return prediction j's scores, with R² = 1 - RSS/TSS = cor² - scale gap - bias gap."""
+        """Return prediction j's scores, with R² = 1 - RSS/TSS = cor² - scale gap - bias gap.
+
+        That is Murphy's (1988) decomposition of the skill score.
+        """
         rss, spread, mean_error = (
             float(self.rss[j]),
             float(self.spread[j]),

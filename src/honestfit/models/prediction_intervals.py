@@ -11,6 +11,7 @@ from honestfit.data.chunk import Chunk, Inputs
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
 from honestfit.features.rows import Rows
+from honestfit.models.few_units import widening
 from honestfit.state import State, StateDict, require
 
 _KNOTS = 5
@@ -136,7 +137,9 @@ def calibrate_intervals(training: Rows, held_out: Chunk, residuals: Floats) -> I
         return OutcomeIntervals()
     may_floor = training.target.scale != "log" and training.y_moments.low[0] >= 0
     floor = 0.0 if may_floor else -math.inf
-    return replace(IntervalModel.calibrate(training.encoding, held_out, residuals), floor=floor)
+    model = IntervalModel.calibrate(training.encoding, held_out, residuals)
+    errors = model.errors * widening(training.splits, held_out, residuals)
+    return replace(model, errors=errors, floor=floor)
 
 
 def intervals_from_state(state: State) -> Intervals:

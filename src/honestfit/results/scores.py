@@ -8,6 +8,7 @@ from honestfit.results.display import NOT_IN_JSON, Result
 
 FIGURE_ROWS = 2000
 AS_GOOD_MARGIN = 0.02  # in R²; by Cohen's convention, the least that counts as a small effect
+AS_GOOD_SHARE = 0.02  # of the smaller of two losses, such as MAEs
 
 Outcome = Literal["better", "worse", "as good", "undecided"]
 

@@ -1,8 +1,10 @@
 """Deciding how a job reads its target: as numbers, or as two levels."""
 
 from honestfit.data.levels import two_levels
+from honestfit.data.metric import Metric
 from honestfit.data.target import Target
 from honestfit.errors import InputError
+from honestfit.features.rows import Rows
 from honestfit.options.commands import AuditOptions, LadderOptions
 from honestfit.tables.source import Source
 
@@ -25,3 +27,12 @@ def read_target(source: Source, name: str, options: LadderOptions) -> Target:
             f"{name!r} is read as two levels, which have no {options.transform}. Drop --transform."
         )
     return Target(name, options.transform or "original", levels=levels)
+
+
+def check_domain(rows: Rows, metric: Metric) -> None:
+    """Refuse a target that has values for which the metric is undefined."""
+    if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
+        raise InputError(
+            f"--metric {metric.name} needs {rows.target.name!r} to be {metric.lowest_target:g} or "
+            "more. Choose another."
+        )

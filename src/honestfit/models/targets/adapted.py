@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import skewness
 from honestfit.data.metric import MAE, R2, RMSLE, Metric
 from honestfit.data.splits.folds import Fold
 from honestfit.data.target import Target
@@ -17,6 +17,7 @@ from honestfit.models.base import Fit, Learner
 from honestfit.models.blend.learner import Blend
 from honestfit.models.composition import fit_once
 from honestfit.models.derived.learner import with_derived_columns
+from honestfit.models.prior.learner import Prior
 from honestfit.models.targets.bounds import Bounded, learned_bounds
 from honestfit.models.targets.logistic import Logistic, logistic_fits_budget
 from honestfit.models.targets.mapped import Mapped, fit_by_choice
@@ -82,6 +83,10 @@ class ForTarget:
                 forms["logistic regression"] = Logistic()
         elif shape == "skewed":
             forms["log scale"] = Mapped(prior, "log1p", mean_map)
+            if isinstance(prior, Prior) and prior.order > 1:
+                # A few large values can make products of rare levels look real.
+                additive = replace(prior, order=1)
+                forms["log scale without products"] = Mapped(additive, "log1p", mean_map)
         return forms
 
     def _fit_prior(self, rows: Rows, forms: dict[str, Learner], folds: list[Fold]) -> list[Fit]:
@@ -108,20 +113,11 @@ def shapes(rows: Rows, folds: Sequence[Fold]) -> list[Shape]:
     """Say of each fold whether its targets are 0 and 1, or skewed away from a floor at 0."""
     found: list[Shape] = []
     for fold, bounds in zip(folds, learned_bounds(rows, folds), strict=True):
-        training = rows.sample.in_cells(fold.train)
-        y, w = rows.sample.y[training], rows.sample.w[training]
+        y = rows.sample.y[rows.sample.in_cells(fold.train)]
         if bounds == (0, 1) and np.isin(y, bounds).all():
             found.append("two levels")
-        elif bounds[0] == 0 and _skewness(y, w) > _LEAST_SKEWNESS:
+        elif bounds[0] == 0 and skewness(y) > _LEAST_SKEWNESS:
             found.append("skewed")
         else:
             found.append("ordinary")
     return found
-
-
-def _skewness(y: Floats, w: Floats) -> float:
-    if not len(y) or not np.ptp(y):
-        return 0.0
-    deviations = (y - np.average(y, weights=w)) / np.ptp(y)
-    second, third = (np.average(deviations**power, weights=w) for power in (2, 3))
-    return float(third / second**1.5)

@@ -1,7 +1,7 @@
 """The bounds that a target respects, and predictions that are held within them.
 
 A target that has not yet been negative may still become so, as a falling temperature does. So a
-bound is believed only where the rows press against it.
+bound is believed only where it binds, which is where noise should have carried rows across it.
 """
 
 import math
@@ -27,6 +27,7 @@ Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 _BOUNDS: Shared[Fold, Bounds] = Shared("the target's bounds, by fold")
+_EXTREMES: Shared[None, Floats] = Shared("the least of y and of -y in each cell")
 _CEILINGS = (1.0, 100.0)  # of shares and of percentages
 _EXPECTED_CROSSINGS = 3.0  # the chance of then seeing none is exp(-3), or 5%
 _ROWS_EXAMINED = 4000
@@ -48,7 +49,7 @@ def learned_bounds(rows: Rows, folds: Sequence[Fold]) -> list[Bounds]:
             known[fold] = evident
     regressions = fit_once(Ridge(1, gaps=True, clamp=True), rows, doubtful)
     for fold, regression in zip(doubtful, regressions, strict=True):
-        known[fold] = _pressed_bounds(rows, fold, regression)
+        known[fold] = _binding_bounds(rows, fold, regression)
     return [known[fold] for fold in folds]
 
 
@@ -59,48 +60,57 @@ def bounded_target(rows: Rows, target: Target) -> Target:
 
 
 def _extremes(rows: Rows, fold: Fold) -> tuple[float, float]:
-    if not rows.small:
-        return float(rows.y_moments.low[0]), float(rows.y_moments.high[0])
-    y = rows.sample.y[rows.sample.in_cells(fold.train)]
-    return float(y.min()), float(y.max())
+    """Return the least and the greatest target in the fold's training cells."""
+    cells = len(rows.cell_sizes)
+
+    def by_cell(chunk: Chunk) -> Floats:
+        least = np.full((2, cells), np.inf)
+        np.minimum.at(least[0], chunk.cell, chunk.y)
+        np.minimum.at(least[1], chunk.cell, -chunk.y)
+        return least
+
+    if None not in (known := rows.shared[_EXTREMES]):
+        known[None] = rows.reduce(by_cell, np.minimum, "Reading the target")
+    least, least_negated = known[None][:, list(fold.train)].min(axis=1).tolist()
+    return least, -least_negated
 
 
 def _evident_bounds(rows: Rows, fold: Fold) -> Bounds | None:
     """Return the bounds where they follow from the scale or the extremes, and otherwise None."""
-    least, greatest = _extremes(rows, fold)
-    if rows.target.levels:
+    target, y = rows.target, rows.sample.y[rows.sample.in_cells(fold.train)]
+    if target.levels:
         return 0.0, 1.0
-    y = rows.sample.y[rows.sample.in_cells(fold.train)]
-    two_values = least < greatest and np.isin(y, (least, greatest)).all()
-    if two_values and len(y) >= _FEWEST_ROWS_OF_TWO_VALUES and not rows.target.is_transformed:
-        return least, greatest
-    if rows.target.scale == "log" or least < 0 or least == greatest:
+    if target.scale == "log" or not len(y):
         return UNBOUNDED
-    return None if rows.target.scale == "original" else (0.0, math.inf)
+    if not target.is_transformed and len(y) >= _FEWEST_ROWS_OF_TWO_VALUES:
+        ends = float(y.min()), float(y.max())
+        if ends[0] < ends[1] and np.isin(y, ends).all() and ends == _extremes(rows, fold):
+            return ends
+    if y.min() < 0 or _extremes(rows, fold)[0] < 0:  # the sample usually spares a pass
+        return UNBOUNDED
+    return (0.0, math.inf) if target.is_transformed else None
 
 
-def _pressed_bounds(rows: Rows, fold: Fold, regression: Fit) -> Bounds:
+def _binding_bounds(rows: Rows, fold: Fold, regression: Fit) -> Bounds:
     """Test the bounds of a target that is never negative, given a regression of it."""
     train = _spaced(rows.sample.only(fold.train))
-    if not len(train):
-        return UNBOUNDED
     fitted = regression.model.predict(train)
     variance = float(np.average((train.y - fitted) ** 2, weights=train.w))
     if regression.tuning.errors is not None:  # a wide fit leaves small residuals on its own rows
         variance = max(variance, float(np.nanmin(regression.tuning.errors)))
-    if variance <= 1e-12 * float(np.var(train.y)):
+    if not np.ptp(train.y) or variance <= 1e-12 * float(np.var(train.y)):
         return UNBOUNDED  # an exact line, which nothing has bent
 
-    def is_pressed(bound: float, side: int) -> bool:
+    def is_binding(bound: float, side: int) -> bool:
         crossing = ndtr(side * (fitted - bound) / math.sqrt(variance)).mean()
         rows_on_it = np.count_nonzero(train.y == bound)
         return bool(rows_on_it > 1 or crossing * rows.size(fold.train) >= _EXPECTED_CROSSINGS)
 
     greatest = _extremes(rows, fold)[1]
     ceiling = next((each for each in _CEILINGS if greatest <= each), None)
-    if ceiling is not None and is_pressed(ceiling, 1):
+    if ceiling is not None and is_binding(ceiling, 1):
         return 0.0, ceiling
-    return (0.0, math.inf) if is_pressed(0.0, -1) else UNBOUNDED
+    return (0.0, math.inf) if is_binding(0.0, -1) else UNBOUNDED
 
 
 def _spaced(rows: Chunk) -> Chunk:

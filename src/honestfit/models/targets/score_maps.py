@@ -16,8 +16,8 @@ from honestfit.models.targets.links import Link, ScoreMap
 _KNOTS = 9
 # The prior's standard deviations for the line's mean slope, and for a change of slope at a knot.
 _SLOPE_SD, _BEND_SD = 0.5, 0.25
-# How far a score may pass those seen, in their standard deviations per unit of signal to noise.
-_REACH, _LONGEST_REACH = 0.02, 5.0
+_TAIL_START = 0.98  # a quantile
+_REACH, _LONGEST_REACH = 0.002, 5.0  # standard deviations: per unit of signal to noise, and at most
 
 
 def plain_map(link: Link, scores: Floats, y: Floats, w: Floats) -> ScoreMap:
@@ -63,12 +63,18 @@ def probability_map(link: Link, scores: Floats, y: Floats, w: Floats) -> ScoreMa
 
 
 def _ceiling(link: Link, scores: Floats, y: Floats, w: Floats) -> float:
-    """Return the highest score that is believed. Only a close fit may grow on exponentially."""
+    """Return the highest score that is believed, since on this scale a line grows exponentially.
+
+    A score may pass those seen by the explained share of the length of the target's upper tail, so
+    a target that ends abruptly is not overshot. A nearly exact fit may go further.
+    """
     if link.name != "log1p":
         return math.inf
-    noise = float(np.mean(w * (link.response(y) - scores) ** 2))
-    signal_to_noise = float(scores.var()) / max(noise, 1e-100)
-    return float(scores.max() + scores.std() * min(_REACH * signal_to_noise, _LONGEST_REACH))
+    response, signal = link.response(y), float(scores.var())
+    noise = max(float(np.mean(w * (response - scores) ** 2)), 1e-100)
+    tail = (response.max() - np.quantile(response, _TAIL_START)) * signal / (signal + noise)
+    trusted = math.sqrt(signal) * min(_REACH * signal / noise, _LONGEST_REACH)
+    return float(scores.max() + max(tail, trusted))
 
 
 def _broken_line(

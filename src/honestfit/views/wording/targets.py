@@ -1,7 +1,7 @@
 """Sentences that depend on the kind of target, or on the loss that was asked for."""
 
 from honestfit.results.audit import AuditResult
-from honestfit.results.scores import Difference, LossEstimate
+from honestfit.results.scores import AS_GOOD_SHARE, Difference, LossEstimate
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import ladder, names
@@ -18,6 +18,16 @@ def measure(result: AuditResult) -> str:
 def baseline(result: AuditResult) -> str:
     """Name the constant that a model must beat, such as "the mean" or "the median"."""
     return next((each.label for each in result.candidates if each.kind == "mean"), "the mean")
+
+
+def outcomes(result: AuditResult) -> str:
+    """Explain the words for a paired difference, in the score that the candidates are judged by."""
+    if result.recommended.loss is None:
+        return names.OUTCOMES
+    return (
+        'A difference whose 95% interval holds 0 is "as good" if that interval lies within '
+        f'±{AS_GOOD_SHARE:.0%} of the {measure(result)}, and "undecided" if it is wider.'
+    )
 
 
 def loss_estimate(loss: LossEstimate) -> str:
