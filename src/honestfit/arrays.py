@@ -31,3 +31,9 @@ def equal_pairs(values: NDArray[Any]) -> float:
 def differ(low: Any, high: Any) -> Any:
     """Say whether a range is more than rounding error, as that from 0.3 to 0.1 + 0.2 is not."""
     return high - low > 4e-16 * abs(high)
+
+
+def skewness(y: Floats) -> float:
+    """Return the third standardised moment, or 0 for a constant."""
+    spread = float(y.std())
+    return float(np.mean(((y - y.mean()) / spread) ** 3)) if spread else 0.0

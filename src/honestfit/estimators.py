@@ -88,7 +88,8 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
             holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
         what = type(self).__name__, self._learner(), self.order
-        self._deferred, tuning = fit_one(*what, X, y, sample_weight, groups, preparation)
+        metric = _metric(getattr(self, "metric", "r2"))
+        self._deferred, tuning = fit_one(*what, X, y, sample_weight, groups, preparation, metric)
         self._describe(tuning)
         return self
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from honestfit.data.metric import R2, Metric
 from honestfit.data.roles import Roles
 from honestfit.data.target import Target
 from honestfit.errors import InputError
@@ -18,6 +19,7 @@ from honestfit.runtime.threads import blas_for
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_xy
 from honestfit.workflow.deferred import DeferredModel
+from honestfit.workflow.target import check_domain
 
 _TARGET, _WEIGHTS, _GROUPS = "(y)", "(sample_weight)", "(groups)"
 
@@ -31,6 +33,7 @@ def fit_one(
     weights: Any,
     groups: Any,
     preparation: Preparation,
+    metric: Metric = R2,
 ) -> tuple[DeferredModel, Tuning]:
     """Read X and y, and fit `learner` to all the rows."""
     given = {_TARGET: y, _WEIGHTS: weights, _GROUPS: groups}
@@ -41,6 +44,7 @@ def fit_one(
     names = tuple(column.name for column in columns)
     preparation = replace(preparation, keep=names, fewest_rows=2)
     rows = prepare(source, Roles(Target(_TARGET), weighted, grouped), columns, preparation).rows
+    check_domain(rows, metric)
     check_products(rows.encoding, order)
     rows = canonical(rows) if preparation.holds_out else rows
     if groups is not None and preparation.holds_out and len(rows.everything.train) < 2:

@@ -233,7 +233,7 @@ def candidates(result: AuditResult) -> Verdict:
         heading = f"{model} did better than every other candidate"
     detail = (
         f"All are scored on the same {result.folds} folds, with tuning redone in each. "
-        f"{names.OUTCOMES} Unlike the ladder's rungs, "
+        f"{targets.outcomes(result)} Unlike the ladder's rungs, "
         "these regressions rein in extreme values before multiplying them, so scores can differ."
     )
     return Verdict(names.capital(heading), detail)

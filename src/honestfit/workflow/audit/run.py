@@ -41,6 +41,7 @@ from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
 from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.run import ladder_fields
 from honestfit.workflow.predict import NewRows, write_predictions
+from honestfit.workflow.target import check_domain
 
 # A model of the user's own, which gets the verdict instead of ours, and how to hand it back.
 UserEstimator = tuple[CandidateSpec, Callable[[Fit], UserModel]]
@@ -148,11 +149,7 @@ def _check_target(rows: Rows, metric: Metric) -> None:
             f"{rows.target.name!r} has two levels, and --metric {metric.name} does not reward true "
             "probabilities. Leave it out."
         )
-    if rows.target.to_units(rows.y_moments.low)[0] < metric.lowest_target:
-        raise InputError(
-            f"--metric {metric.name} needs {rows.target.name!r} to be {metric.lowest_target:g} or "
-            "more. Choose another."
-        )
+    check_domain(rows, metric)
 
 
 def _open_new_rows(job: Job, options: AuditOptions) -> NewRows | None:
