@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from honestfit.evaluate.ladder_fit import LadderFit
-from honestfit.features.number_codes import NAMED_LIKE_A_CODE
+from honestfit.features.numeric_ids import NAMED_LIKE_A_CODE
 from honestfit.features.prepare import Prepared
 from honestfit.features.survey import most_labels
 from honestfit.phrases import as_flags, listed

@@ -1,1 +1,1 @@
-"""Learners that give another learner calendar parts and pooled categories as predictors."""
+"""Learners that add predictors for another: calendar parts, ids as levels, and pooled levels."""

@@ -2,10 +2,14 @@
 
 from honestfit.models.base import Learner
 from honestfit.models.derived.calendar import WithCalendar
-from honestfit.models.derived.number_codes import WithNumberCodes
+from honestfit.models.derived.numeric_ids import WithNumericIds
 from honestfit.models.derived.pooling import WithPooling
 
 
 def with_derived_columns(learner: Learner) -> Learner:
-    """Return `learner` with the calendar parts of dates, and with large categories pooled."""
-    return WithCalendar(WithNumberCodes(WithPooling(learner)))
+    """Wrap `learner` in three steps, which run in this order.
+
+    Dates gain their calendar parts, numeric ids gain a category with a level for each value, and
+    large categories are replaced by pooled numbers.
+    """
+    return WithCalendar(WithNumericIds(WithPooling(learner)))

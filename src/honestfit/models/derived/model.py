@@ -1,16 +1,16 @@
-"""A model of derived predictors that takes the user's own."""
+"""A model that first derives new predictors from the user's columns, and then predicts."""
 
 from dataclasses import dataclass, replace
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.features.calendar import Calendar
-from honestfit.features.number_codes import NumberCodes
+from honestfit.features.numeric_ids import NumericIds
 from honestfit.features.pooling import Pooling
 from honestfit.models.base import Fit, Model, SavableModel
 from honestfit.state import State, StateDict, require
 
-Step = Calendar | NumberCodes | Pooling
+Step = Calendar | NumericIds | Pooling
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,10 +79,11 @@ def _pooled_rows(rows: Rows, pooled: Categories, fold: Fold) -> tuple[CrossFitte
 
 
 def _baseline(rows: Rows, pooled: Categories, fold: Fold) -> DerivedModel:
-    """Fit what the other predictors say of a row whose levels are average.
+    """Estimate f in y = f(x) + u[level] + noise, where x is the predictors that are not pooled.
 
-    What they explain would be noise in the levels' effects. They are fitted on the sample, beside
-    rough effects, or they would take the credit for whatever levels they go with.
+    The effects u are then learned from y - f(x), which is less noisy than y. Fitted alone, f would
+    absorb any part of u that correlates with x. So y is fitted on x and on first estimates of u,
+    using the sample, and f is that fit with every effect set to 0.
     """
     rough = learn_pooling(rows, fold, pooled, lambda inputs: np.zeros(len(inputs)))
     sizes = np.bincount(rows.sample.cell, minlength=len(rows.cell_sizes))

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from honestfit.data.splits.folds import Fold
-from honestfit.features.number_codes import NumberCodes
+from honestfit.features.numeric_ids import NumericIds
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Learner
 from honestfit.models.composition import fit_once
 from honestfit.models.derived.model import derived_fit
 
-_CODED_ROWS: Shared[None, tuple[NumberCodes, Rows]] = Shared("the rows with codes as categories")
+_CODED_ROWS: Shared[None, tuple[NumericIds, Rows]] = Shared("the rows with codes as categories")
 
 
 @dataclass(frozen=True)
-class WithNumberCodes:
+class WithNumericIds:
     """Fits `inner` with a category added for each number that is a code."""
 
     inner: Learner
@@ -23,7 +23,7 @@ class WithNumberCodes:
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         layout, cache = rows.encoding.layout, rows.shared[_CODED_ROWS]
         if None not in cache:
-            codes = NumberCodes.learn(rows)
+            codes = NumericIds.learn(rows)
             if not codes.values:
                 return fit_once(self.inner, rows, folds)
             cache[None] = codes, rows.derived(codes, codes.layout(layout))

@@ -19,13 +19,13 @@ NAMED_LIKE_A_CODE = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class NumberCodes:
+class NumericIds:
     """The fitted step that appends a category for each of some numbers, which it also keeps."""
 
     values: dict[int, Floats]  # by row of `Inputs.numbers`: its sorted distinct values
 
     @classmethod
-    def learn(cls, rows: Rows) -> "NumberCodes":
+    def learn(cls, rows: Rows) -> "NumericIds":
         """Find the whole numbers that are named like codes, and repeat among many values.
 
         Fewer values need no help, since the prior's curves can follow each of them.
@@ -66,10 +66,10 @@ class NumberCodes:
 
     def state(self) -> StateDict:
         numbers = [{"row": row, "values": values} for row, values in self.values.items()]
-        return {"kind": "number_codes", "numbers": numbers}
+        return {"kind": "numeric_ids", "numbers": numbers}
 
     @classmethod
-    def from_state(cls, state: State) -> "NumberCodes":
+    def from_state(cls, state: State) -> "NumericIds":
         parts = state.parts("numbers")
         values = {part.integer("row"): part.floats("values", None) for part in parts}
         require(all((np.diff(own) > 0).all() for own in values.values()), "code")
