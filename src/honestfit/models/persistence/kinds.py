@@ -5,7 +5,7 @@ from typing import Any
 
 from honestfit.features.calendar import Calendar
 from honestfit.features.interactions.design import Design
-from honestfit.features.number_codes import NumberCodes
+from honestfit.features.numeric_ids import NumericIds
 from honestfit.features.pooling import Pooling
 from honestfit.models.average import AverageModel
 from honestfit.models.blend.model import BlendModel
@@ -27,7 +27,7 @@ _KINDS: dict[str, Callable[[State], Any]] = {
     "mapped": MappedModel.from_state,
     "interactions": Design.from_state,
     "calendar": Calendar.from_state,
-    "number_codes": NumberCodes.from_state,
+    "numeric_ids": NumericIds.from_state,
     "pooling": Pooling.from_state,
     "derived": DerivedModel.from_state,
     "linear": ColumnModel.from_state,
