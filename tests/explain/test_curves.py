@@ -69,7 +69,8 @@ def test_the_json_holds_the_curves_and_the_strongest_pair(audited):
     data, result = audited
     written = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     drawn = next(each for each in written["curves"] if each["column"] == "a")
-    assert drawn["prediction"] == approx(result.curve("a")["prediction"].to_list(), abs=0.01)
+    curve = pl.DataFrame({"a": drawn["at"], "prediction": 0, "low": 0, "high": 0})
+    assert drawn["prediction"] == approx(brute_force(result.model, data, curve), abs=0.01)
     pair = written["strongest_pair"]
     assert (pair["column"], pair["by"], next(iter(pair["changes"]))) == ("b", "kind", "q")
     ends = pl.DataFrame({"b": [float(pair["start"]), float(pair["end"])], "kind": "q"})

@@ -1,7 +1,7 @@
 """The average prediction as a predictor varies, for figures, for the JSON and as a table."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from honestfit.runtime.threads import map_list
 from honestfit.tables.names import matching, some_of
 
 _POINTS = 16
+_BRIEF_CURVES, _BRIEF_POINTS = 4, 8
 _DRAWN_LEVELS, _TABULATED_LEVELS = 10, 100
 _LINES, _DRAWN_LINE_LEVELS = 3, 4  # the values of a second predictor
 # Figures and the JSON hold many curves that nobody asked for by name, so they stop sooner.
@@ -38,7 +39,11 @@ class LazyCurves:
 
     @cached_property
     def effects(self) -> tuple[Effect, ...]:
-        return tuple(map_list(lambda j: self._effect(j, {}), self.leading, "Averaging predictions"))
+        return self._effects(self.leading, _POINTS)
+
+    @cached_property
+    def brief_effects(self) -> tuple[Effect, ...]:
+        return self._effects(self.leading[:_BRIEF_CURVES], _BRIEF_POINTS)
 
     @cached_property
     def pair_effects(self) -> tuple[PairEffect, ...]:
@@ -81,9 +86,13 @@ class LazyCurves:
             return times if (values % 1).any() else times.dt.date()
         return pl.Series(name, values)
 
-    def _effect(self, j: int, held: Setting) -> Effect:
+    def _effects(self, predictors: tuple[int, ...], points: int) -> tuple[Effect, ...]:
+        effect = partial(self._effect, held={}, points=points)
+        return tuple(map_list(effect, predictors, "Averaging predictions"))
+
+    def _effect(self, j: int, held: Setting, points: int = _POINTS) -> Effect:
         layout, sample = self._layout, self.dependence.sample
-        values, own = self._grid(j, _POINTS, _DRAWN_LEVELS), layout.values_of(sample, j)
+        values, own = self._grid(j, points, _DRAWN_LEVELS), layout.values_of(sample, j)
         prediction, low, high = self.dependence.curve(j, values, held, _DRAWN)
         if layout.kinds[j] == "category":
             shares = np.average(own == values[:, None], axis=1, weights=sample.w)

@@ -8,7 +8,7 @@ from honestfit.data.chunk import Chunk
 from honestfit.evaluate.crossfit import CrossFits
 from honestfit.explain.curves import LazyCurves
 from honestfit.explain.dependence import PartialDependence
-from honestfit.explain.importance import Borrowing, Predictors, ranked
+from honestfit.explain.importance import ConditionalPermutation, Predictors, ranked
 from honestfit.explain.pairs import along_and_by, contrast
 from honestfit.explain.screening import shortlist
 from honestfit.explain.stand_ins import MutualRegression
@@ -36,13 +36,13 @@ class Explanation:
 def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
     """Measure what the learner called `name` depends on, using rows that its folds held out."""
     final = fits.final[name].model
-    borrowing = _borrowing(rows, final, held_out)
+    permutation = _permutation(rows, final, held_out)
     # The predictions that came with the fits are for the rows as they were.
     refits = replace(fits, fits={name: [replace(fit, held_out=None) for fit in fits.fits[name]]})
-    losses = borrowing.losses(refits.predictions)
+    losses = permutation.losses(refits.predictions)
     worth = _worth(losses)
     leading = [j for j in worth if worth[j].r2_lost > _FAINT]
-    pairs = _strong_pairs(borrowing.interactions(final, leading[:_MOST_IN_PAIRS]), worth)
+    pairs = _strong_pairs(permutation.interactions(final, leading[:_MOST_IN_PAIRS]), worth)
     dependence = PartialDependence.of(rows, fits, name)
     drawn = tuple(along_and_by(dependence, pair) for pair in list(pairs)[:_MOST_PAIRS_DRAWN])
     return Explanation(
@@ -54,7 +54,7 @@ def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanat
     )
 
 
-def _borrowing(rows: Rows, model: Model, held_out: Chunk) -> Borrowing:
+def _permutation(rows: Rows, model: Model, held_out: Chunk) -> ConditionalPermutation:
     """Choose the rows on which importance is measured, and the sets of predictors to measure."""
     layout, rng = rows.encoding.layout, np.random.default_rng(rows.splits.seed)
     # Predictions are to take a small share of the time that fitting took.
@@ -66,7 +66,7 @@ def _borrowing(rows: Rows, model: Model, held_out: Chunk) -> Borrowing:
     sets: list[Predictors] = [(j,) for j in measured]
     sets += [each for each in regression.stand_in_sets() if set(each) & set(measured)]
     draws = max(1, min(budget // len(layout.names), 800) // len(chosen))
-    return Borrowing.of(layout, chosen, regression, sets, rows.y_mean, draws, rng)
+    return ConditionalPermutation.of(layout, chosen, regression, sets, rows.y_mean, draws, rng)
 
 
 def _worth(losses: dict[Predictors, Importance]) -> dict[int, Importance]:

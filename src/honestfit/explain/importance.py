@@ -3,7 +3,8 @@
 To take predictors away without refitting, each row borrows their values from a row that the other
 predictors would expect to have similar ones. So, as with a refit, a predictor that others can
 stand in for costs little. Two independent borrowings give errors e₁ and e₂, and the mean of e₁e₂
-is the squared error of the averaged prediction.
+is the squared error of the averaged prediction. This is a form of conditional permutation
+importance (Strobl and others 2008).
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -29,7 +30,7 @@ _JITTER = 0.05  # shuffles the rows freely where the other predictors say little
 
 
 @dataclass(frozen=True, eq=False)
-class Borrowing:
+class ConditionalPermutation:
     """Held-out rows, and for each set of predictors the two rows that each row borrows from."""
 
     layout: Layout
@@ -47,7 +48,7 @@ class Borrowing:
         y_mean: float,
         draws: int,
         rng: np.random.Generator,
-    ) -> "Borrowing":
+    ) -> "ConditionalPermutation":
         """Repeat the rows `draws` times, each time with other donors."""
         donors = {each: _neighbours(regression.expected(each), draws, rng) for each in sets}
         return cls(layout, Chunk.join([rows] * draws), donors, y_mean)

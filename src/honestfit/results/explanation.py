@@ -64,6 +64,10 @@ class Curves(Protocol):
         """The curves of the leading predictors."""
 
     @property
+    def brief_effects(self) -> tuple[Effect, ...]:
+        """Fewer curves at fewer values, so that writing the JSON costs little."""
+
+    @property
     def pair_effects(self) -> tuple[PairEffect, ...]:
         """The curves of the strongest pairs."""
 

@@ -40,8 +40,9 @@ def test_a_pipeline_gets_importance_curves_and_contributions(frame):
 
 def test_an_array_is_explained_and_inspected():
     X, y = table()
-    X = X[["a", "b"]].to_numpy()
-    model = hf.audit_estimator(LinearRegression(), X, y, **FAST).model
+    whole, X = X[["w", "a", "b"]].to_numpy(), X[["a", "b"]].to_numpy()
+    model = hf.audit_estimator(LinearRegression(), whole, y, drop="x0", **FAST).model
+    assert model.explain(whole[:1]).columns == ["base", "x1", "x2", "prediction"]
     exact = (X[:5] - X.mean(axis=0)) * model.estimator.coef_
     assert model.explain(X[:5])[:, 1:-1].to_numpy() == approx(exact, abs=0.05)
     assert permutation_importance(model, X, y, n_repeats=1).importances_mean.min() > 0.1

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import narwhals
 import numpy as np
@@ -60,7 +60,7 @@ class _Cells:
     @classmethod
     def of(cls, job: Job, table: Any, hidden: Collection[int], known: Chunk) -> "_Cells":
         layout = job.rows.encoding.layout
-        seen = [each.name for j, each in enumerate(job.source.columns) if j not in hidden]
+        seen = _seen_names(job, hidden)
         positions = {j: seen.index(name) for j, name in enumerate(layout.names) if name in seen}
         return cls(table, layout, positions, known.take(np.argsort(known.row)))
 
@@ -120,6 +120,12 @@ class _CurvesIfPossible:
         return ()
 
     @property
+    def brief_effects(self) -> tuple[Effect, ...]:
+        with suppress(InputError):
+            return self.curves.brief_effects
+        return ()
+
+    @property
     def pair_effects(self) -> tuple[PairEffect, ...]:
         with suppress(InputError):
             return self.curves.pair_effects
@@ -150,34 +156,44 @@ def explain_user_estimator(
     return replace(found, curves=found.curves and _CurvesIfPossible(found.curves)), []
 
 
-def background_table(job: Job, table: Any, hidden: Collection[int]) -> Any:
+class Background(NamedTuple):
+    """Made-up rows in the type of the user's table, and the names of their columns."""
+
+    table: Any
+    names: list[str]
+
+
+def _seen_names(job: Job, hidden: Collection[int]) -> list[str]:
+    return [column.name for j, column in enumerate(job.source.columns) if j not in hidden]
+
+
+def background_table(job: Job, table: Any, hidden: Collection[int]) -> Background | None:
     """Return rows of the user's own type to explain against, or None for a lone series."""
     if len(table.shape) == 1:
         return None
     sample, seed = job.rows.sample, job.rows.splits.seed
     wanted = synthetic_background(sample, seed)
     rows = np.random.default_rng(seed).choice(sample.row, len(wanted))
-    return _Cells.of(job, table, hidden, sample).rebuilt(rows, wanted)
+    made_up = _Cells.of(job, table, hidden, sample).rebuilt(rows, wanted)
+    return Background(made_up, _seen_names(job, hidden))
 
 
-def explain_table(predict: Predict, table: Any, background: Any) -> pl.DataFrame:
+def explain_table(predict: Predict, table: Any, background: Background | None) -> pl.DataFrame:
     """Return the base, each column's Shapley value and the prediction, for each row of `table`."""
     if background is None:
         raise InputError("Your estimator takes a single column, so there is nothing to share out.")
     count, width = table.shape
-    both = _stacked(table, background)
+    both = _stacked(table, background.table)
 
     def predict_mixed(moved: Bools, rows: Ints, starts: Ints) -> Floats:
         mixed = _mixed(both, rows, dict(enumerate(np.where(moved, rows, count + starts))))
         with _ONE_AT_A_TIME:
             return predict(mixed)
 
-    predictions, at_background = predict(table), predict(background)
+    predictions, at_background = predict(table), predict(background.table)
     values = shapley_values(predict_mixed, predictions, at_background, width)
     explained = np.vstack([np.full(count, at_background.mean()), values, predictions])
-    if isinstance(background, np.ndarray):
-        return explanation_frame([f"x{j}" for j in range(width)], explained)
-    return explanation_frame(list(map(str, narwhals.from_native(background).columns)), explained)
+    return explanation_frame(background.names, explained)
 
 
 def _mixed(table: Any, rows: Ints, sources: Mapping[int, Ints]) -> Any:
