@@ -250,7 +250,9 @@ def audit(r2=0.8, names=("age", "bmi"), returned="prior", trees=0.79, **options)
             3,
             900,
         ),
-        curves=SimpleNamespace(effects=(levels, *effects), pair_effects=lines),
+        curves=SimpleNamespace(
+            effects=(levels, *effects), brief_effects=(levels,), pair_effects=lines
+        ),
         points=points(r2, options.get("rows", ROWS)),
         model=None,
     )

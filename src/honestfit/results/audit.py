@@ -158,8 +158,8 @@ class AuditResult(LadderResult):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that `--json` prints."""
-        curves = {"curves": plain(self.effects), "pair_curves": plain(self.pair_effects)}
-        return super().to_dict() | curves
+        curves = self.curves.brief_effects if self.curves else ()
+        return super().to_dict() | {"curves": plain(curves)}
 
     def candidate(self, name: str) -> Candidate:
         """The candidate with this name, such as "prior" or "ridge 2"."""
