@@ -154,7 +154,8 @@ def test_a_group_with_no_telling_name_gets_its_own_r2(as_text):
     fixes = [finding.fix for finding in hf.ladder(table, "y", order=1).findings]
     assert "--group g" in fixes
     if as_text:
-        found, told = (hf.audit(table, "y", order=1, trees=False, group=g) for g in (None, "g"))
+        options = {"order": 1, "trees": False, "test": table[:20]}
+        found, told = (hf.audit(table, "y", group=g, **options) for g in (None, "g"))
         assert found.recommended.new_groups.r2 == pytest.approx(told.recommended.r2)
         assert "For a new g" in str(found)
 

@@ -29,7 +29,9 @@ def plain_regression_by_fold(data, folds):
 @pytest.mark.parametrize(("rows", "count"), [(60, 2), (60, 3), (60, 12), (34_000, 4)])
 def test_every_score_uses_the_users_folds(rows, count):
     data, folds = table(rows), np.random.default_rng(1).permutation(rows) % count
+    data = data.with_columns(id=pl.int_range(rows) * 7)
     found, expected = audit(data, folds=folds), plain_regression_by_fold(data, folds)
+    assert found.oof["id"].equals(data["id"])
     assert found.folds == count
     assert found.oof["fold"].to_list() == folds.tolist()
     np.testing.assert_allclose(found.oof["rung 1"], expected, atol=1e-8)

@@ -12,8 +12,8 @@ from honestfit.workflow.audit.candidates import CandidateSpec
 from honestfit.workflow.audit.fitted_candidates import FittedCandidates, fit_candidates
 from honestfit.workflow.job import Job
 
-# A gap matters if it is over this share of the error, and shows in R² to three decimals.
-_SHARE_OF_ERROR, _LEAST_GAP = 0.05, 0.002
+# A difference in R² matters if it is over this share of the error, and shows in three decimals.
+_SHARE_OF_ERROR, _LEAST_DIFFERENCE = 0.05, 0.002
 
 
 def settle_relatives(
@@ -21,15 +21,16 @@ def settle_relatives(
 ) -> tuple[FittedCandidates, float | None]:
     """Return the fits to report, and the R² of --independent if they hold relatives together.
 
-    Where that changes nothing even for the most flexible candidates, the rows are taken as they
-    came. One model that was asked for cannot show as much, so its relatives stay together.
+    The candidates are fitted again on shuffled folds. If the best of them gains nothing from that,
+    the relatives are harmless, and those fits are reported. A model that the user asked for may be
+    too stiff to gain, which proves nothing, so relatives then always stay together.
     """
     job = fitted.job
     if job.roles.relatives is None or job.roles.folds:
         return fitted, None
     ungrouped = replace(job.roles, relatives=None)
     mixed = fit_candidates(_split_anew(job, ungrouped, independent=True), options, users_own)
-    if fitted.selection.asked_for or _flatters(mixed.headline, fitted.headline):
+    if fitted.selection.asked_for or _is_inflated(mixed.headline, fitted.headline):
         return fitted, mixed.headline.r2
     if job.rows.splits.copies is not None:  # exact copies still belong together
         mixed = fit_candidates(_split_anew(job, ungrouped), options, users_own)
@@ -50,11 +51,12 @@ def new_groups(fitted: FittedCandidates, options: AuditOptions) -> NewGroups | N
     if fitted.selection.spec.kind != "blend" and not fitted.selection.asked_for:
         options = replace(options, quick=True)  # the costly candidates have already lost once
     try:
-        job = _split_anew(job, replace(job.roles, group=group.name))
-        apart = fit_candidates(job, options, None).headline
+        roles = replace(job.roles, group=group.name)
+        prepared = prepare(job.source, roles, job.offered, job.prepared.preparation)
+        apart = fit_candidates(replace(job, prepared=prepared), options, None).headline
     except InputError:  # too few rows have a group
         return None
-    if apart.r2 is None or not _flatters(fitted.headline, apart):
+    if apart.r2 is None or not _is_inflated(fitted.headline, apart):
         return None
     return NewGroups(group.name, apart.r2, apart.r2_low, apart.r2_high)
 
@@ -70,8 +72,8 @@ def _split_anew(job: Job, roles: Roles, *, independent: bool = False) -> Job:
     return replace(job, prepared=prepared)
 
 
-def _flatters(mixed: Estimate, apart: Estimate) -> bool:
+def _is_inflated(mixed: Estimate, apart: Estimate) -> bool:
     """Say whether R² is notably higher with related rows `mixed` across folds than held `apart`."""
     if mixed.r2 is None or apart.r2 is None:
         return False
-    return mixed.r2 - apart.r2 > max(_SHARE_OF_ERROR * (1 - mixed.r2), _LEAST_GAP)
+    return mixed.r2 - apart.r2 > max(_SHARE_OF_ERROR * (1 - mixed.r2), _LEAST_DIFFERENCE)

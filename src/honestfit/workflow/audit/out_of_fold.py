@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.features.selection import named_like_an_id
+from honestfit.tables.batch import Batch
 from honestfit.tables.writing import write_csv
 from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.job import Job
@@ -44,7 +45,7 @@ class OutOfFold:
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         job, fits, held_out = self.job, self.comparison.fits, self.comparison.held_out
-        ids = _id_values(job)
+        ids = _IdColumn.of(job)
         if job.rows.small:
             scored = np.array([held_out.predictions(j) for j in range(len(fits.names))])
             yield self._frame_of(held_out.rows(), scored, ids)
@@ -52,7 +53,7 @@ class OutOfFold:
             for chunk in fits.scored(job.rows).chunks():
                 yield self._frame_of(chunk, fits.predictions(chunk), ids)
 
-    def _frame_of(self, chunk: Chunk, predictions: Floats, ids: pl.Series | None) -> pl.DataFrame:
+    def _frame_of(self, chunk: Chunk, predictions: Floats, ids: "_IdColumn | None") -> pl.DataFrame:
         roles, names = self.job.roles, self.comparison.names
         predicted = dict(zip(names, roles.target.to_units(predictions), strict=True))
         truth = roles.target.to_units(chunk.y)
@@ -60,7 +61,7 @@ class OutOfFold:
             truth = np.array([float(f"{value:.13g}") for value in truth])
         columns: list[tuple[str, Any]] = [("row", chunk.row + 1)]
         if ids is not None:
-            columns.append((ids.name, ids.gather(chunk.row)))
+            columns.append((ids.name, ids.next_values(chunk.row)))
         columns += [("fold", self._fold_of_cell().gather(chunk.cell)), (roles.target.name, truth)]
         if roles.weights:
             columns.append((roles.weights, chunk.w))
@@ -77,19 +78,34 @@ class OutOfFold:
         return pl.Series(numbers)
 
 
-def _id_values(job: Job) -> pl.Series | None:
-    """Return the column that names the rows, as the user wrote it, or None if there is none.
+@dataclass(frozen=True, eq=False)
+class _IdColumn:
+    """The column that names the rows, read a batch at a time and as the user wrote it."""
 
-    A column whose values are all distinct is preferred, and then one that is named like an id.
-    """
-    distinct, roles = job.prepared.identifiers, job.roles
-    taken = (roles.target.name, roles.weights, roles.folds, *job.rows.encoding.layout.names)
-    named = [c.name for c in job.source.columns if named_like_an_id(c.name) and c.name not in taken]
-    ranked = [*(name for name in named if name in distinct), *distinct, *named]
-    if not ranked:
-        return None
-    parts = [batch.original(ranked[0]).to_frame() for batch in job.source.batches(ranked[:1])]
-    return pl.concat(parts, how="vertical_relaxed").to_series()
+    name: str
+    batches: Iterator[Batch]
+
+    @classmethod
+    def of(cls, job: Job) -> "_IdColumn | None":
+        """Prefer a column whose values are all distinct, and then one that is named like an id."""
+        distinct, roles = job.prepared.identifiers, job.roles
+        taken = (roles.target.name, roles.weights, roles.folds, *job.rows.encoding.layout.names)
+        names = [column.name for column in job.source.columns if column.name not in taken]
+        named = list(filter(named_like_an_id, names))
+        ranked = [*(name for name in named if name in distinct), *distinct, *named]
+        return cls(ranked[0], job.source.batches(ranked[:1])) if ranked else None
+
+    def next_values(self, rows: Ints) -> pl.Series:
+        """Return the ids of ascending rows that lie in later batches than any asked for before."""
+        parts = []
+        for batch in self.batches:
+            first, stop = np.searchsorted(rows, [batch.start, batch.start + batch.size])
+            parts.append(
+                batch.original(self.name).gather(rows[first:stop] - batch.start).to_frame()
+            )
+            if stop == len(rows):
+                break
+        return pl.concat(parts, how="vertical_relaxed").to_series()
 
 
 def _integers_or_text(column: pl.Series) -> pl.Series:
