@@ -90,51 +90,79 @@ def prepare(
         calendar = None if preparation.calendar in given else preparation.calendar
         columns = [given.get(c.name, c) for c in source.columns if c.name in {*given, calendar}]
 
-    def attempt(copies: Copies | None, keyed: Layout) -> tuple[Splits, Survey, Predictors]:
-        splits = Splits.plan(
-            roles, census, preparation.test_share, preparation.seed, copies, preparation.folds
-        )
-        share = sample_rows(len(columns)) / max(1, splits.by_row.rows - splits.by_row.held_out)
-        reader = Reader(roles, keyed, splits, ())
-        surveyor = Surveyor(reader, columns, splits.cells, share, most_labels(preparation.memory))
-        survey = source.reduce(surveyor.names, surveyor.survey, Survey.merge, "Reading columns")
-        _require_rows(source, census, int(survey.cell_sizes.sum()), preparation.fewest_rows)
-        check_magnitudes(survey.y_moments, [roles.target.name])
-        return (
-            splits,
-            survey,
-            choose_predictors(survey, columns, preparation.keep, preparation.standardize, calendar),
-        )
-
-    def training_rows(splits: Splits, survey: Survey, chosen: Predictors) -> Rows:
-        cells, cache = tuple(range(splits.cells)), CodeCache(preparation.memory // 8)
-        reader = Reader(roles, chosen.encoding.layout, splits, cells, cache=cache)
-        whole = len(chosen.sample) == survey.cell_sizes.sum()
-        stream = Stream(source, reader, chosen.sample if whole else None)
-        sizes, memory = survey.cell_sizes, preparation.memory
-        return Rows(stream, splits, chosen.encoding, survey.y_moments, sizes, chosen.sample, memory)
-
-    splits, survey, chosen = attempt(None, NO_PREDICTORS)
-    train = training_rows(splits, survey, chosen)
-    copies = relatives = divided = None
+    splitter = _Splitter(source, columns, preparation, calendar)
+    split = splitter.split(roles, census)
+    copies = relatives = across_folds = None
     if preparation.holds_out and not preparation.independent:
-        copies = _find_copies(train, census.pool)
+        copies = _find_copies(split.train, census.pool)
         if not (preparation.searched or roles.group or roles.time):
-            relatives, divided = _find_relatives(train, census.pool)
+            relatives, across_folds = _find_relatives(split.train, census.pool)
     if relatives:
         given_roles, roles = (replace(each, relatives=relatives) for each in (given_roles, roles))
         census = take_census(source, roles)
     if copies or relatives:
-        splits, survey, chosen = attempt(copies, chosen.encoding.layout)
-        train = training_rows(splits, survey, chosen)
-    test = None
-    if survey.test_rows:
-        test = Stream(source, replace(train.stream.reader, cells=(TEST,)))
-    removed = chosen.identifiers, chosen.constants, chosen.ticks, chosen.too_varied
-    preparation = replace(preparation, searched=True)
+        split = splitter.split(roles, census, copies, split.train.encoding.layout)
+    test = Stream(source, replace(split.train.stream.reader, cells=(TEST,)))
     return Prepared(
-        source, given_roles, preparation, train, test, survey.test_rows, census, *removed, divided
+        source=source,
+        roles=given_roles,
+        preparation=replace(preparation, searched=True),
+        rows=split.train,
+        test=test if split.test_rows else None,
+        test_rows=split.test_rows,
+        census=census,
+        identifiers=split.predictors.identifiers,
+        constants=split.predictors.constants,
+        ticks=split.predictors.ticks,
+        too_varied=split.predictors.too_varied,
+        relatives_across_folds=across_folds,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _Split:
+    train: Rows
+    test_rows: int
+    predictors: Predictors
+
+
+@dataclass(frozen=True, eq=False)
+class _Splitter:
+    """What stays the same if a table has to be split a second time."""
+
+    source: Source
+    columns: Sequence[Column]
+    preparation: Preparation
+    calendar: str | None
+
+    def split(
+        self,
+        roles: Roles,
+        census: Census,
+        copies: Copies | None = None,
+        keyed: Layout = NO_PREDICTORS,
+    ) -> _Split:
+        """Split the rows and survey those that train. Copies agree in the predictors `keyed`."""
+        source, columns, settings = self.source, self.columns, self.preparation
+        splits = Splits.plan(
+            roles, census, settings.test_share, settings.seed, copies, settings.folds
+        )
+        share = sample_rows(len(columns)) / max(1, splits.by_row.rows - splits.by_row.held_out)
+        placer = Reader(roles, keyed, splits, ())
+        surveyor = Surveyor(placer, columns, splits.cells, share, most_labels(settings.memory))
+        survey = source.reduce(surveyor.names, surveyor.survey, Survey.merge, "Reading columns")
+        sizes = survey.cell_sizes
+        _require_rows(source, census, int(sizes.sum()), settings.fewest_rows)
+        check_magnitudes(survey.y_moments, [roles.target.name])
+        chosen = choose_predictors(
+            survey, columns, settings.keep, settings.standardize, self.calendar
+        )
+        encoding, sample = chosen.encoding, chosen.sample
+        cells, cache = tuple(range(splits.cells)), CodeCache(settings.memory // 8)
+        reader = Reader(roles, encoding.layout, splits, cells, cache=cache)
+        stream = Stream(source, reader, sample if len(sample) == sizes.sum() else None)
+        train = Rows(stream, splits, encoding, survey.y_moments, sizes, sample, settings.memory)
+        return _Split(train, survey.test_rows, chosen)
 
 
 def _whole_pool(train: Rows, pool: int) -> Stream:
@@ -148,7 +176,11 @@ def _whole_pool(train: Rows, pool: int) -> Stream:
 
 
 def _find_relatives(train: Rows, pool: int) -> tuple[Relatives | None, Relatives | None]:
-    """Return any relatives: first if they can stay together, second if given folds part them."""
+    """Search for relatives, and return a pair of which at most one is not None.
+
+    The first holds relatives that can be held out together. The second holds relatives that cannot,
+    because the user's own folds divide them.
+    """
     layout, rows, by_fold = train.encoding.layout, train.sample, train.splits.by_fold
     if by_fold is None and train.n < pool <= sample_rows(len(layout.names)):
         rows = Chunk.join(list(_whole_pool(train, pool).chunks()))

@@ -36,7 +36,10 @@ def _smaller_folds(rows: Rows) -> list[list[Fold]]:
     cells = rows.everything.train
     if rows.splits.scheme == "time":
         return []
-    first, second = cells[: len(cells) // 2], cells[len(cells) // 2 :]
+    # Halved between folds, since one of the user's own folds may span several cells.
+    tests = [fold.test for fold in rows.splits.folds(cells)]
+    first = tuple(cell for test in tests[: len(tests) // 2] for cell in test)
+    second = tuple(cell for cell in cells if cell not in first)
     sizes = sorted({1, max(1, len(first) // 2), len(first)})
     pairs = [[Fold(first[:size], second), Fold(second[:size], first)] for size in sizes]
     return [pair for pair in pairs if all(rows.size(f.train) >= _FEWEST_ROWS for f in pair)]
