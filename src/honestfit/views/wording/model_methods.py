@@ -23,7 +23,7 @@ _PRIORS = {
     ),
 }
 _OUTLIERS = {
-    "kernel": "Outlying targets were given a larger noise variance",
+    "kernel": "Outlying targets could take a larger noise variance",
     "columns": "Gross errors in the target were capped",
 }
 _MEMBERS = {
@@ -32,6 +32,7 @@ _MEMBERS = {
     "neighbours": "nearest-neighbour Gaussian processes",
     "own scale": "a fit to the target itself",
     "log scale": "a fit on a log scale that was mapped back",
+    "log scale without products": "a fit on that scale without interactions",
     "logistic regression": "a penalised logistic regression",
 }
 
@@ -77,6 +78,8 @@ def _prior(result: AuditResult, prior: Candidate) -> list[str]:
         f"The prior was {_PRIORS[route]}.{products} Its variances were estimated by marginal "
         f"likelihood. {_OUTLIERS[route]} in fitting, and counted in full in every score."
     ]
+    if route == "kernel" and result.run.scheme in ("groups", "time"):
+        said.append("It had random effects for the noise that related rows share.")
     if result.recommended.loss is not None:
         measure = result.recommended.loss.metric.upper()
         said.append(f"Its predictions were adapted to {measure} by a transformation of its score.")
