@@ -61,3 +61,10 @@ def share_of_wins(default_bias, extension_bias):
 def test_an_extension_wins_by_a_small_steady_gain_and_not_by_chance():
     assert share_of_wins(0.25, 0.1) > 0.95  # 5% less squared error
     assert share_of_wins(0.1, 0.2) < 0.03
+
+
+def test_a_flexible_model_needs_a_wider_lead_than_a_plain_one():
+    mean, simpler, default = np.full(40, 1.0), np.full(40, 0.65), np.full(40, 0.6)
+    default[:2] = 4.6  # R² 0.20 against 0.35
+    losses = np.array([mean, simpler, default])
+    assert [choose(losses, 2, 0.0, plain) for plain in (1, 2)] == [2, 1]

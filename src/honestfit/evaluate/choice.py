@@ -17,21 +17,25 @@ from honestfit.arrays import Bools, Floats, Ints
 from honestfit.evaluate.intervals import CLEAR_LOG_RATIO
 
 _STANDARD_ERRORS, _STANDARD_ERRORS_TO_EXTEND = 2.0, 1.0
-# As a share of the mean's loss, which under squared error is a gap in R². On 40 independent rows,
-# smaller gaps are mostly noise, and following them lost R² on new rows.
-_FAR_BETTER = 0.1
+# As shares of the mean's loss, which under squared error are differences in R². On 40 units,
+# smaller leads are mostly noise, above all for the best of many flexible fits.
+_FAR_BETTER_IF_PLAIN, _FAR_BETTER_IF_FLEXIBLE = 0.1, 0.2
 _RESAMPLES = 200
 
 
-def choose(losses: Floats, default: int, floor: float) -> int:
+def choose(losses: Floats, default: int, floor: float, plain: int = 3) -> int:
     """Return the position of the candidate to use, given `losses` of shape (candidates, units).
 
-    Losses below `floor` are rounding error, so among exact fits the simplest wins.
+    Losses below `floor` are rounding error, so among exact fits the simplest wins. The first
+    `plain` candidates have no products or curves.
     """
-    return int(_winners(np.maximum(losses, floor), default, np.ones((1, losses.shape[1])))[0])
+    once_each = np.ones((1, losses.shape[1]))
+    return int(_winners(np.maximum(losses, floor), default, plain, once_each)[0])
 
 
-def optimism(losses: Floats, squared: Floats, default: int, floor: float, seed: int) -> float:
+def optimism(
+    losses: Floats, squared: Floats, default: int, floor: float, seed: int, plain: int = 3
+) -> float:
     """Estimate how much lower log(RSS) looks for having been chosen, by Efron's bootstrap.
 
     The choice is repeated on resamples of the units, and each winner's resampled error is compared
@@ -42,14 +46,14 @@ def optimism(losses: Floats, squared: Floats, default: int, floor: float, seed: 
     units = losses.shape[1]
     draws = np.random.default_rng(seed).integers(units, size=(_RESAMPLES, units))
     counts = np.array([np.bincount(draw, minlength=units) for draw in draws], dtype=np.float64)
-    winners = _winners(np.maximum(losses, floor), default, counts)
+    winners = _winners(np.maximum(losses, floor), default, plain, counts)
     squared = np.maximum(squared, max(floor, 1e-300))
     flattery = np.log(squared.sum(axis=1)) - np.log(counts @ squared.T)
     chosen = flattery[np.arange(_RESAMPLES), winners]
-    return max(0.0, float(np.mean(chosen - flattery[:, choose(losses, default, floor)])))
+    return max(0.0, float(np.mean(chosen - flattery[:, choose(losses, default, floor, plain)])))
 
 
-def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
+def _winners(losses: Floats, default: int, plain: int, counts: Floats) -> Ints:
     """Return the candidate chosen in each resample.
 
     `counts` has shape (resamples, units), and says how often each unit is drawn.
@@ -58,7 +62,8 @@ def _winners(losses: Floats, default: int, counts: Floats) -> Ints:
     gains, position = totals[:, [default]] - totals, np.arange(len(losses))
     clearly_better = _lower_mean(losses, default, counts, _STANDARD_ERRORS)
     clearly_better |= _lower_ratio(losses, default, counts)
-    far_better = gains > _FAR_BETTER * totals[:, [0]]
+    far = np.where(position < plain, _FAR_BETTER_IF_PLAIN, _FAR_BETTER_IF_FLEXIBLE)
+    far_better = gains > far * totals[:, [0]]
     # Square roots show a small gain on most units, which a few huge losses would hide.
     probably_better = _lower_mean(losses, default, counts, _STANDARD_ERRORS_TO_EXTEND)
     probably_better |= _lower_mean(np.sqrt(losses), default, counts, _STANDARD_ERRORS) & (gains > 0)

@@ -21,7 +21,7 @@ def settle_relatives(
 ) -> tuple[FittedCandidates, float | None]:
     """Return the fits to report, and the R² of --independent if they hold relatives together.
 
-    The candidates are fitted again on shuffled folds. If the best of them gains nothing from that,
+    The candidates are fitted again on shuffled folds. If no shrunk one gains from that,
     the relatives are harmless, and those fits are reported. A model that the user asked for may be
     too stiff to gain, which proves nothing, so relatives then always stay together.
     """
@@ -30,7 +30,7 @@ def settle_relatives(
         return fitted, None
     ungrouped = replace(job.roles, relatives=None)
     mixed = fit_candidates(_split_anew(job, ungrouped, independent=True), options, users_own)
-    if fitted.selection.asked_for or _is_inflated(mixed.headline, fitted.headline):
+    if fitted.selection.asked_for or _any_inflated(mixed, fitted):
         return fitted, mixed.headline.r2
     if job.rows.splits.copies is not None:  # exact copies still belong together
         mixed = fit_candidates(_split_anew(job, ungrouped), options, users_own)
@@ -70,6 +70,16 @@ def _split_anew(job: Job, roles: Roles, *, independent: bool = False) -> Job:
         census = replace(prepared.census, dropped=before.census.dropped)
         prepared = replace(prepared, test=before.test, test_rows=before.test_rows, census=census)
     return replace(job, prepared=prepared)
+
+
+def _any_inflated(mixed: FittedCandidates, apart: FittedCandidates) -> bool:
+    """Say whether shuffled folds inflate the headline, or the R² of any shrunk candidate."""
+    shrunk = [spec.name for spec in mixed.specs if spec.kind in ("ridge", "prior", "blend")]
+    return _is_inflated(mixed.headline, apart.headline) or any(
+        _is_inflated(mixed.comparison.estimate(name), apart.comparison.estimate(name))
+        for name in shrunk
+        if name in apart.comparison.names
+    )
 
 
 def _is_inflated(mixed: Estimate, apart: Estimate) -> bool:
