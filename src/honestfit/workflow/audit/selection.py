@@ -76,7 +76,8 @@ def _choose(comparison: Comparison, eligible: list[CandidateSpec], seed: int) ->
     )
     default = [spec.is_default for spec in eligible].index(True)
     floor = 1e-20 * float(losses[0].mean())
+    plain = sum(spec.order in (0, 1) for spec in eligible[:default])
     return Selection(
-        eligible[choose(losses, default, floor)],
-        optimism(losses, squared_errors, default, floor, seed),
+        eligible[choose(losses, default, floor, plain)],
+        optimism(losses, squared_errors, default, floor, seed, plain),
     )
