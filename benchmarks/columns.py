@@ -1,11 +1,12 @@
 """Dates and large categories: `audit` on raw columns, against LightGBM on prepared ones.
 
-    HONESTFIT_TEST_DATA=FOLDER python benchmarks/columns.py [--quick] [--tables NAME ...]
+    HONESTFIT_TEST_DATA=FOLDER python benchmarks/columns.py [--final-only] [--tables NAME ...]
 
 Tables with dates are tested on their latest rows. honestfit gets the raw date as `time=`, and
 LightGBM gets hand-made calendar features. Tables with large categories are tested on a random
 fifth, and LightGBM gets scikit-learn's TargetEncoder. LightGBM runs with its defaults and with 600
 slower trees, and the better test score of the two is shown. Tables marked * informed a default.
+With --final-only, only the prior of an audit is fitted, once, which is some twenty times faster.
 """
 
 import argparse
@@ -22,6 +23,11 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
 import honestfit as hf
+from honestfit.data.chunk import Chunk
+from honestfit.models.prior.learner import Prior
+from honestfit.models.targets.adapted import adapted
+from honestfit.options.commands import AuditOptions
+from honestfit.workflow.opening import open_job
 
 
 def public(package, table, target, columns, date=None):
@@ -107,7 +113,9 @@ def category_table(name):
     package, table, target, large, others = CATEGORIES[name]
     frame = public(package, table, target, f"{large} {others}").reset_index(drop=True)
     tested = np.random.default_rng(0).random(len(frame)) < 0.2
-    return frame.assign(side=np.where(tested, "test", "train")), {"categorical": large.split()}
+    return frame.assign(side=np.where(tested, "test", "train")), {
+        "categorical": tuple(large.split())
+    }
 
 
 def lightgbm(frame, options):
@@ -117,7 +125,7 @@ def lightgbm(frame, options):
         when = X.pop("when").dt
         for part in ("hour", "day_of_week", "day", "day_of_year", "month", "year"):
             X[f"when_{part}"] = getattr(when, part)
-    if large := options.get("categorical"):
+    if large := list(options.get("categorical", ())):
         labels, numbers = X[large].astype(str).fillna(""), np.empty((len(X), len(large)))
         encoder = TargetEncoder(target_type="continuous", cv=KFold(shuffle=True, random_state=0))
         numbers[train] = encoder.fit_transform(labels[train], y[train])
@@ -129,22 +137,36 @@ def lightgbm(frame, options):
     return max(r2_score(y[~train], fit.predict(X[~train])) for fit in fits)
 
 
+def audit(frame, options):
+    best = hf.audit(frame, "y", split="side", **options).recommended
+    return f"{best.name} | {best.r2:.3f} | {best.test.r2:.3f}"
+
+
+def final_prior(frame, options):
+    job = open_job(
+        frame, "y", AuditOptions(split="side", independent="time" not in options, **options)
+    )
+    model = adapted(Prior()).fit(job.rows, [job.rows.everything])[0].model
+    test = Chunk.join(list(job.prepared.test.chunks()))
+    return f"prior | | {r2_score(test.y, model.predict(test)):.3f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="audit without neighbours and trees")
+    parser.add_argument("--final-only", action="store_true", help="fit the prior, without folds")
     parser.add_argument("--tables", nargs="+", help="names, without their *")
     arguments = parser.parse_args()
-    print("| table | rows | model | headline | test R² | LightGBM | audit's CPU seconds |")
+    print("| table | rows | model | headline | test R² | LightGBM | our CPU seconds |")
     print("|---|---|---|---|---|---|---|")
     for name in (*DATES, *CATEGORIES):
         if arguments.tables and name.rstrip("*") not in arguments.tables:
             continue
         frame, options = (dated_table if name in DATES else category_table)(name)
         start = time.process_time()
-        best = hf.audit(frame, "y", split="side", quick=arguments.quick, **options).recommended
+        ours = (final_prior if arguments.final_only else audit)(frame, options)
         seconds = time.process_time() - start
-        scores = f"{best.r2:.3f} | {best.test.r2:.3f} | {lightgbm(frame, options):.3f}"
-        print(f"| {name} | {len(frame):,} | {best.name} | {scores} | {seconds:.0f} |", flush=True)
+        scores = f"{ours} | {lightgbm(frame, options):.3f}"
+        print(f"| {name} | {len(frame):,} | {scores} | {seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
