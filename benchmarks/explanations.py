@@ -1,6 +1,6 @@
 """The accuracy of curves, the coverage of their bands, and `explain` beside shap.
 
-python benchmarks/explanations.py curves|bands|shap [--tables N] [--full]
+python benchmarks/explanations.py curves|bands|shap [--tables N] [--blend]
 """
 
 import argparse
@@ -34,7 +34,7 @@ def curves(arguments):
     tables = [(ROOT / "examples/rents.csv", "rent"), *map(str.split, arguments.table)]
     for path, target in tables:
         table = (pl.read_parquet if str(path).endswith("parquet") else pl.read_csv)(path)
-        result = hf.audit(table, target, quick=not arguments.full)
+        result = hf.audit(table, target, **arguments.model)
         errors = defaultdict(list)
         for effect in result.effects[:3]:
             curve = result.curve(effect.column)
@@ -47,7 +47,7 @@ def curves(arguments):
 
 
 def bands(arguments):
-    """Print how often a band holds the true curve, and an interval the true importance of 0."""
+    """Print the share of points at which a band holds the true curve."""
     for index, (name, truth) in enumerate(TRUTHS.items()):
         for rows in (100, 400):
             held = defaultdict(list)
@@ -56,7 +56,7 @@ def bands(arguments):
                 x = np.sqrt(0.7) * rng.normal(size=(5, rows)) + np.sqrt(0.3) * rng.normal(size=rows)
                 y = truth(x) + rng.normal(size=rows) * rng.choice([0.4, 1.0])
                 table = dict(zip(NAMES, x, strict=True)) | {"y": y}
-                result = hf.audit(table, "y", order=2, quick=not arguments.full)
+                result = hf.audit(table, "y", order=2, **arguments.model)
                 for j, column in enumerate(NAMES):
                     for value, _, low, high in result.curve(column).iter_rows():
                         changed = x.copy()
@@ -73,7 +73,7 @@ def beside_shap(arguments):
     rng = np.random.default_rng(arguments.seed)
     X, new = rng.normal(size=(600, 8)), rng.normal(size=(10, 8))
     y = 2 * np.tanh(X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3] * X[:, 4] * X[:, 5] / 2
-    model = hf.audit(X, y + rng.normal(size=600) / 3, order=3, quick=not arguments.full).model
+    model = hf.audit(X, y + rng.normal(size=600) / 3, order=3, **arguments.model).model
     exact = shap.ExactExplainer(model, shap.maskers.Independent(X, len(X)))(new).values
 
     def report(name, explain):
@@ -98,6 +98,12 @@ if __name__ == "__main__":
     parser.add_argument("--tables", type=int, default=20, help="simulated tables of each kind")
     parser.add_argument("--table", action="append", default=[], metavar="'FILE TARGET'")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--full", action="store_true", help="audit without --quick")
+    parser.add_argument(
+        "--blend",
+        dest="model",
+        action="store_const",
+        const={"use": "blend"},
+        default={"quick": True},
+    )
     given = parser.parse_args()
     parts[given.part](given)

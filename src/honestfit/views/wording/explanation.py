@@ -44,12 +44,6 @@ def usual_interval(result: AuditResult) -> str:
     return " ".join(said)
 
 
-def lasso(result: AuditResult) -> str:
-    """Name the terms that the lasso leans on, or say nothing without a lasso."""
-    fit = next((candidate for candidate in result.candidates if candidate.kind == "lasso"), None)
-    return "" if fit is None else lasso_finding(fit) + "."
-
-
 def lasso_finding(fit: Candidate) -> str:
     """Name the lasso's three largest terms, as a heading."""
     if not fit.terms:
