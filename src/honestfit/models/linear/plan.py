@@ -11,6 +11,7 @@ DEFAULT_ORDER = 5
 # as rows are added.
 DEFAULT_FLOPS, DEFAULT_FLOPS_PER_ROW = 2e11, 1e6
 REQUESTED_FLOPS, REQUESTED_FLOPS_PER_ROW = 2e13, 1e8
+_QUICK_SHARE = 0.1
 
 Route = Literal["columns", "kernel"]
 
@@ -38,12 +39,20 @@ def rung_cost(
 
 
 def plan(
-    rows: int, widths: list[int], *, order: int | None, memory: int, held: bool, refits: int = 1
+    rows: int,
+    widths: list[int],
+    *,
+    order: int | None,
+    memory: int,
+    held: bool,
+    refits: int = 1,
+    quick: bool = False,
 ) -> list[Step]:
     """Return one step for each rung, for predictors whose blocks have these widths.
 
     Without `order`, the list ends with the first rung that is over the budget, if there is one.
-    `held` says whether the rows are few enough to keep in memory, as the kernel needs.
+    `held` says whether the rows are few enough to keep in memory, as the kernel needs. With
+    `quick`, the rungs above pairs get a smaller budget.
     """
     requested = order is not None
     highest = min(order or DEFAULT_ORDER, len(widths))
@@ -57,7 +66,7 @@ def plan(
             reason = f"{shape} are past the limit. Drop columns, or use fewer rows with --rows."
         elif size > memory:
             reason = f"{shape} need about {size / 1e6:,.0f} MB. Raise --memory, or drop columns."
-        elif flops > usual and not requested and k > 1:
+        elif flops > usual * (_QUICK_SHARE if quick and k > 2 else 1) and not requested and k > 1:
             reason = f"{shape} would take long. Ask for them with --order {k}."
         steps.append(Step(k, count, None if reason else route, flops, reason))
         if reason and not requested:

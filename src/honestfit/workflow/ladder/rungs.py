@@ -19,6 +19,7 @@ from honestfit.models.linear.kernel.routes import InaccurateError
 from honestfit.models.linear.plan import Step, plan
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.linear.rungs import solve_rungs, unshrunk_penalty
+from honestfit.options.commands import AuditOptions
 from honestfit.phrases import listed
 from honestfit.results.ladder import LOWER_IS_BETTER, Rung, Shrunk
 from honestfit.results.scores import Scores
@@ -36,7 +37,10 @@ def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
     blocks = zip(layout.names, rows.encoding.widths(), strict=True)
     widths = [width for name, width in blocks if name not in layout.indirect] or [0]
     refits = 1 if loo_scheme(rows) == rows.splits.scheme else 5
-    steps = plan(rows.n, widths, order=order, memory=rows.memory, held=rows.small, refits=refits)
+    quick = isinstance(job.options, AuditOptions) and job.options.quick
+    steps = plan(
+        rows.n, widths, order=order, memory=rows.memory, held=rows.small, refits=refits, quick=quick
+    )
     if steps[0].route is None:
         raise InputError(f"Even the plain regression cannot be fitted: {steps[0].reason}")
     fitted = [
