@@ -28,7 +28,7 @@ from honestfit.models.prior.kernel.weights import LARGEST_RATIO, VarianceCompone
 from honestfit.models.prior.policy import distinct_training_rows, line_limits
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
 
-_MAX_MULTIPLIED = 20  # predictors inside products
+_MAX_MULTIPLIED = 14  # predictors inside products
 _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 
