@@ -13,6 +13,7 @@ from honestfit.state import State, StateDict, require
 _KNOTS, _FEWEST_ROWS_PER_KNOT = 64, 3
 _MOST_LEVELS, _FEWEST_ROWS_PER_LEVEL = 48, 3
 _SOFT_LIMIT = 3.0  # in standard deviations
+_BEYOND = np.array([0.5, 1.5, 4.0, 12.0])  # the extra knots on each side, in standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ class Scaling:
     @property
     def width(self) -> int:
         return len(self.knots) + len(self.gapped) + int(self.levels.shape[1])
+
+    @property
+    def many_valued(self) -> Ints:
+        """The numeric predictors that take more than a few values."""
+        return np.flatnonzero([len(knots) > 2 * len(_BEYOND) + 3 for knots in self.knots])
 
     def apply(self, inputs: Inputs) -> NDArray[np.float32]:
         """Return the columns, of shape (rows, width)."""
@@ -98,9 +104,8 @@ def _broken_line(values: Floats) -> tuple[Floats, Floats]:
     z, slice_of = np.unique(z, return_inverse=True)
     ranks = np.bincount(slice_of, (np.arange(count) + 0.5) / count) / np.bincount(slice_of)
     # Beyond the outer knots the rank stays put, while the z-score goes on towards its limit.
-    beyond = np.array([0.5, 1.5, 4.0, 12.0])
-    z = np.concatenate([z[0] - beyond[::-1], z, z[-1] + beyond])
-    ranks = np.pad(ranks, len(beyond), mode="edge")
+    z = np.concatenate([z[0] - _BEYOND[::-1], z, z[-1] + _BEYOND])
+    ranks = np.pad(ranks, len(_BEYOND), mode="edge")
     clipped = z / np.sqrt(1 + (z / _SOFT_LIMIT) ** 2)
     return mean + sd * z, (clipped + (ranks - 0.5) * np.sqrt(12)) / 2
 

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 from numpy.typing import NDArray
 
+from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.data.keys import uniform
 from honestfit.features.rows import Rows
@@ -13,6 +14,7 @@ from honestfit.features.shared import Shared
 
 # What a row costs across the members of a blend and all their folds, as measured.
 _BYTES_PER_ROW, _BYTES_PER_COLUMN = 800, 48
+_HEAVIEST = 4.0
 
 _HELD: Shared[None, Chunk] = Shared("the rows held in memory")
 _SCALED: Shared[None, tuple[Scaling, NDArray[np.float32]]] = Shared("the held rows, scaled")
@@ -30,15 +32,28 @@ def held_rows(rows: Rows) -> Chunk:
     """Return every row if there is room, and otherwise a random share, in the table's order."""
     if rows.small:
         return rows.sample
-    if None not in (held := rows.shared[_HELD]):
-        share, seed = held_share(rows), rows.splits.seed
+    if None not in (known := rows.shared[_HELD]):
+        known[None] = _drawn(rows)
+    return known[None]
 
-        def drawn(chunk: Chunk) -> list[Chunk]:
-            return [chunk.take(uniform(chunk.row, seed) < share)]
 
-        joined = Chunk.join(rows.reduce(drawn, operator.add, "Reading rows"))
-        held[None] = joined.take(np.argsort(joined.row))
-    return held[None]
+def truncated_weights(rows: Rows) -> Floats:
+    """Return the weights of `held_rows`, capped at four times their mean (Ionides, 2008).
+
+    Held-out errors are judged by these, or a few heavy rows would decide every choice.
+    """
+    w = held_rows(rows).w
+    return np.asarray(np.minimum(w, _HEAVIEST * w.mean()))
+
+
+def _drawn(rows: Rows) -> Chunk:
+    share, seed = held_share(rows), rows.splits.seed
+
+    def draw(chunk: Chunk) -> list[Chunk]:
+        return [chunk.take(uniform(chunk.row, seed) < share)]
+
+    joined = Chunk.join(rows.reduce(draw, operator.add, "Reading rows"))
+    return joined.take(np.argsort(joined.row))
 
 
 def scaled_rows(rows: Rows) -> tuple[Scaling, NDArray[np.float32]]:

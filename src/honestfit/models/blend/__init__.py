@@ -1,1 +1,1 @@
-"""A weighted average of the prior, trees and neighbours, weighed on out-of-fold predictions."""
+"""A weighted average of the prior, a network, trees and neighbours, weighed on held-out rows."""

@@ -1,61 +1,74 @@
 """The fitted blend, when it has neighbours. Without them it is an `AverageModel`."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
+
+import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
-from honestfit.models.average import AverageModel
+from honestfit.models.base import Model, SavableModel
 from honestfit.models.neighbours.model import NeighboursModel
 from honestfit.state import State, StateDict
 
 
 @dataclass(frozen=True, eq=False)
 class LocalMember:
-    """Neighbours in a blend, with their weight, and whether they correct the guide."""
+    """Neighbours in a blend, with their weight, and whether they correct the baseline."""
 
     model: NeighboursModel
     weight: float
-    guided: bool
+    corrects: bool
 
 
 @dataclass(frozen=True, eq=False)
 class BlendModel:
-    """A weighted sum of neighbours and of the guide, which averages the members without rows."""
+    """A weighted sum of members that need no rows, and of neighbours.
 
-    guide: AverageModel
-    guide_share: float
+    Another sum of the same members is the baseline, which neighbours may correct.
+    """
+
+    members: tuple[Model, ...]
+    weights: Floats
+    baseline_weights: Floats
     neighbours: tuple[LocalMember, ...]
 
     contains_rows: ClassVar[bool] = True
 
     def predict(self, inputs: Inputs) -> Floats:
-        guide = self.guide.predict(inputs)
-        total = self.guide_share * guide
+        total, baseline = np.zeros(len(inputs)), np.zeros(len(inputs))
+        for j, member in enumerate(self.members):
+            predicted = member.predict(inputs)
+            total += self.weights[j] * predicted
+            baseline += self.baseline_weights[j] * predicted
         for local in self.neighbours:
-            total += local.weight * local.model.predict(inputs, guide if local.guided else None)
+            total += local.weight * local.model.predict(
+                inputs, baseline if local.corrects else None
+            )
         return total
 
     def state(self) -> StateDict:
         return {
             "kind": "blend",
-            "guide": self.guide.state(),
-            "guide_share": self.guide_share,
+            "members": [cast(SavableModel, member).state() for member in self.members],
+            "weights": self.weights,
+            "baseline_weights": self.baseline_weights,
             "neighbours": [
-                {"model": local.model.state(), "weight": local.weight, "guided": local.guided}
+                {"model": local.model.state(), "weight": local.weight, "corrects": local.corrects}
                 for local in self.neighbours
             ],
         }
 
     @classmethod
     def from_state(cls, state: State) -> "BlendModel":
+        members = tuple(part.restored() for part in state.parts("members"))
         neighbours = tuple(
             LocalMember(
                 NeighboursModel.from_state(part.part("model")),
                 part.number("weight"),
-                part.flag("guided"),
+                part.flag("corrects"),
             )
             for part in state.parts("neighbours")
         )
-        guide = AverageModel.from_state(state.part("guide"))
-        return cls(guide, state.number("guide_share"), neighbours)
+        weights = (state.floats(key, len(members)) for key in ("weights", "baseline_weights"))
+        return cls(members, next(weights), next(weights), neighbours)

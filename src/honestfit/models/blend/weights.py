@@ -5,7 +5,7 @@ from scipy.optimize import nnls
 
 from honestfit.arrays import Floats
 
-_PRIOR_ROWS = 20.0
+_SHRINKAGE_ROWS = 20.0
 _LEAST_WEIGHT = 0.03  # a member with less is not worth the time that it takes to predict
 _REWEIGHTINGS = 10
 
@@ -42,7 +42,7 @@ def _least_squares(errors: Floats, w: Floats) -> Floats:
     errors = errors / np.abs(errors).max() * np.sqrt(w / w.mean())
     errors /= max(np.sqrt(np.mean(errors**2, axis=1).min()), 1e-12)
     shares = np.append(2.0, np.ones(members - 1)) / (members + 1)
-    design = np.vstack([errors.T, np.sqrt(_PRIOR_ROWS) * (np.eye(members) - shares[:, None])])
+    design = np.vstack([errors.T, np.sqrt(_SHRINKAGE_ROWS) * (np.eye(members) - shares[:, None])])
     design = np.vstack([np.linalg.qr(design, mode="r") / np.sqrt(len(design)), np.ones(members)])
     weights = nnls(design, np.eye(len(design))[-1])[0]
     return np.asarray(weights / weights.sum())

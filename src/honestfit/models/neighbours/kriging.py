@@ -1,11 +1,12 @@
 """Predicting the last point of each small set from the others, and the gradient of doing so.
 
-The covariance of two points at distance r, whose guides differ from the last point's by g and g',
-is
+The covariance of two points at distance r, whose baselines differ from the last point's by g and
+g', is
 
     rough·exp(−r) + smooth·(1 + s + s²/3)·exp(−s) + level + slope·g·g',    s = ratio·r,
 
-which is Matérn ½ plus Matérn 5/2 plus a local line in the guide. A row of weight w adds noise / w.
+which is Matérn ½ plus Matérn 5/2 plus a local line in the baseline. A row of weight w adds
+noise / w to its own variance.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from honestfit.arrays import Floats, Ints
 Singles = NDArray[np.float32]
 KERNEL_PARAMETERS = ("rough", "smooth", "level", "slope", "noise", "ratio")
 _JITTER = 3e-6  # as a share of the variance, which covers the rounding of single precision
-_DENSITY_SHARE = 0.2
+_DENSITY_SHARE = 0.5
+_LARGEST_ERROR = 2.5  # in root mean squares of the batch, so that no one row steers the descent
 
 
 @cache
@@ -35,7 +37,7 @@ class Kriging:
 
     kernel: Floats  # the values of KERNEL_PARAMETERS
     points: Singles  # (size, coordinates, sets)
-    guide: Singles  # (size, sets)
+    baseline: Singles  # (size, sets)
     residuals: Floats  # (size, sets); the query's is used only by `gradients`
     weights: Singles  # (size, sets)
 
@@ -49,7 +51,10 @@ class Kriging:
     def _parts(self) -> tuple[Singles, Singles, Singles, Singles, Singles]:
         """The rough, smooth and slope correlations of each pair, with s and exp(−s)."""
         first, second, _ = _pairs(len(self.points))
-        scaled, centred = self._distances * float(self.kernel[-1]), self.guide - self.guide[-1]
+        scaled, centred = (
+            self._distances * float(self.kernel[-1]),
+            self.baseline - self.baseline[-1],
+        )
         decay = np.exp(-np.minimum(scaled, 30))  # smaller values would be slow subnormals
         smooth = (1 + scaled * (1 + scaled / 3)) * decay
         rough = np.exp(-np.minimum(self._distances, 30))
@@ -79,16 +84,18 @@ class Kriging:
     def gradients(self) -> tuple[Singles, Floats, Floats]:
         """Return the loss's gradients by the points, the log of the kernel, and the residuals.
 
-        With e a query's error and v its variance, the loss sums 0.4·e²/mean(v), in which the mean
-        is held fixed, and 0.1·(e²/v + log v). Squared error is what counts, but without the log
-        density nothing would set the kernel's scale. With u = (−K⁻¹k, 1) and b = (K⁻¹y, 0), a
-        change dC of the set's covariance gives de = −u'dC b and dv = u'dC u.
+        With e a query's error and v its variance, the loss sums (e²/mean(v) + e²/v + log v)/4, in
+        which the mean is held fixed. Squared error is what counts, but the log density has the
+        steadier gradient. Large errors are clipped. With u = (−K⁻¹k, 1) and b = (K⁻¹y, 0), a change
+        dC of the set's covariance gives de = −u'dC b and dv = u'dC u.
         """
         from honestfit.models.neighbours.loops import point_gradients
 
         kriging_weights, dual, variance = self._solved
         u = np.vstack([-kriging_weights, np.ones_like(variance)])
         error = (u * self.residuals).sum(axis=0)
+        limit = _LARGEST_ERROR * np.sqrt(np.mean(error**2))
+        error = error.clip(-limit, limit)
         by_error = error * ((1 - _DENSITY_SHARE) / variance.mean() + _DENSITY_SHARE / variance)
         by_variance = _DENSITY_SHARE / 2 * (1 - error**2 / variance) / variance
         right = by_variance * u - by_error * np.vstack([dual, np.zeros_like(variance)])

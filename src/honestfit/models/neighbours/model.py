@@ -37,37 +37,37 @@ class Warp:
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """The rows that predictions are kriged from. The guide and the target are standardised."""
+    """The rows that predictions are kriged from. The baseline and the target are standardised."""
 
     points: Singles  # (rows, coordinates)
-    guide: Singles
-    residuals: Floats  # the target less `trust` times the guide
+    baseline: Singles
+    residuals: Floats  # the target less `trust` times the baseline
     weights: Singles
 
-    def krige(self, kernel: Floats, neighbours: Ints, points: Singles, guide: Singles) -> Floats:
+    def krige(self, kernel: Floats, neighbours: Ints, points: Singles, baseline: Singles) -> Floats:
         """Return each query's expected residual. `neighbours` has shape (queries, count)."""
         predictions = np.empty(len(points))
         for start in range(0, len(points), _SETS_AT_A_TIME):
             queries = slice(start, start + _SETS_AT_A_TIME)
             # The query takes the place of a last, repeated neighbour.
             sets = np.vstack([neighbours[queries].T, neighbours[queries, 0]])
-            located, guides = self.points.take(sets, axis=0), self.guide[sets]
-            located[-1], guides[-1] = points[queries], guide[queries]
+            located, baselines = self.points.take(sets, axis=0), self.baseline[sets]
+            located[-1], baselines[-1] = points[queries], baseline[queries]
             located = located.transpose(0, 2, 1).copy()
-            kriging = Kriging(kernel, located, guides, self.residuals[sets], self.weights[sets])
+            kriging = Kriging(kernel, located, baselines, self.residuals[sets], self.weights[sets])
             predictions[queries] = kriging.predictions()
         return predictions
 
 
 @dataclass(frozen=True, eq=False)
 class NeighboursModel:
-    """Predicts `trust` times a guide, which is another model's prediction, plus a kriged residual.
+    """Predicts `trust` times a baseline (another model's prediction), plus a kriged residual.
 
-    Without a guide, the residual is the target's whole deviation from its mean.
+    Without a baseline, the residual is the target's whole deviation from its mean.
     """
 
     scaling: Scaling
-    chosen: Ints  # the scaled columns that are used; the guide follows them
+    chosen: Ints  # the scaled columns that are used; the baseline follows them
     warp: Warp
     kernel: Floats
     trust: float
@@ -82,14 +82,16 @@ class NeighboursModel:
     def _index(self) -> NeighbourIndex:
         return NeighbourIndex.of(self.support.points)
 
-    def predict(self, inputs: Inputs, guide: Floats | None = None) -> Floats:
-        standard = np.zeros(len(inputs)) if guide is None else (guide - self.centre) / self.spread
+    def predict(self, inputs: Inputs, baseline: Floats | None = None) -> Floats:
+        standard = (
+            np.zeros(len(inputs)) if baseline is None else (baseline - self.centre) / self.spread
+        )
         index = self._index
 
         def part(start: int) -> Floats:
             rows = slice(start, start + _ROWS_AT_A_TIME)
-            # Far beyond the training rows, a local line in the guide would be pure extrapolation.
-            own = standard[rows].clip(*self._guide_range).astype(np.float32)
+            # Far beyond the training rows, a local line in the baseline would only extrapolate.
+            own = standard[rows].clip(*self._baseline_range).astype(np.float32)
             columns = self.scaling.apply(inputs.take(rows))[:, self.chosen]
             points = self.warp.points(np.ascontiguousarray(np.column_stack([columns, own])))
             kriged = self.support.krige(self.kernel, index.nearest(points, self.count), points, own)
@@ -99,8 +101,8 @@ class NeighboursModel:
         return self.centre + self.spread * np.concatenate([np.empty(0), *parts])
 
     @cached_property
-    def _guide_range(self) -> tuple[float, float]:
-        return float(self.support.guide.min()), float(self.support.guide.max())
+    def _baseline_range(self) -> tuple[float, float]:
+        return float(self.support.baseline.min()), float(self.support.baseline.max())
 
     def state(self) -> StateDict:
         return {
@@ -116,7 +118,7 @@ class NeighboursModel:
             "spread": self.spread,
             "count": self.count,
             "points": self.support.points,
-            "guide": self.support.guide,
+            "baseline": self.support.baseline,
             "residuals": self.support.residuals,
             "weights": self.support.weights,
         }
@@ -130,8 +132,8 @@ class NeighboursModel:
         matrix, reach = state.floats("matrix", len(heights), None), state.number("reach")
         points = state.floats("points", None, matrix.shape[1]).astype(np.float32)
         require(heights.shape[1] > 1 and reach > 0 and np.isfinite(points).all(), "metric")
-        guide, residuals, weights = (
-            state.floats(key, len(points)) for key in ("guide", "residuals", "weights")
+        baseline, residuals, weights = (
+            state.floats(key, len(points)) for key in ("baseline", "residuals", "weights")
         )
         return cls(
             scaling,
@@ -142,5 +144,5 @@ class NeighboursModel:
             state.number("centre"),
             state.number("spread"),
             state.integer("count", 1, min(len(points), 256)),
-            Support(points, guide.astype(np.float32), residuals, weights.astype(np.float32)),
+            Support(points, baseline.astype(np.float32), residuals, weights.astype(np.float32)),
         )

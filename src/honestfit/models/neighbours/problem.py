@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
-from honestfit.models.held_rows import held_rows, scaled_rows
+from honestfit.models.held_rows import held_rows, scaled_rows, truncated_weights
 from honestfit.models.neighbours.model import Support
 from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.search import NeighbourIndex, Singles
@@ -22,27 +22,28 @@ class Problem:
 
     places: Ints  # among `held_rows`
     chosen: Ints  # among the scaled columns
-    columns: Singles  # (rows, chosen columns and then the guide)
+    columns: Singles  # (rows, chosen columns and then the baseline)
     y: Floats
     weights: Singles  # with a mean of 1
     centre: float
     spread: float
-    # Where rows are related: masks of the rows that may be neighbours, and of their queries.
+    # Where rows are related: some rows that may be neighbours, and a mask of their queries.
     separations: list[tuple[Ints, Bools]] | None
 
     @classmethod
-    def of(cls, rows: Rows, fold: Fold, guide: Floats | None) -> "Problem":
-        """Take the fold's training rows. With a guide, take only those for which it is known."""
+    def of(cls, rows: Rows, fold: Fold, baseline: Floats | None) -> "Problem":
+        """Take the fold's training rows. With a baseline, take only those for which it is known."""
         held, scaled = held_rows(rows), scaled_rows(rows)[1]
         usable = held.in_cells(fold.train)
-        places = np.flatnonzero(usable if guide is None else usable & ~np.isnan(guide))
-        w = held.w[places] / held.w[places].mean()
+        places = np.flatnonzero(usable if baseline is None else usable & ~np.isnan(baseline))
+        w = truncated_weights(rows)[places]
+        w /= w.mean()
         centre = float(np.average(held.y[places], weights=w))
         spread = float(np.sqrt(np.average((held.y[places] - centre) ** 2, weights=w))) or 1.0
         y = (held.y[places] - centre) / spread
-        standard = np.zeros(len(y)) if guide is None else (guide[places] - centre) / spread
-        stride = 1 + len(y) // _SCREENED_ROWS
-        chosen = _most_related(scaled[places[::stride]], y[::stride])
+        standard = np.zeros(len(y)) if baseline is None else (baseline[places] - centre) / spread
+        screened = spread_out(np.arange(len(y)), _SCREENED_ROWS)
+        chosen = _most_related(scaled[places[screened]], y[screened])
         columns = np.empty((len(y), len(chosen) + 1), dtype=np.float32)
         columns[:, :-1], columns[:, -1] = scaled[np.ix_(places, chosen)], standard
         separations = None
@@ -54,20 +55,35 @@ class Problem:
         return cls(places, chosen, columns, y, weights, centre, spread, separations)
 
     @property
-    def guide(self) -> Singles:
+    def baseline(self) -> Singles:
         return self.columns[:, -1]
 
     @property
-    def queries(self) -> Ints:
+    def _queries(self) -> Ints:
         """The rows that other rows may predict. Under time, the earliest are not among them."""
         if self.separations is None:
             return np.arange(len(self.y) if len(self.y) > 1 else 0)
         return np.flatnonzero(sum(tested for _, tested in self.separations))
 
+    @property
+    def checking(self) -> Ints:
+        """A quarter of the queries, whose errors stop the descent and weigh the blend."""
+        queries = self._queries
+        return queries.compress(self.places[queries] % 4 == 0)
+
+    @property
+    def steering(self) -> Ints:
+        """The other queries, whose errors give the gradients."""
+        return np.setdiff1d(self._queries, self.checking, assume_unique=True)
+
+    def initial(self) -> Parameters:
+        unexplained = np.average((self.y - self.baseline) ** 2, weights=self.weights)
+        return Parameters.initial(self.columns.shape[1], float(unexplained))
+
     def support(self, parameters: Parameters) -> Support:
         points = parameters.warp.points(self.columns)
-        residuals = self.y - parameters.trust * self.guide
-        return Support(points, self.guide.copy(), residuals, self.weights)
+        residuals = self.y - parameters.trust * self.baseline
+        return Support(points, self.baseline.copy(), residuals, self.weights)
 
     def neighbours(self, points: Singles, queries: Ints, count: int) -> Ints:
         """Return up to `count` neighbours for each query: not itself, a relative or its future."""
@@ -88,9 +104,14 @@ class Problem:
         self, parameters: Parameters, support: Support, queries: Ints, neighbours: Ints
     ) -> Floats:
         """Predict the standardised target of some of these rows from their neighbours."""
-        guide = self.guide[queries]
-        kriged = support.krige(parameters.kernel, neighbours, support.points[queries], guide)
-        return np.asarray(parameters.trust * guide + kriged)
+        baseline = self.baseline[queries]
+        kriged = support.krige(parameters.kernel, neighbours, support.points[queries], baseline)
+        return np.asarray(parameters.trust * baseline + kriged)
+
+
+def spread_out(rows: Ints, most: int) -> Ints:
+    """Return at most `most` of these rows, evenly spaced."""
+    return rows[:: max(1, -(-len(rows) // most))]
 
 
 def _most_related(columns: Singles, y: Floats) -> Ints:

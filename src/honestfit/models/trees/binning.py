@@ -19,7 +19,7 @@ class Binned:
     """A row's bin is the number of cuts that its value exceeds. Gaps have bin 0 to themselves."""
 
     level_scores: tuple[Floats, ...]
-    cuts: Floats  # (predictors, 256), padded with infinity
+    cuts: Floats  # (predictors, cuts), padded with at least one infinity
     counts: Ints  # of each predictor's bins
     bins: NDArray[np.uint8]  # (predictors, rows)
 
@@ -30,7 +30,8 @@ class Binned:
             for codes, levels in zip(train.codes, layout.levels, strict=True)
         )
         values = as_numbers(train, level_scores)
-        cuts, bins = np.full((len(values), 256), np.inf), np.zeros(values.shape, dtype=np.uint8)
+        cuts = np.full((len(values), min(len(train), _MOST_CUTS + 1) + 1), np.inf)
+        bins = np.zeros(values.shape, dtype=np.uint8)
         for j, column in enumerate(values):
             own = _cuts(column)
             cuts[j, : len(own)] = own

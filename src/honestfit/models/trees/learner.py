@@ -1,21 +1,26 @@
-"""Boosted trees, bagged over inner folds and stopped by their out-of-fold loss."""
+"""Boosted trees, averaged over inner folds and stopped by their out-of-fold loss."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
-from honestfit.models.bagging import bags
 from honestfit.models.base import Fit, Tuning
+from honestfit.models.cross_fitting import cross_fitted
 from honestfit.models.held_rows import held_rows, lack_of_room
 from honestfit.models.trees.binning import Binned
 from honestfit.models.trees.model import TreesModel
 from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
 
-_STAGES = (10, 20, 35, 55, 80, 115, 160, 220, 300, 400, 520)  # numbers of trees
+_STAGES = (10, 20, 35, 55, 80, 115, 160, 220, 300, 400)  # numbers of trees
+_LEARNING_RATE = 0.12
+_ROW_SHARE, _COLUMN_SHARE = 0.7, 0.4
+_CUTS_OFFERED = 32  # of each column, to each level of a tree
+_PENALTY, _FEWEST_ROWS = 3.0, 3.0  # on a leaf's squared value, and in a leaf
 
 
 @dataclass(frozen=True)
@@ -27,17 +32,12 @@ class Trees:
     """
 
     objective: ObjectiveName = "squared"
-    learning_rate: float = 0.08
-    row_share: float = 0.7
-    column_share: float = 0.5
-    cuts_offered: int = 16  # of each column, to each level of a tree
-    penalty: float = 3.0  # on a leaf's squared value, in rows
-    fewest_rows: float = 3.0  # in a leaf
-    deeper: int = 0
+
+    patience: ClassVar[int] = 1
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         tuning = Tuning(left_out=lack_of_room(rows))
-        return [Fit(bag.model, tuning) for bag in bags(self, rows, folds)]
+        return [Fit(each.model, tuning) for each in cross_fitted(self, rows, folds)]
 
     def loss(self, truth: Floats, predicted: Floats) -> Floats:
         return OBJECTIVES[self.objective].loss(truth, predicted)
@@ -50,42 +50,46 @@ class Trees:
         binned, y, w = Binned.of(rows.encoding.layout, train), train.y, train.w / train.w.mean()
         del train  # many of these generators wait side by side
         rng = np.random.default_rng([rows.splits.seed, *cells])
-        depth = int(np.clip(np.log2(len(y)) / 1.5 - 1.5, 3, 8)) + self.deeper
+        depth = int(np.clip(np.log2(len(y)) / 1.5 - 1.5, 3, 8))
         shape = _STAGES[-1], 2**depth
         columns, cuts, leaves = np.zeros(shape, np.int64), np.full(shape, NO_CUT), np.zeros(shape)
         start = objective.start(y, w)
         score = np.full(len(y), start)
         for first, last in zip((0, *_STAGES), _STAGES, strict=False):
-            offers = self._offers(binned.counts, (last - first, depth), rng)
+            offers = _offers(binned.counts, (last - first, depth), rng)
             for tree, offered in enumerate(offers, first):
                 slope, curvature = objective.derivatives(y, objective.inverse_link(score))
                 # In units of the mean curvature, the penalty and the least leaf count rows.
                 scale = w / max(float(w @ curvature) / len(w), 1e-300)
                 slope, curvature = slope * scale, curvature * scale
-                drawn = np.flatnonzero(rng.random(len(y), np.float32) < self.row_share)
+                drawn = np.flatnonzero(rng.random(len(y), np.float32) < _ROW_SHARE)
                 sample = drawn.astype(np.uint32), np.column_stack([slope[drawn], curvature[drawn]])
-                limits = self.penalty, self.fewest_rows
-                leaf = grow(binned.bins, *sample, offered, *limits, columns[tree], cuts[tree])
-                totals = np.bincount(leaf, curvature, 2**depth) + self.penalty
+                leaf = grow(
+                    binned.bins, *sample, offered, _PENALTY, _FEWEST_ROWS, columns[tree], cuts[tree]
+                )
+                totals = np.bincount(leaf, curvature, 2**depth) + _PENALTY
                 steps = np.bincount(leaf, slope, 2**depth) / totals
                 steps = steps.clip(-objective.largest_step, objective.largest_step)
-                leaves[tree] = self.learning_rate * steps
+                leaves[tree] = _LEARNING_RATE * steps
                 score += leaves[tree].take(leaf)
             yield TreesModel(
                 self.objective,
                 start,
                 binned.level_scores,
                 columns[:last].astype(np.uint32),
-                binned.cuts[columns[:last], cuts[:last]],
+                binned.cuts[columns[:last], np.minimum(cuts[:last], binned.cuts.shape[1] - 1)],
                 leaves[:last],
             )
 
-    def _offers(self, bin_counts: Ints, shape: tuple[int, int], rng: np.random.Generator) -> Ints:
-        """Draw the columns and cuts that each level of each tree may use, as `grow` takes them."""
-        total = len(bin_counts)
-        offered = int(np.ceil(min(self.column_share * total, 4 * np.sqrt(total))))
-        offered = max(offered, min(total, 2))
-        columns = rng.random((*shape, total)).argsort(axis=-1)[..., :offered]
-        counts = bin_counts[columns]
-        shifts = np.ceil(np.log2(np.maximum(counts / self.cuts_offered, 1))).astype(np.int64)
-        return np.stack([columns, counts, shifts, rng.integers(1 << shifts)], axis=-1)
+
+def _offers(bin_counts: Ints, shape: tuple[int, int], rng: np.random.Generator) -> Ints:
+    """Draw the columns and cuts that each level of each tree may use, as `grow` takes them."""
+    total = len(bin_counts)
+    offered = int(np.ceil(min(_COLUMN_SHARE * total, 4 * np.sqrt(total))))
+    offered = max(offered, min(total, 2))
+    draws = shape[0] * shape[1] * offered
+    shuffles = rng.permuted(np.tile(np.arange(total), (-(-draws // total), 1)), axis=1)
+    columns = shuffles.ravel()[:draws].reshape(*shape, offered)
+    counts = bin_counts[columns]
+    shifts = np.ceil(np.log2(np.maximum(counts / _CUTS_OFFERED, 1))).astype(np.int64)
+    return np.stack([columns, counts, shifts, rng.integers(1 << shifts)], axis=-1)
