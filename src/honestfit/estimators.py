@@ -296,7 +296,7 @@ class InteractionPrior(_InteractionRegressor):
 
 
 class InteractionBlend(_InteractionRegressor):
-    """The prior, boosted trees and neighbours, weighed on held-out rows. It needs no tuning.
+    """The prior, a network, trees and neighbours, weighed on held-out rows. It needs no tuning.
 
     Parameters
     ----------

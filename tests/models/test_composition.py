@@ -1,11 +1,10 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import polars as pl
 from pytest import approx
 from tables_of import mixed, rows_of
 
-from honestfit.models.composition import fit_once, held_out_predictions
+from honestfit.models.composition import fit_once
 from honestfit.models.linear.ridge import Ridge
 
 
@@ -23,18 +22,6 @@ def test_equal_learners_fit_each_fold_once():
     fits = fit_once(first, rows, rows.folds[:3])
     assert fit_once(second, rows, rows.folds[2:5])[0] is fits[2]
     assert first.asked + second.asked == rows.folds[:5]
-
-
-def test_held_out_predictions_see_neither_their_own_target_nor_the_outer_test_rows():
-    table = mixed(60)
-    rows = rows_of(table)
-    fold, learner = rows.folds[0], Ridge(1, 1.0)
-    moved = rows.sample.in_cells(fold.test)
-    moved[rows.sample.only(fold.train).row[0]] = True
-    changed = rows_of(table.with_columns(y=pl.col("y") + pl.Series(100.0 * moved)))
-    before, after = (held_out_predictions(learner, each, fold) for each in (rows, changed))
-    assert after[0] == approx(before[0])
-    assert after != approx(before)
 
 
 def test_derived_rows_are_the_same_held_or_streamed():

@@ -9,11 +9,13 @@ from honestfit.features.numeric_ids import NumericIds
 from honestfit.features.pooling import Pooling
 from honestfit.models.average import AverageModel
 from honestfit.models.blend.model import BlendModel
+from honestfit.models.blend.repeats import RepeatsModel
 from honestfit.models.derived.model import DerivedModel
 from honestfit.models.formula.model import FormulaModel
 from honestfit.models.lasso.model import LassoModel
 from honestfit.models.linear.model import ColumnModel, KernelModel
 from honestfit.models.neighbours.model import NeighboursModel
+from honestfit.models.network.model import NetworkModel
 from honestfit.models.prior.columns.model import BlockModel
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.row_free import RowFreePriorModel
@@ -39,6 +41,8 @@ _KINDS: dict[str, Callable[[State], Any]] = {
     "tensor_products": BlockModel.from_state,
     "boosted_trees": TreesModel.from_state,
     "neighbours": NeighboursModel.from_state,
+    "network": NetworkModel.from_state,
+    "repeats": RepeatsModel.from_state,
     "average": AverageModel.from_state,
     "blend": BlendModel.from_state,
 }
