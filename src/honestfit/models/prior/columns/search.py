@@ -31,7 +31,7 @@ _MOST_WAITING = 4000
 # A round adds this many columns, and this share of those that the model has.
 _ADDED_COLUMNS, _GROWTH = 100, 0.8
 # Another round must be earned by this much log evidence: in all, per row, and per row and column.
-_LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 1.5e-5
+_LEAST_RISE, _RISE_PER_ROW, _RISE_PER_ENTRY = 5.0, 2e-3, 4e-6
 # Once the noise falls to this share, effects that it hid are looked for again.
 _QUIETER = 0.6
 _SATURATED = 0.35  # degrees of freedom per column of a grid that could be finer
