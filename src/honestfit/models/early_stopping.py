@@ -18,7 +18,7 @@ from honestfit.models.inner_folds import inner_folds
 from honestfit.runtime.threads import ordered_map
 
 _LEAST_GAIN = 0.002  # the share of the loss that a stage must remove for training to go on
-_HOPELESS_RATIO = 1.5  # of a member's loss to the best one's, past which it gets next to no weight
+TRIAL_SHARE = 0.15  # the weight at which a member is tried beside its rival
 _UNTUNED_STAGE = 2  # where no rows can be held out
 
 
@@ -72,11 +72,13 @@ def stopped_early(paths: Paths, fold: Fold, rivals: Sequence[Floats]) -> tuple[M
     def loss_of(predicted: Floats) -> float:
         return float(w @ paths.learner.loss(y, predicted))
 
-    to_beat = min((loss_of(rival[tested]) for rival in rivals), default=np.inf)
+    rival = min((each[tested] for each in rivals), key=loss_of, default=None)
     losses: list[float] = []
     while not (stalled := _has_stalled(losses, paths.learner.patience)):
-        if _is_hopeless(losses, to_beat):
-            break
+        if rival is not None and losses:
+            mixed = rival + TRIAL_SHARE * (out_of_fold[tested] - rival)
+            if is_hopeless(losses, loss_of(rival), loss_of(mixed)):
+                break
         predicted = np.concatenate(list(ordered_map(partial(predict, len(losses)), jobs)))
         losses.append(loss_of(predicted))
         if np.argmin(losses) == len(losses) - 1:
@@ -94,8 +96,13 @@ def _has_stalled(losses: list[float], patience: int) -> bool:
     return not min(losses[-patience:]) < (1 - _LEAST_GAIN) * min(losses[:-patience])
 
 
-def _is_hopeless(losses: list[float], to_beat: float) -> bool:
-    """Say whether three more gains as large as the last would leave the loss far behind."""
-    if len(losses) < 3 or not min(losses) > _HOPELESS_RATIO * to_beat:
+def is_hopeless(losses: list[float], rival_loss: float, mixed_loss: float) -> bool:
+    """Say whether a learner with these losses so far adds nothing to its rival, and will not.
+
+    `mixed_loss` is that of the rival mixed with the best stage, which has `TRIAL_SHARE`. The
+    learner is hopeless if mixing gains nothing, and three more gains as large as its last one
+    would still leave it behind.
+    """
+    if len(losses) < 3 or mixed_loss < (1 - _LEAST_GAIN) * rival_loss or not min(losses):
         return False
-    return min(losses) * (min(losses) / min(losses[:-1])) ** 3 > _HOPELESS_RATIO * to_beat
+    return min(losses) * (min(losses) / min(losses[:-1])) ** 3 > (1 - _LEAST_GAIN) * rival_loss

@@ -32,7 +32,7 @@ def test_the_weights_minimise_the_penalised_error():
     errors = (predictions - y) * np.sqrt(w / w.mean())
     sum_is_one = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
     best = minimize(lambda v: np.mean((v @ errors) ** 2), np.ones(3) / 3, constraints=sum_is_one)
-    assert blend_weights(predictions, y, w) == approx(best.x, abs=0.01)
+    assert blend_weights(predictions, y, w, 2.0) == approx(best.x, abs=0.01)
 
 
 def test_no_target_outside_a_fold_reaches_its_blend():

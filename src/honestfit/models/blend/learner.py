@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -22,9 +21,11 @@ from honestfit.models.neighbours.learner import Neighbours
 from honestfit.models.network.learner import Network, suits_network
 from honestfit.models.prior.learner import Prior
 from honestfit.models.trees.learner import Trees
-from honestfit.runtime.threads import map_list, ordered_map
+from honestfit.runtime.threads import map_list
 
 _FEWEST_ROWS = 30  # with out-of-fold predictions; on fewer, weights and metrics would be guesses
+# Before any evidence: the prior's weight over another member's, and all members' over neighbours'.
+_PRIOR_SHARE, _MEMBERS_SHARE = 2.0, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,39 +97,37 @@ class Blend:
             members.append(("network", self.network))
         return members if self.trees is None else [*members, ("trees", self.trees)]
 
-    def _weights(self, rows: Rows, predictions: Floats) -> Floats:
+    def _weights(self, rows: Rows, predictions: Floats, first_share: float) -> Floats:
         y, w = held_rows(rows).y, truncated_weights(rows)
-        return blend_weights(predictions, y, w, absolute=self.absolute)
+        return blend_weights(predictions, y, w, first_share, absolute=self.absolute)
 
     def _stack(self, rows: Rows, fold: Fold, out_of_fold: Floats) -> _Stack:
         """Weigh the members, fit the neighbours, and weigh those against the members' blend."""
         no_baseline = np.zeros(len(out_of_fold))
         if np.count_nonzero(~np.isnan(out_of_fold[0])) < _FEWEST_ROWS:
             return _Stack(np.eye(len(out_of_fold))[0], no_baseline)
-        weights = self._weights(rows, out_of_fold)
+        weights = self._weights(rows, out_of_fold, _PRIOR_SHARE)
         if self.neighbours is None:
             return _Stack(weights, no_baseline)
         # Trees copy a row's target into the predictions for its neighbours in other folds, where
         # the correction would learn to read it back. So they are kept out of the baseline.
         smooth = out_of_fold if self.trees is None else out_of_fold[:-1]
         baseline_weights = no_baseline.copy()
-        baseline_weights[: len(smooth)] = self._weights(rows, smooth)
-        plain, correcting = ordered_map(
-            partial(self.neighbours.fit_residuals, rows, fold),
-            [None, baseline_weights @ out_of_fold],
+        baseline_weights[: len(smooth)] = self._weights(rows, smooth, _PRIOR_SHARE)
+        blended, baseline = weights @ out_of_fold, baseline_weights @ out_of_fold
+        plain = self.neighbours.fit_residuals(rows, fold, None, blended)
+        # Where plain neighbours help, there is local structure, which a correction finds only late.
+        correcting = self.neighbours.fit_residuals(rows, fold, baseline, None if plain else blended)
+        found = [each for each in (plain, correcting) if each is not None]
+        left_out = np.array([blended, *(each.left_out for each in found)])
+        shares = self._weights(rows, left_out, _MEMBERS_SHARE)
+        neighbours = tuple(
+            LocalMember(each.model, float(share), corrects=each is correcting)
+            for each, share in zip(found, shares[1:], strict=True)
+            if share
         )
-        shares = self._weights(
-            rows, np.array([weights @ out_of_fold, plain.left_out, correcting.left_out])
-        )
-        both = (
-            LocalMember(plain.model, float(shares[1]), corrects=False),
-            LocalMember(correcting.model, float(shares[2]), corrects=True),
-        )
-        neighbours = tuple(local for local in both if local.weight)
-        error = float(np.nanmean((weights @ out_of_fold - held_rows(rows).y) ** 2))
-        return _Stack(
-            shares[0] * weights, baseline_weights if shares[2] else no_baseline, neighbours, error
-        )
+        error = float(np.nanmean((blended - held_rows(rows).y) ** 2))
+        return _Stack(shares[0] * weights, baseline_weights, neighbours, error)
 
     def _tuning(self, rows: Rows, stack: _Stack, prior: Tuning) -> Tuning:
         weights = dict.fromkeys(("prior", "trees", "network"), 0.0)

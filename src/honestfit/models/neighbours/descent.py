@@ -4,6 +4,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.linalg.adam import Adam
+from honestfit.models.early_stopping import TRIAL_SHARE, is_hopeless
 from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.problem import Problem, spread_out
 
@@ -16,27 +17,40 @@ _TOLERANCE, _PATIENCE = 1.01, 3
 _ROWS_FOR_FULL_FREEDOM = 700
 
 
-def descend(problem: Problem, seed: int, *, mixes: bool) -> Parameters:
+def descend(problem: Problem, seed: int, rival: Floats | None, *, mixes: bool) -> Parameters | None:
     """Run Adam on the errors of the steering rows, and stop it by those of the checking rows.
 
-    With `mixes` the metric may rotate the columns, and otherwise only stretch them.
+    With `mixes` the metric may rotate the columns, and otherwise only stretch them. Return None as
+    soon as it shows that the neighbours add nothing to `rival`, which predicts `problem.y`.
     """
     start, rng = problem.initial(), np.random.default_rng(seed)
-    steering, checking = problem.steering, spread_out(problem.checking, _MOST_CHECKED)
+    steering, checking = problem.steering, problem.checking
+    if rival is not None:  # under time it predicts only the latest rows
+        checking = checking[~np.isnan(rival[checking])]
+    checking = spread_out(checking, _MOST_CHECKED)
     if not len(steering) or not len(checking):
         return start
-    rows = len(problem.y)
-    searches = int(np.clip(_SEARCHES_PER_ROOT_ROW * np.sqrt(rows), 2, _MOST_SEARCHES))
+    searches = int(np.clip(_SEARCHES_PER_ROOT_ROW * np.sqrt(len(problem.y)), 2, _MOST_SEARCHES))
     steps = _Steps(problem, start, searches * _STEPS_PER_SEARCH, mixes=mixes)
     chances = problem.weights[steering].astype(np.float64)
-    best, least, failures = start, np.inf, 0
+
+    def loss_of(predicted: Floats) -> float:
+        return float(problem.weights[checking] @ (problem.y[checking] - predicted) ** 2)
+
+    best, failures = start, 0
+    losses: list[float] = []
     for remaining in range(searches, -1, -1):
         size = _STEPS_PER_SEARCH * _BATCH if remaining else 0
         drawn = rng.choice(steering, size, p=chances / chances.sum())
-        loss, neighbours = _check_and_search(problem, steps.average, checking, drawn)
+        predicted, neighbours = _predict_and_search(problem, steps.average, checking, drawn)
+        losses.append(loss_of(predicted))
+        if rival is not None:
+            mixed = rival[checking] + TRIAL_SHARE * (predicted - rival[checking])
+            if is_hopeless(losses, loss_of(rival[checking]), loss_of(mixed)):
+                return None
         failures += 1
-        if loss < _TOLERANCE * least:
-            best, least, failures = steps.average, min(loss, least), 0
+        if losses[-1] <= _TOLERANCE * min(losses):
+            best, failures = steps.average, 0
         if not remaining or failures == _PATIENCE:
             break
         for sets in np.split(np.column_stack([neighbours, drawn]), _STEPS_PER_SEARCH):
@@ -44,16 +58,15 @@ def descend(problem: Problem, seed: int, *, mixes: bool) -> Parameters:
     return best
 
 
-def _check_and_search(
+def _predict_and_search(
     problem: Problem, parameters: Parameters, checking: Ints, drawn: Ints
-) -> tuple[float, Ints]:
-    """Return the checking rows' squared error, and the neighbours of the drawn rows."""
+) -> tuple[Floats, Ints]:
+    """Return the predictions for the checking rows, and the neighbours of the drawn rows."""
     queries, place = np.unique(np.concatenate([checking, drawn]), return_inverse=True)
     support = problem.support(parameters)
     found = problem.neighbours(support.points, queries, _NEIGHBOURS)[place]
     predicted = problem.predict(parameters, support, checking, found[: len(checking)])
-    loss = problem.weights[checking] @ (problem.y[checking] - predicted) ** 2
-    return float(loss), found[len(checking) :]
+    return predicted, found[len(checking) :]
 
 
 class _Steps:

@@ -12,6 +12,7 @@ from honestfit.models.base import Fit, Tuning
 from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows
 from honestfit.models.neighbours.descent import descend
 from honestfit.models.neighbours.model import NeighboursModel
+from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.problem import Problem, spread_out
 from honestfit.runtime.threads import map_list, serial_blas
 
@@ -37,24 +38,34 @@ class Neighbours:
         tuning = Tuning(left_out=lack_of_room(rows))
 
         def fit_fold(fold: Fold) -> Fit:
-            return Fit(self.fit_residuals(rows, fold, None).model, tuning)
+            found = self.fit_residuals(rows, fold, None)
+            assert found is not None  # there is no rival to give up to
+            return Fit(found.model, tuning)
 
         return map_list(fit_fold, folds, "Fitting the neighbours")
 
-    def fit_residuals(self, rows: Rows, fold: Fold, baseline: Floats | None) -> NeighboursFit:
+    def fit_residuals(
+        self, rows: Rows, fold: Fold, baseline: Floats | None, rival: Floats | None = None
+    ) -> NeighboursFit | None:
         """Fit what a baseline leaves, or the target itself if there is none.
 
-        The baseline holds another model's out-of-fold predictions for `held_rows`, or NaN. What it
-        leaves is mostly noise, so only without one may the metric mix the columns.
+        The baseline and the rival hold other models' out-of-fold predictions for `held_rows`, or
+        NaN. What a baseline leaves is mostly noise, so only without one may the metric mix the
+        columns. Return None if the neighbours add nothing to the rival.
         """
-        problem, left_out = Problem.of(rows, fold, baseline), np.full(len(held_rows(rows)), np.nan)
+        problem = Problem.of(rows, fold, baseline)
+        if rival is not None:
+            rival = (rival[problem.places] - problem.centre) / problem.spread
         with serial_blas():
-            parameters = descend(problem, rows.splits.seed, mixes=baseline is None)
-            support = problem.support(parameters)
-            if len(reported := spread_out(problem.checking, _MOST_REPORTED)):
-                neighbours = problem.neighbours(support.points, reported, self.count)
-                predicted = problem.predict(parameters, support, reported, neighbours)
-                left_out[problem.places[reported]] = problem.centre + problem.spread * predicted
+            parameters = descend(problem, rows.splits.seed, rival, mixes=baseline is None)
+            return None if parameters is None else self._finish(rows, problem, parameters)
+
+    def _finish(self, rows: Rows, problem: Problem, parameters: Parameters) -> NeighboursFit:
+        support, left_out = problem.support(parameters), np.full(len(held_rows(rows)), np.nan)
+        if len(reported := spread_out(problem.checking, _MOST_REPORTED)):
+            neighbours = problem.neighbours(support.points, reported, self.count)
+            predicted = problem.predict(parameters, support, reported, neighbours)
+            left_out[problem.places[reported]] = problem.centre + problem.spread * predicted
         model = NeighboursModel(
             scaled_rows(rows)[0],
             problem.chosen,
