@@ -48,7 +48,7 @@ class AuditOptions(PredictionOptions, LadderOptions):
         None, "return this candidate or formula, and headline it", "NAME", one_text
     )
     quick: bool = option(False, "leave out the blend, and rungs above pairs that are slow")
-    trees: bool = option(True, "leave out boosted trees")
+    trees: bool = option(True, "leave out boosted trees, and the blend that uses them")
     with_rows: bool = option(False, "let --save write a model that needs the training rows")
     predict: Any = option(None, "predict these rows with the returned model; needs -o", "FILE")
 
