@@ -13,7 +13,7 @@ from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.models.average import AverageModel
 from honestfit.models.base import Model
-from honestfit.models.held_rows import held_rows, truncated_weights
+from honestfit.models.held_rows import held_rows, truncated_weights, winsorized
 from honestfit.models.inner_folds import inner_folds
 from honestfit.runtime.threads import ordered_map
 
@@ -64,7 +64,7 @@ def stopped_early(paths: Paths, fold: Fold, rivals: Sequence[Floats]) -> tuple[M
     places = [np.flatnonzero(held.in_cells(each.test)) for each in inner]
     jobs = [(each.train, held.take(place)) for each, place in zip(inner, places, strict=True)]
     tested = np.concatenate(places)
-    y, w = held.y[tested], truncated_weights(rows)[tested]
+    y, w = winsorized(held.y[tested]), truncated_weights(rows)[tested]
 
     def predict(number: int, job: tuple[tuple[int, ...], Chunk]) -> Floats:
         return paths.stage(job[0], number).predict(job[1])

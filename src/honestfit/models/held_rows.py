@@ -11,6 +11,7 @@ from honestfit.data.keys import uniform
 from honestfit.features.rows import Rows
 from honestfit.features.scaling import Scaling
 from honestfit.features.shared import Shared
+from honestfit.models.prior.policy import gross_error_threshold
 
 # What a row costs across the members of a blend and all their folds, as measured.
 _BYTES_PER_ROW, _BYTES_PER_COLUMN = 800, 48
@@ -44,6 +45,13 @@ def truncated_weights(rows: Rows) -> Floats:
     """
     w = held_rows(rows).w
     return np.asarray(np.minimum(w, _HEAVIEST * w.mean()))
+
+
+def winsorized(y: Floats) -> Floats:
+    """Pull in targets so far out that they are likely mistakes, as the prior does."""
+    centre = np.median(y)
+    threshold = gross_error_threshold(y - centre)
+    return np.asarray(y.clip(centre - threshold, centre + threshold))
 
 
 def _drawn(rows: Rows) -> Chunk:

@@ -82,3 +82,14 @@ def test_a_table_too_large_for_memory_is_thinned_and_says_so():
     rows = replace(rows, stream=streamed, sample=rows.sample.take(slice(100)), memory=1_000_000)
     assert 500 < len(held_rows(rows)) < 1500
     assert lack_of_room(rows) == (f"{1 - 1_000_000 / 1088 / 4000:.0%} of the rows",)
+
+
+def test_one_slipped_decimal_point_does_not_spoil_the_blend():
+    table, new = wavy(250), wavy(400, seed=1)
+    y = table["y"].to_numpy().copy()
+    y[3] = 1e4
+    blend, prior = (
+        each().fit(table.drop("y"), y).score(new.drop("y"), new["y"])
+        for each in (hf.InteractionBlend, hf.InteractionPrior)
+    )
+    assert blend > prior > 0.7

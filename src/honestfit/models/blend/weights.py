@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from honestfit.arrays import Floats
+from honestfit.models.prior.policy import gross_error_threshold
 
 _SHRINKAGE_ROWS = 25.0
 _MOST_KURTOSIS = 30.0
@@ -27,6 +28,9 @@ def blend_weights(
     if not known.any():
         return np.asarray(np.eye(len(predictions))[0])
     errors, w = predictions[:, known] - y[known], w[known]
+    # A row that every member misses grossly is likely a mistake, and would decide the weights.
+    sound = np.abs(errors).min(axis=0) <= gross_error_threshold(errors[0])
+    errors, w = errors[:, sound], w[sound]
     if (exact := ~errors.any(axis=1)).any():
         return np.asarray(np.eye(len(predictions))[exact.argmax()])
     shares = np.append(first_share, np.ones(len(errors) - 1))

@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
-from honestfit.models.held_rows import held_rows, scaled_rows, truncated_weights
+from honestfit.models.held_rows import held_rows, scaled_rows, truncated_weights, winsorized
 from honestfit.models.neighbours.model import Support
 from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.search import NeighbourIndex, Singles
@@ -38,9 +38,10 @@ class Problem:
         places = np.flatnonzero(usable if baseline is None else usable & ~np.isnan(baseline))
         w = truncated_weights(rows)[places]
         w /= w.mean()
-        centre = float(np.average(held.y[places], weights=w))
-        spread = float(np.sqrt(np.average((held.y[places] - centre) ** 2, weights=w))) or 1.0
-        y = (held.y[places] - centre) / spread
+        y = winsorized(held.y[places])
+        centre = float(np.average(y, weights=w))
+        spread = float(np.sqrt(np.average((y - centre) ** 2, weights=w))) or 1.0
+        y = (y - centre) / spread
         standard = np.zeros(len(y)) if baseline is None else (baseline[places] - centre) / spread
         screened = spread_out(np.arange(len(y)), _SCREENED_ROWS)
         chosen = _most_related(scaled[places[screened]], y[screened])

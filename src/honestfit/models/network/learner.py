@@ -14,7 +14,7 @@ from honestfit.linalg.adam import Adam
 from honestfit.linalg.soap import Soap
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.cross_fitting import cross_fitted
-from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows
+from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows, winsorized
 from honestfit.models.network.layers import Layers, Matrix
 from honestfit.models.network.model import NetworkModel, OutputMap
 from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
@@ -56,7 +56,7 @@ class Network:
         """Yield the network as training goes on, with its weights averaged over recent steps."""
         held, (scaling, scaled) = held_rows(rows), scaled_rows(rows)
         objective, places = OBJECTIVES[self.objective], np.flatnonzero(held.in_cells(cells))
-        y, w = held.y[places], held.w[places] / held.w[places].mean()
+        y, w = winsorized(held.y[places]), held.w[places] / held.w[places].mean()
         sd = float(y.std()) or 1.0
         linked = self.objective in ("poisson", "logistic")
         output_map = OutputMap(self.objective, objective.start(y, w), 1.0 if linked else sd)

@@ -1,7 +1,7 @@
 """Boosted trees, averaged over inner folds and stopped by their out-of-fold loss."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.cross_fitting import cross_fitted
-from honestfit.models.held_rows import held_rows, lack_of_room
+from honestfit.models.held_rows import held_rows, lack_of_room, winsorized
 from honestfit.models.trees.binning import Binned
 from honestfit.models.trees.model import TreesModel
 from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
@@ -47,6 +47,7 @@ class Trees:
         from honestfit.models.trees.loops import NO_CUT, grow
 
         train, objective = held_rows(rows).only(cells), OBJECTIVES[self.objective]
+        train = replace(train, y=winsorized(train.y))
         binned, y, w = Binned.of(rows.encoding.layout, train), train.y, train.w / train.w.mean()
         del train  # many of these generators wait side by side
         rng = np.random.default_rng([rows.splits.seed, *cells])
