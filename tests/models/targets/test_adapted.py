@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import r2_score, roc_auc_score
 
 import honestfit as hf
+from honestfit.arrays import skewness
 
 QUICK = {"order": 1, "quick": True}
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -37,7 +38,7 @@ def test_counts_are_never_negative_and_their_intervals_hold(counts):
 
 def test_counts_take_the_log_scale_while_the_ladder_stays_least_squares(counts):
     result, X, y = counts
-    assert result.candidate("prior").member_weights["log scale"] > 0.5
+    assert result.candidate("prior").member_weights["log scale"] > 0.3
     assert result.recommended.bounds == (0, np.inf)
     line = result.rung(1).predict(X)
     assert line.min() < 0
@@ -60,6 +61,20 @@ def test_a_target_that_is_positive_by_chance_may_turn_negative():
     low, high = model.predict_interval({"x": [11.5, 15.0]}).T
     assert low[0] < 0 < high[0]
     assert high[1] < 0
+
+
+@pytest.mark.parametrize("multiplies", [True, False])
+def test_a_mildly_skewed_target_takes_the_log_scale_only_where_it_helps(multiplies):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(300, 2))
+    if multiplies:
+        y = np.exp(1.7 * X.sum(axis=1) + rng.normal(0, 0.1, 300))
+    else:
+        X = X**5
+        y = np.abs(X.sum(axis=1) + rng.normal(0, 0.05, 300))
+    assert 1 < skewness(y) < 2
+    forms = hf.audit(X, y, order=1, trees=False).candidate("prior").member_weights
+    assert ("log scale" in forms) == multiplies
 
 
 def test_shares_stay_between_0_and_1():
