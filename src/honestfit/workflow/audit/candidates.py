@@ -67,7 +67,7 @@ def candidate_specs(
         left_out.append("The lasso: too costly to tune on every fold.")
     specs = [replace(spec, learner=Bounded(spec.learner)) for spec in specs]
     prior = Prior(min(options.order or Prior.order, Prior.order), kernel=uses_kernel(rows))
-    shrunk = adapted(prior, metric, rows.target)
+    shrunk = adapted(prior, metric, rows.target, quick=options.quick)
     route = "kernel" if prior.kernel else "columns"
     specs.append(
         CandidateSpec(
