@@ -7,10 +7,12 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
+from tables.support import values
 
 import honestfit as hf
 from honestfit.models.linear.ridge import Ridge
 from honestfit.options.commands import LadderOptions
+from honestfit.options.reading import ReadOptions
 from honestfit.workflow.opening import open_job
 
 N = 60
@@ -130,3 +132,11 @@ def test_masked_cells_are_gaps_for_an_estimator():
         hf.InteractionRidge().fit(X, data.y).predict(X) for X in (masked, masked.filled(np.nan))
     ]
     assert fits[0] == pytest.approx(fits[1])
+
+
+def test_a_time_column_keeps_its_date_order(tmp_path):
+    data = table(day=dates("2021-01-01", 9, "%d/%m/%Y"))
+    hf.audit(data, "y", time="day", quick=True, order=1, save=tmp_path / "m")
+    preprocessor = hf.load(tmp_path / "m").preprocessor
+    source, _ = preprocessor.open({"a": [0], "day": ["03/04/2022"]}, ReadOptions())
+    assert values(source)["day"] == [(datetime.date(2022, 4, 3) - datetime.date(1970, 1, 1)).days]

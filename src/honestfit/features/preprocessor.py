@@ -37,11 +37,19 @@ class Preprocessor:
 
     @classmethod
     def of(
-        cls, offered: Sequence[Column], missing_markers: tuple[str, ...], encoding: Encoding
+        cls,
+        offered: Sequence[Column],
+        missing_markers: tuple[str, ...],
+        encoding: Encoding,
+        others: Sequence[Column] = (),
     ) -> "Preprocessor":
-        """Keep what the training table's columns showed about how they are written."""
-        predictors = set(encoding.layout.names)
-        choices = {column.name: column.choices for column in offered if column.name in predictors}
+        """Keep what the training table's columns showed about how they are written.
+
+        `others` are columns that the model may read though they were not offered, as it reads a
+        column of times for its calendar.
+        """
+        read = set(encoding.layout.names)
+        choices = {each.name: each.choices for each in (*others, *offered) if each.name in read}
         return cls(tuple(column.name for column in offered), missing_markers, encoding, choices)
 
     @cached_property

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from tables.support import read, said, values
 
+from honestfit.tables.inference.sums import rows_of_sums
 from honestfit.tables.needs import Needs
 
 
@@ -72,3 +73,29 @@ def test_totals_stay_on_request_and_in_rows_to_predict():
 def test_statistics_under_a_table(file):
     text = sales().to_csv(index=False) + "Mean,20,20\nSD,6,6\nMax,30,30\n"
     assert filled(read(file(text))) == sales().y.tolist()
+
+
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("with_grand_total", [False, True])
+def test_subtotals_under_the_bare_name_of_their_group(file, small_blocks, above, with_grand_total):
+    data = with_totals(sales(), "{}", above=above)
+    if with_grand_total:
+        data = pd.concat([sales()[["x", "y"]].agg(["sum"]).assign(region="World"), data])
+    source = read(file(data.to_csv(index=False)), memory=1)
+    assert filled(source) == sales().y.tolist()
+    assert "found by adding up" in said(source)
+
+
+def test_a_total_of_any_name_among_the_rows(file):
+    world = sales()[["x", "y"]].agg(["sum"]).assign(region="World")
+    data = pd.concat([sales()[:70], world, sales()[70:]])
+    assert filled(read(file(data.to_csv(index=False)))) == sales().y.tolist()
+
+
+def test_ordinary_rows_do_not_add_up_by_chance():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        shape = rng.integers(9, 40), rng.integers(2, 8)
+        repeated = np.repeat(rng.normal(size=shape), 2, axis=0)
+        for table in (rng.poisson(1.5, shape), rng.pareto(0.8, shape).round(), repeated):
+            assert not rows_of_sums(table.astype(float)).any()

@@ -33,7 +33,7 @@ _OTHER_FORMATS = {
     (b"HEADER RECORD*", b"\0" * 12 + b"\xc2\xea\x81\x60"): "a SAS file",
     (b"SQLite format",): "a database",
     (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
-    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
+    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<table", b"<?xml"): "a web page or XML",
 }
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
@@ -18,6 +19,8 @@ Row = Sequence[str]
 
 HEAD_ROWS = 120
 TAIL_ROWS = 30
+_MOST_UNIT_ROWS = 3  # surveys and data loggers describe their columns in several rows
+_RULE = re.compile(r"-+\+[-+]+|={3,}")
 _TOTAL = re.compile(r"(?:grand |overall )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 _STATISTIC = re.compile(
     r"(?:mean|average|median|sd|st(?:d|andard)?\.? ?dev(?:\.|iation)?|std|variance|count"
@@ -58,9 +61,9 @@ def find_top(head: Sequence[Row], table: str, options: ReadOptions, named: set[s
     if top:
         notes.append(RowsSkipped(f"Skipped {_quoted(rows[:top])} above the table (--skip-rows)."))
     first = top + has_header
-    if has_header and first + 1 < len(rows) and shape.is_units(rows[first]):
-        notes.append(RowsSkipped(f"Skipped {_quoted([rows[first]])} under the header, as units."))
-        first += 1
+    if has_header and (units := list(takewhile(shape.is_units, rows[first:-1][:_MOST_UNIT_ROWS]))):
+        notes.append(RowsSkipped(f"Skipped {_quoted(units)} under the header, as units."))
+        first += len(units)
     if has_header:
         header = _header(rows[top], rows[first:], shape.width, table, notes)
     else:
@@ -147,7 +150,7 @@ class _Shape:
         if any(map(is_value, row)):
             return False
         alone = len(cells) > 1 and len(words) == sum(map(is_word, row))
-        dashes = set(row) - {""} == {"-"}
+        dashes = set(row) - {""} == {"-"} or any(map(_RULE.fullmatch, row))
         return len(words) > 1 or dashes or any(alone or _UNIT.fullmatch(word) for word in words)
 
     def in_numeric_columns(self, row: Row) -> list[str]:

@@ -120,7 +120,11 @@ def _read(
 ) -> tuple[Inspection, dict[str, Evidence]]:
     """Count the rows, and gather evidence on the columns that are not stored as numbers."""
     unknown = [
-        name for name in table.names if name not in table.numeric or needs.kinds.get(name) == "date"
+        name
+        for name in table.names
+        if name not in table.numeric
+        or needs.kinds.get(name) == "date"
+        or (table.convention == "sheet" and is_unnamed(name))  # it may be a note beside the table
     ]
     hold = runner.local and table.bytes_to_hold <= options.memory_bytes / 4
     load = table.names if hold else unknown or table.names[:1]
@@ -159,10 +163,10 @@ def _decide(
         proven(evidence, GROUPING, {name: own.decimal for name, own in learned.items()}),
         proven(evidence, DATE_ORDERS, {name: own.date_form for name, own in learned.items()}),
     )
-    decided, named = {}, needs.named
+    decided = {}
+    empty, beside = _outside_table(table.names, evidence, rows, needs.named)
     for name, seen in evidence.items():
-        blank = not (seen.filled or seen.markers or seen.signs)
-        if blank and is_unnamed(name) and name not in named:
+        if name in empty or name in beside:
             continue
         wanted = needs.kinds.get(name) or (target_kind(seen) if name == needs.target else None)
         try:
@@ -178,6 +182,32 @@ def _decide(
     kept = [name for name in texts if "NA" in gap_words(evidence[name].spellings or ())]
     if kept := [name for name in kept if name not in needs.ignored]:
         result.notes.append(f"Kept NA as a label in {listed(kept)} (--na NA reads it as missing).")
-    if dropped := len(evidence) - len(decided):
-        result.notes.append(f"Skipped {counted(dropped, 'empty column')}.")
+    if empty:
+        result.notes.append(f"Skipped {counted(len(empty), 'empty column')}.")
+    if beside:
+        result.notes.append(f"Skipped {some_of(beside)} as nameless notes beside the table.")
     return decided
+
+
+def _outside_table(
+    names: Sequence[str], evidence: Mapping[str, Evidence], rows: int, named: set[str]
+) -> tuple[list[str], list[str]]:
+    """Return the nameless columns that are empty, and those that hold notes beside the table.
+
+    Notes fill few rows, and an empty column sets them apart from the last named column.
+    """
+    empty: list[str] = []
+    beside: list[str] = []
+    past_table = set_apart = False
+    for name in names:
+        seen = evidence.get(name)
+        if not is_unnamed(name):
+            past_table, set_apart = True, False
+        elif seen is None or name in named:
+            continue
+        elif not (seen.filled or seen.markers or seen.signs):
+            empty.append(name)
+            set_apart = past_table
+        elif set_apart and 4 * seen.filled <= rows:
+            beside.append(name)
+    return empty, beside

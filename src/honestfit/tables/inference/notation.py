@@ -209,6 +209,11 @@ class Notation:
         cell, strays = seen.misfits[form], seen.filled - seen.fits[form]
         noun = _NOUNS.get(form) or f"numbers with a decimal {_MARK_WORDS[form]}"
         found = f"Column {self.name!r} should hold {noun}, but has {self.show(cell)}"
+        if cell.text == self.name:
+            return InputError(
+                f"{found}, where the header seems to be repeated. Remove that row, or give the "
+                "files that were joined as a folder."
+            )
         if strays == seen.filled > 1 and not other_remedies:
             return InputError(f"{found}, and no {noun} at all. Choose another column or recode it.")
         count = f" ({strays:,} such cells in all)" if strays > 1 else ""

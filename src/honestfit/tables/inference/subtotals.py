@@ -3,11 +3,11 @@
 A subtotal is far larger than the rows that it sums, in every column at once, so a model that takes
 it for data seems nearly perfect. A label such as "Total" is not enough to tell, since it may be a
 brand. The rows so labelled must also add up, or be named after another level, as "East Total" is.
-Rows without any label are subtotals only if they add up.
+Rows without such a label are subtotals only if they add up.
 """
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -20,6 +20,7 @@ from honestfit.phrases import counted
 from honestfit.tables.cells import Cells, as_series, holds_numbers
 from honestfit.tables.execution.runners import Runner
 from honestfit.tables.inference.evidence import Evidence
+from honestfit.tables.inference.sums import rows_of_sums
 from honestfit.tables.names import shortened
 from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable
 from honestfit.tables.values.convert import is_text, tidy, to_numbers
@@ -46,43 +47,67 @@ def without_subtotals(
     table: RawTable, rows: int, evidence: Mapping[str, Evidence], runner: Runner
 ) -> RawTable | None:
     """Return the table with its rows of subtotals emptied, or None if it has none."""
-    for finder in _finders(table, rows, evidence):
+    marks = _decimal_marks(table, evidence)
+    if not marks:
+        return None
+    texts = [name for name, seen in evidence.items() if seen.filled and name not in marks]
+    marks = dict(list(marks.items())[-_MOST_COLUMNS:])
+    typed_by_hand = table.convention != "point" and rows <= _MOST_UNLABELLED_ROWS
+    finders = []
+    if labelled := [name for name, seen in evidence.items() if "total" in seen.signs]:
+        finders.append(Finder(labelled, marks, by_label=True))
+    if typed_by_hand and all(evidence[name].filled < rows for name in texts):
+        finders.append(Finder(texts, marks, by_label=False))
+    for finder in finders:
         tasks = [(partial(finder.find, part is table.parts[-1]), part) for part in table.parts]
         found = runner.fold(tasks, operator.add, "Looking for subtotals")
         labels = [label for part in found for label in part.labels]
         spellings = (evidence[name].spellings or () for name in finder.texts)
         if labels and _are_subtotals(found, {label.lower() for label in chain(*spellings)}):
             example = f"such as {shortened(labels[0])!r}" if labels[0] else "without a label"
-            note = (
-                f"Left out {counted(len(labels), 'row')} of totals, {example} "
-                "(--skip-footer 0 keeps them)."
-            )
-            # Labels among other labels can stay, and may be the ids by which rows are matched.
             kept = [name for name in finder.texts if _holds_labels(evidence[name])]
-            pairs = zip(table.parts, found, strict=True)
-            parts = [Blanked(part, own.rows, kept) for part, own in pairs]
-            return replace(table, parts=parts, notes=[*table.notes, note])
+            return _emptied(table, [part.rows for part in found], example, kept)
+    if typed_by_hand and len(marks) > 1:
+        sums = _sums_by_part(table, marks, runner)
+        if any(map(len, sums)):
+            kept = [name for name in texts if _holds_labels(evidence[name])]
+            return _emptied(table, sums, "found by adding up the other rows", kept)
     return None
+
+
+def _emptied(table: RawTable, rows: Sequence[Ints], example: str, kept: Sequence[str]) -> RawTable:
+    """Empty these rows of each part. Their labels are `kept`, since rows may be matched by them."""
+    count = counted(sum(map(len, rows)), "row")
+    note = f"Left out {count} of totals, {example} (--skip-footer 0 keeps them)."
+    parts = [Blanked(part, own, kept) for part, own in zip(table.parts, rows, strict=True)]
+    return replace(table, parts=parts, notes=[*table.notes, note])
+
+
+def _sums_by_part(table: RawTable, marks: Mapping[str, str], runner: Runner) -> list[Ints]:
+    """Return the rows of each part that arithmetic alone shows to be totals."""
+    tasks = [(partial(_load_numbers, marks), part) for part in table.parts]
+    values = runner.fold(tasks, operator.add, "Looking for subtotals")
+    ends = np.cumsum([len(part) for part in values])
+    return [np.flatnonzero(part) for part in np.split(rows_of_sums(np.vstack(values)), ends[:-1])]
+
+
+def _load_numbers(marks: Mapping[str, str], part: Part) -> list[Floats]:
+    cells = part.load(list(marks)).cells
+    return [np.column_stack([_numbers(cells[name], mark) for name, mark in marks.items()])]
 
 
 def _holds_labels(seen: Evidence) -> bool:
     return 2 * max(seen.fits.values(), default=0) < seen.filled
 
 
-def _finders(table: RawTable, rows: int, evidence: Mapping[str, Evidence]) -> Iterator["Finder"]:
-    """Yield the searches that are worth a pass. Columns without evidence are stored as numbers."""
+def _decimal_marks(table: RawTable, evidence: Mapping[str, Evidence]) -> dict[str, str]:
+    """Return the mark of each column of numbers. Those without evidence are stored as numbers."""
     marks = {}
     for name in table.names:
         seen = evidence.get(name)
         if seen is None or 2 * seen.fits["either"] > seen.filled:
             marks[name] = "," if seen and seen.fits[","] > seen.fits["."] else "."
-    texts = [name for name, seen in evidence.items() if seen.filled and name not in marks]
-    marks = dict(list(marks.items())[-_MOST_COLUMNS:])
-    if marks and (labelled := [name for name, seen in evidence.items() if "total" in seen.signs]):
-        yield Finder(labelled, marks, by_label=True)
-    typed_by_hand = table.convention != "point" and rows <= _MOST_UNLABELLED_ROWS
-    if marks and typed_by_hand and all(evidence[name].filled < rows for name in texts):
-        yield Finder(texts, marks, by_label=False)
+    return marks
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,11 +24,15 @@ def pattern(decimal: str) -> str:
 
 
 def bare(text: pl.Series) -> pl.Series:
-    """Without currency and percent signs, and with accountants' (5) and 5- as -5."""
-    if not text.str.contains(r"[$%(]|-$|[^\x00-\x7f]").any():
+    """Remove currency and percent signs, and write accountants' (5) and 5- as -5.
+
+    Exports write ="5" to keep a spreadsheet from changing the digits, and that is 5.
+    """
+    if not text.str.contains(r"[$%(=]|-$|[^\x00-\x7f]").any():
         return text
     return (
         text.str.replace_many(_LOOKALIKES)
+        .str.replace(r'^="(.*)"$', "${1}")
         .str.replace(rf"^([+(-]?) ?{CURRENCY} *", "${1}")
         .str.replace(rf" ?(?:{CURRENCY}|%)(\)?)$", "${1}")
         .str.replace(r"^\((.*)\)$|^(.*[0-9])-$", "-${1}${2}")

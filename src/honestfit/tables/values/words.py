@@ -53,7 +53,7 @@ def is_plain_word(cell: object) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether the cell looks like a number, a date or a time."""
-    return len(cell) < 64 and _VALUE.fullmatch(cell) is not None
+    return len(cell) < 64 and _VALUE.fullmatch(cell.strip('="')) is not None
 
 
 def is_word(cell: str) -> bool:
