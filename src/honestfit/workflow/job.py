@@ -46,7 +46,8 @@ class Job:
 
     @property
     def preprocessor(self) -> Preprocessor:
-        return Preprocessor.of(self.offered, self.options.missing_markers, self.rows.encoding)
+        markers = self.options.missing_markers
+        return Preprocessor.of(self.offered, markers, self.rows.encoding, self.source.columns)
 
     def fitted_model(self, name: str, model: Model) -> FittedModel:
         """Wrap a model of the training rows so that it reads tables and answers in user units."""
