@@ -47,3 +47,25 @@ def test_a_wide_table_is_screened_in_few_predictions():
     assert {7, 1500, 2999} <= set(found)
     assert len(found) == 20
     assert sum(counts) < 6000
+
+
+def test_the_mae_added_without_a_predictor_is_near_that_of_a_refit():
+    x, idle, noise = np.random.default_rng(1).normal(size=(3, 600))
+    columns = {"x": x, "idle": idle, "y": 2 * x + noise}
+    result = hf.audit(columns, "y", order=1, quick=True, metric="mae", use="rung 1")
+    useful, useless = (each.loss_added for each in result.importance)
+    assert useful.low < np.sqrt(2 / np.pi) * (np.sqrt(5) - 1) < useful.high
+    assert useless.value == approx(0, abs=0.02)
+
+
+def test_a_two_level_model_is_scored_and_described_by_its_labels():
+    x, z, noise = np.random.default_rng(2).normal(size=(3, 200))
+    X, y = {"x": x, "z": z}, np.where(3 * x * z + noise > 0, "pass", "fail")
+    result = hf.audit(X | {"y": y}, "y", order=2, quick=True, positive="fail")
+    errors = (y == "fail") - result.model.predict(X)
+    r2 = 1 - np.mean(errors**2) / np.var(y == "fail")
+    assert result.model.score(X, y) == approx(r2)
+    assert result.model.score(X, y == "fail") == approx(r2)
+    with pytest.raises(hf.InputError, match="'other', which is neither"):
+        result.model.score(X, np.append(y[1:], "other"))
+    assert "predicted P(y = fail) moves" in " ".join(str(result).split())

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from pytest import approx
 
 import honestfit as hf
 from honestfit.views.wording import paper
@@ -42,3 +43,26 @@ def test_each_form_of_the_prior_is_described_as_itself():
     assert "additive Gaussian process" in small and "larger noise variance" in small
     assert "Gaussian process" not in large and "were capped" in large
     assert "corrected for having chosen" not in small
+
+
+def test_an_audit_for_mae_is_worded_in_mae():
+    result = hf.audit(study(150), "y", order=1, quick=True, metric="mae", formula="y ~ x")
+    text, fit = " ".join(str(result).split()), result.formulas[0]
+    for phrase in ("y ~ x scores MAE", "MAE saved", "MAE added without each", "changed MAE by"):
+        assert phrase in text
+    assert "Its reported MAE is corrected" in paper.methods(result)
+    assert "out-of-sample error was MAE" in paper.results(result)
+    candidate = result.candidate("y ~ x")
+    assert fit.loss.value == approx(candidate.cv.mae)
+    assert candidate.versus_recommended in fit.differences
+    assert result.more_rows.curve[-1].loss == approx(result.candidate("prior").cv.mae)
+    assert result.plot("importance").axes[0].get_xlabel() == "held-out MAE added"
+    assert result.plot("learning").axes[0].get_ylabel() == "held-out MAE"
+
+
+def test_arrays_of_groups_and_weights_are_named_in_words():
+    arrays = {"group": np.arange(60) // 2, "weights": 1 + np.arange(60) % 2}
+    result = hf.ladder(study(60), "y", order=1, formula="y ~ x", **arrays)
+    text = " ".join(f"{result} {paper.methods(result)}".split())
+    assert "(group)" not in text and "(weights)" not in text
+    assert "weighted by the supplied weights" in text and "rows from a new group" in text

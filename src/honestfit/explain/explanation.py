@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from honestfit.data.chunk import Chunk
+from honestfit.data.metric import Metric
 from honestfit.evaluate.crossfit import CrossFits
 from honestfit.explain.curves import LazyCurves
 from honestfit.explain.dependence import PartialDependence
@@ -33,13 +34,13 @@ class Explanation:
     curves: Curves | None = None
 
 
-def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk) -> Explanation:
+def explain(rows: Rows, fits: CrossFits, name: str, held_out: Chunk, metric: Metric) -> Explanation:
     """Measure what the learner called `name` depends on, using rows that its folds held out."""
     final = fits.final[name].model
     permutation = _permutation(rows, final, held_out)
     # The predictions that came with the fits are for the rows as they were.
     refits = replace(fits, fits={name: [replace(fit, held_out=None) for fit in fits.fits[name]]})
-    losses = permutation.losses(refits.predictions)
+    losses = permutation.losses(refits.predictions, metric, rows.target)
     worth = _worth(losses)
     leading = [j for j in worth if worth[j].r2_lost > _FAINT]
     pairs = _strong_pairs(permutation.interactions(final, leading[:_MOST_IN_PAIRS]), worth)

@@ -5,10 +5,13 @@ predictors would expect to have similar ones. So, as with a refit, a predictor t
 stand in for costs little. Two independent borrowings give errors e₁ and e₂, and the mean of e₁e₂
 is the squared error of the averaged prediction. This is a form of conditional permutation
 importance (Strobl and others 2008).
+
+For another loss L, the same extrapolation to endless borrowings is 2 L(mean of the two predictions)
+minus the mean of their two losses. Under squared error, that is e₁e₂ exactly.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -16,10 +19,13 @@ from scipy.special import stdtrit
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
+from honestfit.data.metric import Metric
+from honestfit.data.target import Target
 from honestfit.explain.stand_ins import MutualRegression
 from honestfit.features.layout import Layout
 from honestfit.models.base import Model
 from honestfit.results.explanation import Importance
+from honestfit.results.scores import LossEstimate
 
 Predictors = tuple[int, ...]
 Predict = Callable[[Chunk], Floats]
@@ -53,13 +59,20 @@ class ConditionalPermutation:
         donors = {each: _neighbours(regression.expected(each), draws, rng) for each in sets}
         return cls(layout, Chunk.join([rows] * draws), donors, y_mean)
 
-    def losses(self, held_out_predictions: Predict) -> dict[Predictors, Importance]:
-        """Return the R² lost without each set, largest first."""
+    def losses(
+        self, held_out_predictions: Predict, metric: Metric, target: Target
+    ) -> dict[Predictors, Importance]:
+        """Return the R² lost without each set, largest first, and any other metric's rise."""
         changes = [((each,), side) for each in self.donors for side in (0, 1)]
         predictions = self._predict(held_out_predictions, [((), 0), *changes], len(self.rows))
         errors = self.rows.y - predictions
         lost = zip(self.donors, errors[1::2] * errors[2::2] - errors[0] ** 2, strict=True)
-        return ranked({each: self._summary(each, by_row) for each, by_row in lost})
+        found = {each: self._summary(each, by_row) for each, by_row in lost}
+        if not metric.is_squared_error:
+            for k, each in enumerate(self.donors):
+                rise = self._rise(metric, target, predictions[[0, 2 * k + 1, 2 * k + 2]])
+                found[each] = replace(found[each], loss_added=rise)
+        return ranked(found)
 
     def interactions(self, model: Model, leading: Sequence[int]) -> dict[Predictors, Importance]:
         """Return the variance of each pair's interaction: a quarter of the double difference's."""
@@ -94,22 +107,37 @@ class ConditionalPermutation:
         return result
 
     def _summary(self, predictors: Predictors, losses: Floats) -> Importance:
-        """Return the first rows' mean loss as a share of the variance, with a t interval.
-
-        The error of that ratio comes from the delta method. Rows of one unit are summed, since
-        they are not independent of each other.
-        """
+        """Return the first rows' mean loss as a share of the variance, with its interval."""
         rows = self.rows.take(slice(len(losses)))
-        weights = rows.w / rows.w.sum()
-        squares = (rows.y - self.y_mean) ** 2
-        variance = float(weights @ squares) or 1.0
-        share = float(weights @ losses) / variance
-        units = np.unique(rows.unit, return_inverse=True)[1]
-        sums = np.bincount(units, weights * (losses - share * squares) / variance)
-        freedom = max(len(sums) - 1, 1)
-        margin = float(stdtrit(freedom, 0.975) * np.sqrt(sums @ sums * len(sums) / freedom))
         names = tuple(self.layout.names[j] for j in predictors)
-        return Importance(names, share, share - margin, share + margin)
+        return Importance(names, *_ratio_of_means(rows, losses, (rows.y - self.y_mean) ** 2))
+
+    def _rise(self, metric: Metric, target: Target, predictions: Floats) -> LossEstimate:
+        """Return the rise in a loss, from predictions as they were and under two borrowings."""
+        truth = target.to_units(self.rows.y)
+        before, first, second = metric.loss(truth, target.to_units(predictions))
+        averaged = metric.loss(truth, target.to_units(predictions[1:].mean(axis=0)))
+        rises = 2 * averaged - (first + second) / 2 - before
+        base = float(np.average(before, weights=self.rows.w))
+        ends = _ratio_of_means(self.rows, rises, np.ones(len(rises)))
+        value, low, high = (metric.score(max(base + end, 0.0)) - metric.score(base) for end in ends)
+        return LossEstimate(metric.name, value, low, high)
+
+
+def _ratio_of_means(rows: Chunk, above: Floats, below: Floats) -> tuple[float, float, float]:
+    """Return the ratio of two weighted means over the rows, and the ends of its 95% t interval.
+
+    The error of the ratio comes from the delta method. Rows of one unit are summed, since they are
+    not independent of each other.
+    """
+    weights = rows.w / rows.w.sum()
+    denominator = float(weights @ below) or 1.0
+    ratio = float(weights @ above) / denominator
+    units = np.unique(rows.unit, return_inverse=True)[1]
+    sums = np.bincount(units, weights * (above - ratio * below) / denominator)
+    freedom = max(len(sums) - 1, 1)
+    margin = float(stdtrit(freedom, 0.975) * np.sqrt(sums @ sums * len(sums) / freedom))
+    return ratio, ratio - margin, ratio + margin
 
 
 def ranked(found: dict[Predictors, Importance]) -> dict[Predictors, Importance]:

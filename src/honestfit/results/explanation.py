@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from honestfit.arrays import Floats
 from honestfit.results.display import NOT_IN_JSON
+from honestfit.results.scores import LossEstimate
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,6 +22,7 @@ class Importance:
     r2_lost: float
     low: float
     high: float
+    loss_added: LossEstimate | None = None  # under --metric mae or rmsle, and not for a pair
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from honestfit.arrays import Floats
 from honestfit.results.display import NOT_IN_JSON
 from honestfit.results.regression import Regression
-from honestfit.results.scores import Difference
+from honestfit.results.scores import Difference, LossEstimate
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ class FormulaFit(Regression):
     r2: float | None = None
     r2_low: float | None = None
     r2_high: float | None = None
-    differences: tuple[Difference, ...] = ()
+    loss: LossEstimate | None = None  # under --metric mae or rmsle
+    differences: tuple[Difference, ...] = ()  # in that loss, or else in R²
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from honestfit.results.scores import Difference
 from honestfit.views.blocks import Block, Text
 from honestfit.views.sections import small_print, texts
 from honestfit.views.tabulation import formulas as tables
-from honestfit.views.wording import formulas, names
+from honestfit.views.wording import formulas, names, targets
 
 _BRIEF_TERMS, _FULL_TERMS, _BRIEF_SLOPES = 40, 300, 8
 _SIZES = (
@@ -29,7 +29,7 @@ def in_brief(result: LadderResult) -> list[Block]:
         slopes = [slope for each in fit.moderation for slope in each.slopes]
         if 0 < len(slopes) <= _BRIEF_SLOPES:
             blocks.append(tables.slopes(fit, slopes))
-        blocks += _differences(result, _leading(result, _beyond_steps(result, fit)))
+        blocks += _differences(result, fit, _leading(result, _beyond_steps(result, fit)))
     return blocks
 
 
@@ -41,8 +41,9 @@ def in_full(result: LadderResult) -> list[Block]:
         blocks += _coefficients(result, fit, _FULL_TERMS, sizes=True)
         for found in fit.moderation:
             blocks += [Text(f"{formulas.moderation(found)}."), tables.slopes(fit, found.slopes)]
-        blocks += _differences(result, _beyond_steps(result, fit))
-    return [*blocks, *small_print([_SIZES, names.OUTCOMES])] if blocks else []
+        blocks += _differences(result, fit, _beyond_steps(result, fit))
+    outcomes = targets.outcomes(result) if isinstance(result, AuditResult) else names.OUTCOMES
+    return [*blocks, *small_print([_SIZES, outcomes])] if blocks else []
 
 
 def _steps(result: LadderResult) -> list[Block]:
@@ -59,8 +60,8 @@ def _coefficients(result: LadderResult, fit: FormulaFit, most: int, sizes: bool)
     return [tables.coefficients(fit, most, sizes=sizes), *small_print(notes)]
 
 
-def _differences(result: LadderResult, shown: list[Difference]) -> list[Block]:
-    return [tables.differences(result, shown)] if shown else []
+def _differences(result: LadderResult, fit: FormulaFit, shown: list[Difference]) -> list[Block]:
+    return [tables.differences(result, fit, shown)] if shown else []
 
 
 def _beyond_steps(result: LadderResult, fit: FormulaFit) -> list[Difference]:

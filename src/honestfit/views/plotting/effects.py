@@ -10,7 +10,6 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from honestfit.results.audit import AuditResult
 from honestfit.results.explanation import Effect, Importance
-from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
 from honestfit.views.plotting.scatter import Limits
@@ -29,13 +28,19 @@ def importance(result: AuditResult) -> Drawing | None:
     """Bars of the R² that is lost without each predictor or set, and without each interaction."""
     if not result.importance:
         return None
-    columns = sorted((*result.stand_ins, *result.importance), key=lambda item: -item.r2_lost)
+    columns = sorted(
+        (*result.stand_ins, *result.importance), key=lambda item: -explanation.cost(item).value
+    )
     kinds = {"Without a column": columns, "Without a pair's interaction": result.pairs}
     lists = {title: items[:_MOST_BARS] for title, items in kinds.items() if items}
-    shown = [item for items in lists.values() for item in items]
-    low, high = min(0.0, *(item.low for item in shown)), max(item.high for item in shown)
-    ends, rows = (low, low + 1.25 * max(high - low, 0.02)), max(map(len, lists.values()))
-    panels = [partial(_bars, result, title, items, ends, rows) for title, items in lists.items()]
+    shown, rows = (
+        [item for items in lists.values() for item in items],
+        max(map(len, lists.values())),
+    )
+    panels = [
+        partial(_bars, result, title, items, _bar_limits(shown, items[0]), rows)
+        for title, items in lists.items()
+    ]
     caption = "Lines are 95% intervals. This shows what the model uses, not what causes the target."
     if result.stand_ins:
         caption += (
@@ -45,16 +50,30 @@ def importance(result: AuditResult) -> Drawing | None:
     return Drawing(explanation.reliance(result).heading, caption, panels, list_height(rows))
 
 
+def _bar_limits(shown: Sequence[Importance], like: Importance) -> Limits:
+    """Return limits that hold the intervals of all items that have the same measure as `like`."""
+    metric = explanation.cost(like).metric
+    costs = [cost for cost in map(explanation.cost, shown) if cost.metric == metric]
+    low, high = (
+        min(0.0, *(cost.low or 0.0 for cost in costs)),
+        max(cost.high or 0.0 for cost in costs),
+    )
+    least_width = 0.02 if metric == "r2" else 0.0
+    return low, low + 1.25 * (max(high - low, least_width) or 1.0)
+
+
 def _bars(
     result: AuditResult, title: str, items: Sequence[Importance], ends: Limits, rows: int, ax: Axes
 ) -> None:
-    style.frame(ax, title, f"held-out {names.scaled(result.run)} lost", grid="")
+    style.frame(ax, title, explanation.cost_name(result, items[0]), grid="")
     for height, item in enumerate(items):
         hatch = "////" if item in result.stand_ins else None
-        ax.barh(height, item.r2_lost, 0.62, color=style.SKY, hatch=hatch, edgecolor="white")
-        ax.plot([item.low, item.high], [height, height], color=style.INK, linewidth=1.1)
-        words = numbers.gap(item.r2_lost).replace("-", "−")
-        ax.annotate(words, (max(item.high, 0), height), (4, 0), va="center", **style.NOTE)
+        cost = explanation.cost(item)
+        low, high = cost.low or 0.0, cost.high or 0.0
+        ax.barh(height, cost.value, 0.62, color=style.SKY, hatch=hatch, edgecolor="white")
+        ax.plot([low, high], [height, height], color=style.INK, linewidth=1.1)
+        words = explanation.cost_text(result, item).replace("-", "−")
+        ax.annotate(words, (max(high, 0), height), (4, 0), va="center", **style.NOTE)
     style.name_rows(ax, [explanation.item_name(result, item) for item in items])
     ax.set(xlim=ends, ylim=(rows - 0.4, -0.6))
     style.plain_ticks(ax.xaxis, most=4)
@@ -105,7 +124,7 @@ def _limits(shown: Iterable[Effect]) -> Limits:
 def _panel(
     result: AuditResult, title: str, lines: dict[str, Effect], ends: Limits, ax: Axes
 ) -> None:
-    first, predicted = next(iter(lines.values())), f"predicted {result.run.target}"
+    first, predicted = next(iter(lines.values())), f"predicted {names.in_units(result.run)}"
     if isinstance(first.at, tuple):
         style.frame(ax, shorten(title, 30), predicted, grid="xy")
         handles = _levels(list(lines.items()), ends, ax)

@@ -10,7 +10,7 @@ from honestfit.results.audit import AuditResult, Candidate, LearningPoint, Penal
 from honestfit.results.ladder import Shrunk
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing
-from honestfit.views.wording import explanation, names
+from honestfit.views.wording import explanation, names, targets
 
 _PENALTY = "penalty (more shrinkage to the right)"
 
@@ -113,18 +113,21 @@ def learning(result: AuditResult) -> Drawing | None:
     if verdict is None or result.more_rows is None or len(result.more_rows.curve) < 2:
         return None
     caption = (
-        f"Held-out R² of {result.recommended.label}, fitted to ever more of the rows. A line "
-        "that is still climbing at the right promises more from more rows."
+        f"Held-out {targets.measure(result)} of {result.recommended.label}, fitted to ever more of "
+        "the rows. A line that is still improving at the right promises more from more rows."
     )
     panel = partial(_learning_panel, result, result.more_rows.curve)
     return Drawing(verdict.heading, caption, [panel], 3.1)
 
 
 def _learning_panel(result: AuditResult, curve: tuple[LearningPoint, ...], ax: Axes) -> None:
-    style.frame(ax, "Learning curve", "rows fitted", names.scaled(result.run, "held-out R²"))
-    rows, values = [point.rows for point in curve], [point.r2 for point in curve]
+    style.frame(ax, "Learning curve", "rows fitted", f"held-out {targets.measure(result)}")
+    in_r2 = curve[-1].loss is None
+    rows = [point.rows for point in curve]
+    values = [point.r2 if point.loss is None else point.loss for point in curve]
     ax.plot(rows, values, "o-", color=style.BLUE, linewidth=1.8)
     # A least height keeps a flat curve looking flat.
-    margin = max(0.15 * (max(values) - min(values)), 0.05)
-    ax.set(xlim=(0, 1.06 * max(rows)), ylim=(min(values) - margin, min(max(values) + margin, 1.01)))
+    margin = max(0.15 * (max(values) - min(values)), 0.05 if in_r2 else 0.05 * max(values)) or 1.0
+    top = min(max(values) + margin, 1.01) if in_r2 else max(values) + margin
+    ax.set(xlim=(0, 1.06 * max(rows)), ylim=(min(values) - margin, top))
     style.plain_ticks(ax.xaxis, ax.yaxis)

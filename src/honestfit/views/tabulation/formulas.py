@@ -79,10 +79,24 @@ def _optional(value: float | None, digits: int) -> Cell:
     return Cell("" if value is None else numbers.fixed(value, digits), value)
 
 
-def differences(result: LadderResult, shown: Sequence[Difference]) -> Table:
-    gain = cells.difference_columns(names.scaled(result.run, "R² gain"))
-    rows = [[Cell(label_of(result, each.against)), *cells.difference(each)] for each in shown]
-    return Table([label("compared with"), *gain], rows)
+def differences(result: LadderResult, fit: FormulaFit, shown: Sequence[Difference]) -> Table:
+    """Return what a formula gains over other models, in the score by which they are judged."""
+    if fit.loss is None:
+        title = names.scaled(result.run, "R² gain")
+        by_rival = [cells.difference(each) for each in shown]
+    else:
+        title = f"{fit.loss.metric.upper()} saved"
+        by_rival = [_loss_saved(each, fit.loss.value) for each in shown]
+    rows = [
+        [Cell(label_of(result, each.against)), *gain]
+        for each, gain in zip(shown, by_rival, strict=True)
+    ]
+    return Table([label("compared with"), *cells.difference_columns(title)], rows)
+
+
+def _loss_saved(paired: Difference, like: float) -> list[Cell]:
+    amounts = (cells.amount(value, like) for value in (paired.difference, paired.low, paired.high))
+    return [*amounts, Cell(paired.outcome)]
 
 
 def steps(result: LadderResult) -> Table:

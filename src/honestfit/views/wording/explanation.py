@@ -4,14 +4,15 @@ import math
 
 from honestfit.results.audit import AuditResult, Candidate
 from honestfit.results.explanation import Importance, PairContrast
+from honestfit.results.scores import Difference, LossEstimate
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.wording import ladder, names
 from honestfit.views.wording.audit import shows_skill
 
-# Below this loss of R², a predictor or a pair is not worth naming.
+# Below this loss of R², or this share of another loss, a predictor or a pair is not worth naming.
 _SLIGHT = 0.0005
-# A gain in R² that is not worth doubling the rows for.
+# A gain in R², or a share of another loss, that is not worth doubling the rows for.
 _LITTLE = 0.01
 
 
@@ -30,12 +31,14 @@ def prior(result: AuditResult) -> str:
 def usual_interval(result: AuditResult) -> str:
     """Say how the headline differs from the cross-validation score that is usually quoted."""
     best, said = result.recommended, []
-    if best.optimism >= _SLIGHT:
+    if best.optimism >= _SLIGHT and best.loss is not None:
+        said.append("The headline is raised a little, because its model was chosen among several.")
+    elif best.optimism >= _SLIGHT:
         said.append(
             f"The headline has {numbers.gap(best.optimism)} taken off, because its model was "
             "chosen among several."
         )
-    if best.usual.r2_low is not None:
+    if best.usual.r2_low is not None and best.loss is None:
         usual = numbers.span(best.usual.r2_low, best.usual.r2_high)
         said.append(
             f"The usual interval, the mean of the folds ± 1.96 standard errors, would be {usual}; "
@@ -76,20 +79,42 @@ def reliance(result: AuditResult) -> Verdict:
     """
     in_sets = {column for item in result.stand_ins for column in item.columns}
     alone = [item for item in result.importance if item.columns[0] not in in_sets]
-    ranked = sorted((*result.stand_ins, *alone), key=lambda item: -item.r2_lost)
-    used = [item for item in ranked if item.r2_lost >= _SLIGHT]
+    ranked = sorted((*result.stand_ins, *alone), key=lambda item: -cost(item).value)
+    loss = result.recommended.loss
+    used = [item for item in ranked if cost(item).value >= _SLIGHT * (loss.value if loss else 1.0)]
     if not used:
         return Verdict("No single column matters to the predictions")
-    lost = ", ".join(f"{item_name(result, item)} {numbers.gap(item.r2_lost)}" for item in used[:3])
-    said = [f"Held-out R²{names.on_scale(result.run)} lost without each: {lost}."]
+    lost = ", ".join(f"{item_name(result, item)} {cost_text(result, item)}" for item in used[:3])
+    measure = f"{loss.metric.upper()} added" if loss else f"R²{names.on_scale(result.run)} lost"
+    said = [f"Held-out {measure} without each: {lost}."]
     if any(item in result.stand_ins for item in used[:3]):
         said.append("Columns joined by + stand in for each other.")
     if not shows_skill(result):
         return Verdict("No column is shown to help", " ".join([*said, "These may be chance."]))
     if result.strongest_pair and result.pairs[0].low > 0:
-        said.append(pair_meaning(result.run.target, result.strongest_pair))
-    main = [item_name(result, item) for item in used[:3] if item.r2_lost >= used[0].r2_lost / 10]
+        said.append(pair_meaning(names.in_units(result.run), result.strongest_pair))
+    least = cost(used[0]).value / 10
+    main = [item_name(result, item) for item in used[:3] if cost(item).value >= least]
     return Verdict(f"Predictions rest most on {names.listed(main)}", " ".join(said))
+
+
+def cost(item: Importance) -> LossEstimate:
+    """Return what it costs to do without an item: the rise in the chosen loss, or the R² lost."""
+    return item.loss_added or LossEstimate("r2", item.r2_lost, item.low, item.high)
+
+
+def cost_text(result: AuditResult, item: Importance) -> str:
+    """Format an item's cost, with the decimals that suit its measure."""
+    if item.loss_added is None or result.recommended.loss is None:
+        return numbers.gap(item.r2_lost)
+    return numbers.amount(item.loss_added.value, result.recommended.loss.value)
+
+
+def cost_name(result: AuditResult, item: Importance) -> str:
+    """Name an item's measure of cost, for an axis or a column."""
+    if item.loss_added is None:
+        return f"held-out {names.scaled(result.run)} lost"
+    return f"held-out {item.loss_added.metric.upper()} added"
 
 
 def item_name(result: AuditResult, item: Importance, most: int = 4) -> str:
@@ -124,20 +149,18 @@ def more_rows(result: AuditResult) -> Verdict | None:
     more = result.more_rows
     if more is None:
         return None
-    step, scale, said = more.last_doubling, names.on_scale(result.run), []
+    step, loss, said = more.last_doubling, result.recommended.loss, []
+    little = _LITTLE if loss is None else _LITTLE * loss.value
     error_left = 1 - (result.recommended.r2 or 0.0) > _SLIGHT
-    if not error_left or (step is not None and step.high < _LITTLE):
+    # A model that does clearly worse on more rows was lucky on fewer, which shows nothing.
+    if not error_left or (step is not None and step.high < little and step.difference > -little):
         heading = "More rows would add little"
-    elif step is None or step.tie:
+    elif step is None or step.outcome != "better":
         heading = "It is unclear whether more rows would help"
     else:
         heading = "More rows would probably help"
     if step is not None:
-        said.append(
-            f"The last doubling of rows changed R²{scale} by "
-            f"{numbers.gap(step.difference, signed=True)} "
-            f"({numbers.gap(step.low)} to {numbers.gap(step.high)})."
-        )
+        said.append(f"The last doubling of rows changed {_change(result, step)}.")
     # Without skill, or without any error left, a forecast of when a rung would win is noise.
     if more.next_order is not None and shows_skill(result) and error_left:
         richer = f"An unshrunk fit with {names.terms(more.next_order)}"
@@ -146,3 +169,16 @@ def more_rows(result: AuditResult) -> Verdict | None:
         else:
             said.append(f"{richer} needs about {names.counted(more.rows_needed, 'row')} to win.")
     return Verdict(heading, " ".join(said)) if said else None
+
+
+def _change(result: AuditResult, gain: Difference) -> str:
+    """Name the score, and say how far a gain moved it. A gain lowers a loss."""
+    if (loss := result.recommended.loss) is None:
+        ends = f"{numbers.gap(gain.low)} to {numbers.gap(gain.high)}"
+        size = numbers.gap(gain.difference, signed=True)
+        return f"R²{names.on_scale(result.run)} by {size} ({ends})"
+    rise = gain.reversed()
+    size, low, high = (
+        numbers.amount(value, loss.value) for value in (rise.difference, rise.low, rise.high)
+    )
+    return f"{loss.metric.upper()} by {size} ({low} to {high})"

@@ -5,7 +5,7 @@ from honestfit.results.ladder import LadderResult
 from honestfit.views import numbers
 from honestfit.views.blocks import Verdict
 from honestfit.views.text import shorten_apart
-from honestfit.views.wording import names
+from honestfit.views.wording import names, targets
 
 SIGNIFICANT = 0.05
 _MOST_TERMS_NAMED = 8
@@ -18,7 +18,10 @@ def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
     """Say what a formula scores on new rows and on its own."""
     assert fit.train is not None
     scale, size = names.on_scale(result.run), names.counted(fit.n_coefficients, "coefficient")
-    said = [f"With {size}, it scores {numbers.r2(fit.train.r2)}{scale} on its own rows."]
+    own = numbers.r2(fit.train.r2) + scale
+    if fit.loss is not None:
+        own = numbers.amount(fit.train.under(fit.loss.metric), fit.loss.value)
+    said = [f"With {size}, it scores {own} on its own rows."]
     if fit.r2_uncentred is not None:
         said.append(
             "It has no intercept, so R would print the uncentred "
@@ -27,15 +30,20 @@ def formula(result: LadderResult, fit: FormulaFit) -> Verdict:
     if fit.r2 is None:
         cause = names.sentence(fit.reasons.get("r2", "It has no held-out R²"))
         return Verdict(fit.formula, " ".join([*said, cause]))
-    interval = numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)
-    said.insert(0, f"Expect R² {interval}{scale} on {names.new_rows(result.run)}.")
-    shown = numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))
+    if fit.loss is None:
+        shown = f"R² {numbers.r2(fit.r2, numbers.digits_between(fit.r2_low, fit.r2_high))}{scale}"
+        expected = f"R² {numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)}{scale}"
+    else:
+        shown = f"{fit.loss.metric.upper()} {numbers.amount(fit.loss.value)}"
+        expected = targets.loss_estimate(fit.loss)
+    rows = "for" if scale and fit.loss is None else "on"
+    said.insert(0, f"Expect {expected} {rows} {names.new_rows(result.run)}.")
     name = short_name(result, fit)
     if name != fit.formula:
         said.append(f"In full, it is {fit.formula}")
     if _step_number(result, fit):
         name = names.capital(name)
-    return Verdict(f"{name} scores R² {shown}{scale} on new rows", " ".join(said))
+    return Verdict(f"{name} scores {shown} {rows} new rows", " ".join(said))
 
 
 def short_name(result: LadderResult, fit: FormulaFit) -> str:
@@ -118,6 +126,8 @@ def steps(result: LadderResult) -> Verdict:
     better = sum(step.held_out is not None and step.held_out.outcome == "better" for step in later)
     if len(later) == 1:
         heading = _one_step(later[0])
+    elif passed == better == len(later):
+        heading = "Every step passes the test and clearly predicts better"
     else:
         heading = (
             f"Of {len(later)} steps, {passed or 'none'} pass{'' if passed > 1 else 'es'} the test "

@@ -61,7 +61,7 @@ def _rows(result: LadderResult) -> list[str]:
     if causes:
         said.append(f"Of the {rows.read:,} rows read, we dropped {names.listed(causes, 9)}.")
     if run.weights:
-        said.append(f"Fits and scores were weighted by {run.weights}.")
+        said.append(f"Fits and scores were weighted by {names.given(run.weights)}.")
     return said
 
 
@@ -96,7 +96,7 @@ def _units(result: LadderResult) -> list[str]:
     """Say which rows were kept together when any were held out."""
     run, said = result.run, []
     if run.group:
-        said.append(f"Rows that shared a value of {run.group} formed a group.")
+        said.append(f"Rows that shared a value of {names.given(run.group)} formed a group.")
     if run.relatives:
         marks = (
             f" (marked by {names.listed(run.relatives.columns)})" if run.relatives.columns else ""
@@ -107,9 +107,11 @@ def _units(result: LadderResult) -> list[str]:
             f"data, and formed {groups}."
         )
     if run.time:
-        said.append(f"Held-out rows were predicted only from earlier ones, by {run.time}.")
+        said.append(
+            f"Held-out rows were predicted only from earlier ones, by {names.given(run.time)}."
+        )
     elif run.folds:
-        said.append(f"The cross-validation folds were given by {run.folds}.")
+        said.append(f"The cross-validation folds were given by {names.given(run.folds)}.")
     elif run.scheme == "groups":
         said.append("Groups were held out whole.")
     elif run.scheme == "copies":
@@ -146,7 +148,10 @@ def _errors(result: LadderResult, fit: FormulaFit) -> str:
     if fit.clusters is None:
         return "Standard errors, intervals and p-values used the HC3 sandwich estimator."
     run = result.run
-    unit = {"time": f"runs of {run.time}", "copies": "sets of identical rows"}.get(run.scheme)
+    unit = {
+        "time": f"runs of {names.given(run.time or 'time')}",
+        "copies": "sets of identical rows",
+    }.get(run.scheme)
     return (
         f"Standard errors were clustered (CR1) on {fit.clusters:,} {unit or 'groups'}, and "
         f"referred to t with {fit.clusters - 1:,} degrees of freedom."
@@ -190,10 +195,18 @@ def _intervals(result: LadderResult) -> list[str]:
     if not result.formulas and not isinstance(result, AuditResult):
         return said
     units = {"rows": "rows", "time": "runs of time", "copies": "distinct rows"}
+    unit = units.get(result.run.scheme, "groups")
     said.append(
         f"Its 95% intervals came from the pooled out-of-fold errors of {result.run.n_folds} folds, "
-        "as t intervals for log(RSS/TSS) by the delta method over "
-        f"{units.get(result.run.scheme, 'groups')}, widened by empirical terms for the variability "
-        "of the fitted model and for heavy tails. Models were compared by paired differences."
+        f"as t intervals for log(RSS/TSS) by the delta method over {unit}, widened by empirical "
+        "terms for the variability of the fitted model and for heavy tails."
     )
-    return said
+    if isinstance(result, AuditResult) and (loss := result.recommended.loss) is not None:
+        name = loss.metric.upper()
+        return [
+            f"{name} was pooled over the out-of-fold predictions, and its 95% intervals were t "
+            f"intervals for its logarithm over {unit}. Models were compared by paired differences "
+            f"in {name}.",
+            *said,
+        ]
+    return [*said, "Models were compared by paired differences."]

@@ -26,15 +26,25 @@ _OUTLIERS = {
     "kernel": "Outlying targets could take a larger noise variance",
     "columns": "Gross errors in the target were capped",
 }
+_FOR_LOSS = {
+    "mae": "Its score was mapped to a conditional median, which minimises MAE.",
+    "rmsle": "It was fitted to the logarithm of the target, as suits RMSLE.",
+}
 _MEMBERS = {
     "prior": "the prior",
     "trees": "boosted trees",
+    "network": "a neural network",
     "neighbours": "nearest-neighbour Gaussian processes",
     "own scale": "a fit to the target itself",
     "log scale": "a fit on a log scale that was mapped back",
-    "log scale without products": "a fit on that scale without interactions",
+    "log scale without products": "a fit on a log scale without interactions",
     "logistic regression": "a penalised logistic regression",
 }
+
+
+def in_a_paper(label: str) -> str:
+    """Name a model as its author would, who says "our" where the terminal says "your"."""
+    return "our " + label.removeprefix("your ") if label.startswith("your ") else label
 
 
 def comparison(result: AuditResult) -> list[str]:
@@ -48,14 +58,17 @@ def comparison(result: AuditResult) -> list[str]:
     ]
     model = audit.chosen(result)
     if model.kind == "estimator" or result.recommended.asked_for:
-        said.append(f"We report {model.label}, which was our own choice.")
+        said.append(f"We report {in_a_paper(model.label)}, which was our own choice.")
     else:
         loss = result.recommended.loss
         said.append(
-            "The prior was the default, to be replaced only by a model with clearly lower "
-            f"{loss.metric.upper() if loss else 'squared error'}; this gave {model.label}. Its "
-            "reported R² is corrected for having chosen among these models, by the bootstrap."
+            "The prior was the default, to be replaced only on paired evidence that another model "
+            f"had a lower {loss.metric.upper() if loss else 'squared error'}; this gave "
+            f"{model.label}. Its reported {loss.metric.upper() if loss else 'R²'} is corrected for "
+            "having chosen among these models, by the bootstrap."
         )
+        if "formula" in kinds:
+            said.append("Our own formulas took no part in that choice.")
     return [*said, *_returned(result, model), *_bounds(result)]
 
 
@@ -81,11 +94,11 @@ def _prior(result: AuditResult, prior: Candidate) -> list[str]:
     if route == "kernel" and result.run.scheme in ("groups", "time"):
         said.append("It had random effects for the noise that related rows share.")
     if result.recommended.loss is not None:
-        measure = result.recommended.loss.metric.upper()
-        said.append(f"Its predictions were adapted to {measure} by a transformation of its score.")
+        said.append(_FOR_LOSS[result.recommended.loss.metric])
     elif result.run.levels:
         said.append("Its score was mapped to a probability by a logistic regression.")
-    if len(prior.member_weights) > 1:
+    # A blend weighs the prior's forms afresh, so these weights hold only for the prior alone.
+    if len(prior.member_weights) > 1 and prior.name == result.recommended.name:
         said.append(f"Its predictions averaged {_members(prior)}.")
     return said
 
@@ -107,7 +120,12 @@ def _derived(result: AuditResult, prior: Candidate) -> list[str]:
         for column, parts in prior.derived.items()
         if kinds.get(column) == "date" and parts
     ]
-    if pooled := [column for column in prior.derived if kinds.get(column) == "category"]:
+    if codes := [column for column in prior.derived if kinds.get(column) == "number"]:
+        said.append(f"The values of {names.listed(codes)} were also treated as category labels.")
+    others = {
+        column: parts for column, parts in prior.derived.items() if kinds.get(column) != "date"
+    }
+    if pooled := [column for column, parts in others.items() if parts != ("levels",)]:
         said.append(
             f"The many levels of {names.listed(pooled)} were represented by their partially pooled "
             "effects and frequencies, cross-fitted within the training rows."

@@ -7,7 +7,16 @@ from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
 from honestfit.views import numbers
-from honestfit.views.wording import audit, formulas, ladder, names, scores, simulation, targets
+from honestfit.views.wording import (
+    audit,
+    formulas,
+    ladder,
+    model_methods,
+    names,
+    scores,
+    simulation,
+    targets,
+)
 from honestfit.views.wording.methods import DEFINITION
 from honestfit.views.wording.methods import methods as methods
 
@@ -38,6 +47,8 @@ def _formula_results(result: LadderResult) -> list[str]:
                 f"R²{scale} of {numbers.estimate(fit.r2, fit.r2_low, fit.r2_high)}, against "
                 f"{numbers.r2(fit.train.r2, 2)} in sample."
             )
+            if fit.loss is not None:
+                said.append(f"Its held-out error was {targets.loss_estimate(fit.loss)}.")
             said += _effects(result, fit)
     return said
 
@@ -124,24 +135,33 @@ def _verdict_results(result: AuditResult) -> list[str]:
     best, scale = result.recommended, names.on_scale(result.run)
     if best.r2 is None:
         return []
+    label = model_methods.in_a_paper(best.label)
     interval = numbers.estimate(best.r2, best.r2_low, best.r2_high)
-    said = [f"For {best.label}, the estimated out-of-sample R²{scale} was {interval}."]
+    said = [f"For {label}, the estimated out-of-sample R²{scale} was {interval}."]
+    if best.loss is not None:
+        loss = targets.loss_estimate(best.loss)
+        said = [f"For {label}, the estimated out-of-sample error was {loss}."]
+        if best.test is not None:
+            tested = numbers.amount(best.test.under(best.loss.metric), best.loss.value)
+            said.append(f"On the test set it was {tested}.")
+        said.append(f"Its R²{scale} was {interval}.")
     if (units := best.original) is not None:
         interval = numbers.estimate(units.r2, units.r2_low, units.r2_high)
         said.append(f"In the original units it was {interval}.")
     if best.test is not None:
-        said.append(f"On the test set it was {numbers.r2(best.test.r2, 2)}{scale}.")
+        said.append(f"On the test set, its R²{scale} was {numbers.r2(best.test.r2, 2)}.")
     if best.r2_if_independent is not None:
         independent = numbers.r2(best.r2_if_independent, 2)
         said.append(f"Treating related rows as independent would have given {independent}.")
-    if best.loss is not None:
-        said.append(f"Its held-out loss was {targets.loss_estimate(best.loss)}.")
+    if (new := best.new_groups) is not None:
+        interval = numbers.estimate(new.r2, new.r2_low, new.r2_high)
+        said.append(f"That is for a known {new.column}; for a new one, R² was {interval}.")
     if best.auc is not None:
         said.append(f"Its AUC was {numbers.r2(best.auc, 2)}.")
     if best.calibration_slope is not None:
         said.append(f"Its calibration slope was {numbers.fixed(best.calibration_slope, 2)}.")
     if not audit.shows_skill(result):
-        model = best.label if best.asked_for else "any model"
+        model = label if best.asked_for else "any model"
         said.append(
             f"The data do not show that {model} predicts better than {targets.baseline(result)}."
         )

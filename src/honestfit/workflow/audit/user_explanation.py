@@ -17,6 +17,7 @@ import polars as pl
 
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.data.chunk import Chunk, Inputs
+from honestfit.data.metric import Metric
 from honestfit.errors import InputError
 from honestfit.evaluate.crossfit import CrossFits
 from honestfit.explain.explanation import Explanation, explain
@@ -136,7 +137,7 @@ class _CurvesIfPossible:
 
 
 def explain_user_estimator(
-    job: Job, fits: CrossFits, name: str, held_out: Chunk, hidden: Collection[int]
+    job: Job, fits: CrossFits, name: str, held_out: Chunk, hidden: Collection[int], metric: Metric
 ) -> tuple[Explanation, list[str]]:
     """Return the estimator's explanation, or else a line on why it has none."""
     table = cast(_FittedOnTable, fits.final[name].model).table
@@ -150,7 +151,7 @@ def explain_user_estimator(
     refits, final = list(map(alterable, fits.fits[name])), alterable(fits.final[name])
     fits = replace(fits, fits={name: refits}, final={name: final})
     try:
-        found = explain(job.rows, fits, name, held_out)
+        found = explain(job.rows, fits, name, held_out, metric)
     except InputError as error:
         return Explanation(), [f"Importance and curves. {error}"]
     return replace(found, curves=found.curves and _CurvesIfPossible(found.curves)), []

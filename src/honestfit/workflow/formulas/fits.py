@@ -43,7 +43,7 @@ def describe_formulas(
         detail = details[text] = FormulaDetail(rows, predictor, solved.system.solution, solved)
         fields = exact.get(text) or _likelihood_fields(job, detail, comparison, text)
         fields["detail"] = detail
-        differences = (comparison.difference(text, name) for name in others if name != text)
+        differences = (comparison.gain(text, name) for name in others if name != text)
         robust, count = detail.robust, len(detail.coef)
         clustered = robust is not None and robust.kind == "clustered"
         fits[text] = FormulaFit(
@@ -55,6 +55,7 @@ def describe_formulas(
             errors="clustered" if clustered else "HC3",
             clusters=int(robust.degrees) + 1 if robust and clustered else None,
             moderation=moderations(detail),
+            loss=comparison.loss(text),
             differences=tuple(filter(None, differences)),
             **vars(comparison.estimate(text)),
             **fields,
