@@ -17,7 +17,7 @@ def check_every_view(result, folder):
     """Return the path of the report."""
     assert max(map(cell_len, repr(result).splitlines())) <= 80
     assert result.to_frame().height > 0
-    assert "<table>" in result._repr_html_()
+    assert "<table" in result._repr_html_()
     result.to_html(folder / "report.html")
     assert (folder / "report.html").stat().st_size < 3e6
     return folder / "report.html"
@@ -26,7 +26,7 @@ def check_every_view(result, folder):
 def test_an_audit_has_every_figure_and_a_working_slider(visit, tmp_path):
     table = mixed(120, numbers=2)
     result = hf.audit(table, "y", order=2, test_size=0.25, formula=["y ~ x0 * x1"])
-    assert len(drawings(result)) == 14
+    assert len(drawings(result)) == 15
     with visit(check_every_view(result, tmp_path)) as page:
         page.get_by_label("Drag to add flexibility").press("End")
         score = page.locator(".score").last.inner_text()

@@ -104,6 +104,7 @@ class Recommended:
 class LearningPoint:
     rows: int
     r2: float
+    loss: float | None = None  # under --metric mae or rmsle
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from honestfit.models.base import Learner
 from honestfit.models.cross_products import cell_grams_fit
 from honestfit.models.linear.plan import Step
 from honestfit.results.audit import Estimate
-from honestfit.results.scores import Difference, Scores
+from honestfit.results.scores import Difference, LossEstimate, Scores
 from honestfit.workflow.job import Job
 
 # Flops for refitting one rung on every fold; more for tall tables, where a pass costs as much.
@@ -88,6 +88,12 @@ class Comparison:
         skew = skewness(self.rows.target.to_units(y) if original else y)
         mse = training.moments.scores(j).mse
         return headline(held_out, j, mse, self.tails, skew, shift, scheme)
+
+    def loss(self, name: str) -> LossEstimate | None:
+        """Return a learner's held-out MAE or RMSLE, if learners are compared by one of those."""
+        if self.held_out.metric.is_squared_error:
+            return None
+        return self.held_out.unit_losses.estimate(self.names.index(name))
 
     def gain(self, name: str, against: str) -> Difference | None:
         """Return the paired difference in the metric by which the learners are compared."""

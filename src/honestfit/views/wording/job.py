@@ -33,18 +33,20 @@ def row_use(result: LadderResult) -> str:
         }.get(run.holdout or "", "as marked in the table")
         said.append(f"Fitted on {rows.train:,} rows and tested on {rows.test:,}, {source}.")
     if run.group:
-        said.append(f"Rows that share a value of {run.group} are held out together.")
+        said.append(f"Rows that share a value of {names.given(run.group)} are held out together.")
     if run.relatives:
         sets = f", in {run.relatives.sets:,} sets" if run.relatives.sets else ""
         said.append(f"Related rows are held out together{sets}.")
     if run.time:
-        said.append(f"Each held-out row is predicted from earlier rows only, by {run.time}.")
+        said.append(
+            f"Each held-out row is predicted from earlier rows only, by {names.given(run.time)}."
+        )
     if run.folds:
-        said.append(f"The folds are your own, from {run.folds}.")
+        said.append(f"The folds are your own, from {names.given(run.folds)}.")
     elif run.scheme == "copies":
         said.append("Copies of a row are held out together.")
     if run.weights:
-        said.append(f"Fits and scores are weighted by {run.weights}.")
+        said.append(f"Fits and scores are weighted by {names.given(run.weights)}.")
     return " ".join(said)
 
 
@@ -94,7 +96,8 @@ def checks(result: LadderResult) -> list[Block]:
     others = [finding for finding in _about_the_verdict(result) if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
     run = result.run
-    if not (run.group or run.time or run.folds or run.relatives or run.about):
+    advised = any("--group" in (finding.fix or "") for finding in result.findings)
+    if not (run.group or run.time or run.folds or run.relatives or run.about or advised):
         doubt = "If rows share a person or a site, add --group COL"
         if all(finding.code != "time_order" for finding in result.findings):
             doubt += "; if they run in time order, add --time COL"

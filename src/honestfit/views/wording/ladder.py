@@ -144,13 +144,14 @@ def criteria(result: LadderResult) -> Verdict:
             by_order.setdefault(order, []).append(name)
     if not by_order:
         return Verdict("No criterion can be computed for these fits")
+    among = " among the rungs" if result.formulas else ""  # the table lists formulas too
     if len(by_order) == 1:
-        return Verdict(f"The criteria agree on {names.terms(next(iter(by_order)))}")
+        return Verdict(f"The criteria agree on {names.terms(next(iter(by_order)))}{among}")
     ranked = sorted(by_order, key=lambda order: (-len(by_order[order]), order))
     picks = "; ".join(f"{names.terms(k)} by {names.listed(by_order[k])}" for k in ranked)
     most = 2 * len(by_order[ranked[0]]) > sum(map(len, by_order.values()))
     heading = f"Most criteria pick {names.terms(ranked[0])}" if most else "The criteria disagree"
-    return Verdict(heading, f"The choice is {picks}.")
+    return Verdict(heading + among, f"The choice is {picks}.")
 
 
 def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:

@@ -17,6 +17,12 @@ _HELD_OUT = {
     "given folds": "held-out folds",
     "forward": "later rows",
 }
+_ARRAYS = {
+    "(group)": "the group labels",
+    "(time)": "the supplied times",
+    "(folds)": "the supplied labels",
+    "(weights)": "the supplied weights",
+}
 CRITERIA = {
     "adj_r2": "adjusted R²",
     "aic": "AIC",
@@ -59,7 +65,9 @@ def new_rows(run: Run) -> str:
     if run.relatives:
         named = run.relatives.kind == "group"
         return f"rows from a new {run.relatives.columns[0]}" if named else "new, unrelated rows"
-    return f"rows from a new {run.group}" if run.scheme == "groups" else "new rows like these"
+    if run.scheme != "groups":
+        return "new rows like these"
+    return f"rows from a new {'group' if run.group in _ARRAYS else run.group}"
 
 
 def on_scale(run: Run) -> str:
@@ -77,6 +85,16 @@ def target(run: Run) -> str:
     if run.levels:
         return f"P({run.target} = {run.levels[1]})"
     return run.target if run.scale == "original" else f"{run.scale}({run.target})"
+
+
+def in_units(run: Run) -> str:
+    """Name what the model's predictions are: the target itself, or a level's probability."""
+    return target(run) if run.levels else run.target
+
+
+def given(column: str) -> str:
+    """Name a column of groups, times, folds or weights, which may have come as a bare array."""
+    return _ARRAYS.get(column, column)
 
 
 def dropped(result: LadderResult) -> list[str]:

@@ -1,5 +1,7 @@
 """Would more rows help the returned model, and how many would the next rung need?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from honestfit.arrays import Floats
@@ -7,7 +9,7 @@ from honestfit.data.chunk import Chunk
 from honestfit.data.splits.folds import Fold
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
 from honestfit.evaluate.intervals import difference
-from honestfit.evaluate.scoring import Scorer
+from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.features.rows import Rows
 from honestfit.results.audit import LearningPoint, MoreRows
 from honestfit.results.ladder import Rung
@@ -62,14 +64,23 @@ def _learning_curve(
     def predictions(chunk: Chunk) -> Floats:
         return np.vstack([stage.predictions(chunk) for stage in stages])
 
-    scorer = Scorer.of(rows, 1, 0).with_intervals(rows)
-    record = scorer.run(stages[-1].scored(rows), predictions, "Scoring fewer rows").record
+    scorer = Scorer.of(rows, 1, 0).with_intervals(rows, comparison.held_out.metric)
+    scored = scorer.run(stages[-1].scored(rows), predictions, "Scoring fewer rows")
     sizes = [round(float(np.mean([rows.size(f.train) for f in stage.folds]))) for stage in stages]
-    curve = [
-        LearningPoint(size, record.moments.scores(j).r2 or 0.0) for j, size in enumerate(sizes)
-    ]
-    names = [f"{size:,} rows" for size in sizes]
-    return tuple(curve), difference(record, len(pairs), len(pairs) - 1, names)
+    return _curve_and_doubling(scored, sizes)
+
+
+def _curve_and_doubling(
+    scored: Evaluation, sizes: list[int]
+) -> tuple[tuple[LearningPoint, ...], Difference | None]:
+    """Return the score at each training size, and the gain of the last size over the one before."""
+    curve = [LearningPoint(size, scored.scores(j).r2 or 0.0) for j, size in enumerate(sizes)]
+    names, last = [f"{size:,} rows" for size in sizes], len(sizes) - 1
+    if scored.metric.is_squared_error:
+        return tuple(curve), difference(scored.record, last, last - 1, names)
+    losses = scored.unit_losses
+    curve = [replace(point, loss=losses.score(j)) for j, point in enumerate(curve)]
+    return tuple(curve), losses.difference(last, last - 1, names)
 
 
 def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float) -> int | None:

@@ -56,7 +56,8 @@ def run_audit(
 
 
 def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None) -> AuditResult:
-    _check_target(job.rows, METRICS[options.metric])
+    metric = METRICS[options.metric]
+    _check_target(job.rows, metric)
     new_rows = _open_new_rows(job, options)
     users_own = user_estimator[0] if user_estimator else None
     fitted = fit_candidates(job, options, users_own)
@@ -77,12 +78,12 @@ def _audit(job: Job, options: AuditOptions, user_estimator: UserEstimator | None
         theirs = user_estimator[1](comparison.fits.final[winner.name])
         model: Predicts = theirs
         explanation, unexplained = explain_user_estimator(
-            job, comparison.fits, winner.name, held_out, theirs.hidden
+            job, comparison.fits, winner.name, held_out, theirs.hidden, metric
         )
         left_out += unexplained
     else:
         model = _returned_model(fitted, held_out, residuals)
-        explanation = explain(job.rows, comparison.fits, winner.name, held_out)
+        explanation = explain(job.rows, comparison.fits, winner.name, held_out, metric)
         if new_rows is not None:
             findings += _predict_new_rows(model, new_rows, options)
     ladder = replace(fitted.ladder, left_out=left_out)
