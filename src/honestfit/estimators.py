@@ -46,6 +46,7 @@ def _metric(name: str) -> Metric:
 class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     order: int
     penalty: float | None
+    _looks_for_relatives = True
 
     def _learner(self) -> Learner:
         raise NotImplementedError
@@ -85,6 +86,7 @@ class _InteractionRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
             ),
             folds=getattr(self, "folds", FOLDS),
+            finds_relatives=self._looks_for_relatives,
             holds_out=self.penalty is None or not isinstance(self, _Linear),
         )
         what = type(self).__name__, self._learner(), self.order
@@ -298,6 +300,9 @@ class InteractionPrior(_InteractionRegressor):
 class InteractionBlend(_InteractionRegressor):
     """The prior, a network, trees and neighbours, weighed on held-out rows. It needs no tuning.
 
+    It is tuned for new rows that are drawn like the training rows, and so makes use of any
+    near-copies. To predict new subjects or sites instead, pass their `groups` to `fit`.
+
     Parameters
     ----------
     order : int
@@ -315,6 +320,7 @@ class InteractionBlend(_InteractionRegressor):
     """
 
     penalty = None
+    _looks_for_relatives = False
 
     def __init__(
         self,

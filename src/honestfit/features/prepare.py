@@ -43,7 +43,7 @@ class Preparation:
     memory: int = DEFAULT_MEMORY
     holds_out: bool = True  # if no row ever is, copies of a row need not be found
     independent: bool = False  # the user's word that rows have neither copies nor relatives
-    searched: bool = False  # relatives have been looked for, and any are in the roles
+    finds_relatives: bool = True  # false once they have been looked for, and any are in the roles
     calendar: str | None = None  # dates that give their calendar parts, though not a predictor
 
 
@@ -95,7 +95,7 @@ def prepare(
     copies = relatives = across_folds = None
     if preparation.holds_out and not preparation.independent:
         copies = _find_copies(split.train, census.pool)
-        if not (preparation.searched or roles.group or roles.time):
+        if preparation.finds_relatives and not (roles.group or roles.time):
             relatives, across_folds = _find_relatives(split.train, census.pool)
     if relatives:
         given_roles, roles = (replace(each, relatives=relatives) for each in (given_roles, roles))
@@ -106,7 +106,7 @@ def prepare(
     return Prepared(
         source=source,
         roles=given_roles,
-        preparation=replace(preparation, searched=True),
+        preparation=replace(preparation, finds_relatives=False),
         rows=split.train,
         test=test if split.test_rows else None,
         test_rows=split.test_rows,

@@ -170,7 +170,7 @@ def test_products_equal_the_dense_design(assorted):
         Columns(grids, np.union1d(smooth, rng.choice(len(design), 60))) for _ in range(2)
     )
     for other in (left, right):
-        expected = design[left.cells] * w @ design[other.cells].T
+        expected = design[left.nodes] * w @ design[other.nodes].T
         np.testing.assert_allclose(left.products(other, factors, located, w), expected, atol=1e-9)
 
 

@@ -22,7 +22,7 @@ from honestfit.features.relatives.evidence import (
 )
 from honestfit.features.relatives.measurements import FEWEST_VALUES, Measurements
 
-_ERROR_CORRELATION, _STRONG_ERROR_CORRELATION, _PREDICTOR_CORRELATION = 0.5, 0.65, 0.6
+_ERROR_CORRELATION, _STRONG_ERROR_CORRELATION, _PREDICTOR_CORRELATION = 0.6, 0.65, 0.6
 _MOST_STEPS_BACK = 0.05
 _FADED, _RANGES_PER_BLOCK, _FEWEST_BLOCKS = 0.2, 4, 5
 

@@ -116,11 +116,14 @@ def _margin(result: AuditResult, versus: Difference) -> str:
     return targets.margin(versus) + scale
 
 
+def _baselines(result: AuditResult) -> list[str]:
+    return ["rung 1", "prior"] if chosen(result).kind == "blend" else ["rung 1"]
+
+
 def _against_baselines(result: AuditResult) -> list[str]:
     """Compare the returned model with plain regression, and a blend with the prior too."""
-    baselines = ["rung 1", "prior"] if chosen(result).kind == "blend" else ["rung 1"]
     said = []
-    for baseline in filter(None, (find(result, name) for name in baselines)):
+    for baseline in filter(None, (find(result, name) for name in _baselines(result))):
         if (versus := baseline.versus_recommended) is None:
             continue
         if versus.outcome == "as good":
@@ -152,7 +155,7 @@ def _better_rivals(result: AuditResult) -> list[str]:
         each for each in result.candidates if each.kind != "formula" and each is not with_rows
     ]
     lead = _leader([each for each in others if standing(result, each) == "better"])
-    if lead is not None and lead.name != "rung 1":
+    if lead is not None and lead.name not in _baselines(result):
         rival = names.capital(result.candidate(lead.name).label)
         said.append(f"{rival} did better, by {_margin(result, lead)}.")
     if lead is not None and not best.asked_for and with_rows is None:
