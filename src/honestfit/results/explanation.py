@@ -63,15 +63,15 @@ class Curves(Protocol):
 
     @property
     def effects(self) -> tuple[Effect, ...]:
-        """The curves of the leading predictors."""
+        """Return the curves of the leading predictors."""
 
     @property
     def brief_effects(self) -> tuple[Effect, ...]:
-        """Fewer curves at fewer values, so that writing the JSON costs little."""
+        """Return fewer curves at fewer values, so that writing the JSON costs little."""
 
     @property
     def pair_effects(self) -> tuple[PairEffect, ...]:
-        """The curves of the strongest pairs."""
+        """Return the curves of the strongest pairs."""
 
     def frame(self, column: str, by: str | None) -> "pl.DataFrame":
         """Return any predictor's curve as a table."""

@@ -56,17 +56,17 @@ class Regression:
 
     @property
     def coef(self) -> dict[str, float]:
-        """R's term names, with coefficients in the user's units."""
+        """Return the coefficients in the user's units, under R's names for the terms."""
         return self._fit.coef
 
     @property
     def se(self) -> dict[str, float | None]:
-        """Standard errors. None under a penalty, or where the rows cannot identify the term."""
+        """Return the standard errors, or None under a penalty or for an unidentified term."""
         return self._fit.se
 
     @property
     def fitted(self) -> Floats:
-        """One value per training row, on the scale that was fitted."""
+        """Return one value per training row, on the scale that was fitted."""
         return self._fit.fitted
 
     @property
@@ -74,7 +74,7 @@ class Regression:
         return self._fit.residuals
 
     def predict(self, data: Any) -> Floats:
-        """One prediction per row of a table, in the target's units."""
+        """Return one prediction per row of a table, in the target's units."""
         return self._fit.predict(data)
 
     @property

@@ -20,7 +20,7 @@ def plain_text(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Like `plain_text`, with line feeds spelled out too, so a name cannot forge a line."""
+    """Do as `plain_text` does, and spell out line feeds too, so a name cannot forge a line."""
     return plain_text(text).replace("\n", "\\n")
 
 

@@ -19,7 +19,7 @@ _MOST_STEPS = 10
 
 
 def contributions(model: Any, row: Any) -> Drawing:
-    """A waterfall of the row's Shapley values, largest first, with the smallest summed."""
+    """Draw a waterfall of the row's Shapley values, largest first, with the smallest summed."""
     frame = model.explain(row)
     if frame.height != 1:
         raise InputError(f"The figure shows one row, but {frame.height:,} were given. Pick one.")

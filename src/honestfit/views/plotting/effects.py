@@ -25,7 +25,7 @@ _KEY = (
 
 
 def importance(result: AuditResult) -> Drawing | None:
-    """Bars of the R² that is lost without each predictor or set, and without each interaction."""
+    """Draw what it costs to do without each predictor or set, and without each interaction."""
     if not result.importance:
         return None
     columns = sorted(
@@ -80,7 +80,7 @@ def _bars(
 
 
 def effects(result: AuditResult) -> Drawing | None:
-    """A panel for the curve of each leading predictor."""
+    """Draw a panel for the curve of each leading predictor."""
     if not (shown := result.effects):
         return None
     ends = _limits(shown)
@@ -92,7 +92,7 @@ def effects(result: AuditResult) -> Drawing | None:
 
 
 def pairs(result: AuditResult) -> Drawing | None:
-    """A panel for the strongest pair, with a curve for each of a few values of one predictor."""
+    """Draw the strongest pair, with a curve for each of a few values of one predictor."""
     shown = [pair for pair in result.pair_effects if pair.effects]
     if not shown:
         return None

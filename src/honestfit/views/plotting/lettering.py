@@ -19,7 +19,7 @@ def literal(text: str, cells: int) -> str:
 
 
 def literals(texts: Sequence[str], cells: int) -> list[str]:
-    """Like `literal`, for texts that must still be told apart once they are shortened."""
+    """Do as `literal` does, for texts that must still be told apart once they are shortened."""
     return [no_maths(text) for text in shorten_apart([one_line(each) for each in texts], cells)]
 
 

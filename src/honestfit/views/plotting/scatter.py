@@ -35,6 +35,7 @@ class Cloud(NamedTuple):
 
 
 def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
+    """Return a rung's predictions and scores on one part of the rows, if it has any."""
     found, points = ladder.scores_of(rung, part), rung.points.get(part)
     if found is None or points is None or not len(points.truth):
         return None
@@ -43,14 +44,14 @@ def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
 
 
 def rung_pairs(result: LadderResult) -> dict[int, tuple[Cloud, Cloud]]:
-    """By order, the clouds of the rungs that have points on their own and on held-out rows."""
+    """Return, by order, each rung's points on its own rows and on held-out rows."""
     part = ladder.shown_part(result)
     both = {r.order: (of_rung(result, r, "train"), of_rung(result, r, part)) for r in result.ladder}
     return {order: (own, new) for order, (own, new) in both.items() if own and new}
 
 
 def held_out(result: LadderResult | ScoreResult) -> Cloud | None:
-    """The predictions that the verdict is about."""
+    """Return the predictions that the verdict is about."""
     if isinstance(result, ScoreResult):
         name = scores.best(result)
         return Cloud(
@@ -64,6 +65,7 @@ def held_out(result: LadderResult | ScoreResult) -> Cloud | None:
 
 
 def predictions(result: LadderResult | ScoreResult) -> Drawing | None:
+    """Draw held-out predictions against the truth, beside their residuals."""
     if (cloud := held_out(result)) is None:
         return None
     caption = (
@@ -76,11 +78,13 @@ def predictions(result: LadderResult | ScoreResult) -> Drawing | None:
 
 
 def residuals(result: LadderResult | ScoreResult) -> Drawing | None:
+    """Draw held-out residuals against the predictions."""
     both = predictions(result)
     return None if both is None else both._replace(panels=both.panels[1:])
 
 
 def fits(result: LadderResult) -> Drawing | None:
+    """Draw predictions against the truth for the lowest and highest rung, in and out of sample."""
     pairs = rung_pairs(result)
     if not pairs:
         return None
@@ -95,7 +99,7 @@ def fits(result: LadderResult) -> Drawing | None:
 
 
 def limits(*clouds: Cloud) -> Limits:
-    """The range of the true values, which a wild prediction must not flatten."""
+    """Return limits from the true values alone, so that a wild prediction cannot stretch them."""
     truth = np.concatenate([cloud.points.truth for cloud in clouds])
     low, high = float(truth.min()), float(truth.max())
     margin = 0.15 * (high - low) or max(abs(high), 1.0)
@@ -103,13 +107,14 @@ def limits(*clouds: Cloud) -> Limits:
 
 
 def pinned(values: Floats, ends: Limits) -> tuple[Floats, str]:
-    """Values held within the axes, and a note that counts those that had to be."""
+    """Clip values to the axes, and return them with a note that counts those that were clipped."""
     outside = int(np.count_nonzero((values < ends[0]) | (values > ends[1])))
     note = f"{outside:,} beyond the edge" if outside else ""
     return np.clip(values, *ends), note
 
 
 def against_truth(cloud: Cloud, ends: Limits, title: str, ax: Axes, noted: bool = True) -> None:
+    """Draw one panel of predictions against the truth, with the line of equality."""
     style.frame(ax, title, f"actual {cloud.target}", "predicted", grid="xy")
     predicted, note = pinned(cloud.points.predicted, ends)
     ax.plot(ends, ends, zorder=3, **style.REFERENCE)

@@ -21,6 +21,7 @@ _SHAPE = 1.35  # a panel's width over its height
 
 
 def squares(result: LadderResult | ScoreResult) -> Drawing | None:
+    """Draw a few rows' squared errors as areas, around the mean and around the fit."""
     clouds = clouds_of(result)
     if not clouds or clouds[0].scores.tss <= 0:
         return None
@@ -41,7 +42,7 @@ def squares(result: LadderResult | ScoreResult) -> Drawing | None:
 
 
 def clouds_of(result: LadderResult | ScoreResult) -> list[Cloud]:
-    """The simplest rung on its own and on held-out rows, or the best of the scored predictions."""
+    """Return the simplest rung's points in and out of sample, or the best scored prediction's."""
     if isinstance(result, ScoreResult):
         return [cloud] if (cloud := scatter.held_out(result)) else []
     return list(next(iter(scatter.rung_pairs(result).values()), ()))
@@ -78,7 +79,7 @@ def _panel(cloud: Cloud, around_fit: bool, ax: Axes) -> None:
 
 
 def _typical_rows(points: Points) -> list[int]:
-    """Rows from low predictions to high, with a fair mix of small and large misses."""
+    """Pick rows from low predictions to high, with a fair mix of small and large errors."""
     misses = np.abs(points.truth - points.predicted)
     slices = np.array_split(np.argsort(points.predicted, kind="stable"), min(_ROWS, len(misses)))
     # Steps of 5 visit each of the twelve ranks once, in no visible order.
@@ -90,6 +91,6 @@ def _typical_rows(points: Points) -> list[int]:
 
 
 def _corners(x: Floats, y: Floats, guess: Floats) -> Floats:
-    """Squares of shape (rows, 4, 2), on the side of each miss that keeps them off the diagonal."""
+    """Return the squares' corners in shape (rows, 4, 2), on the side away from the diagonal."""
     far = x - (y - guess)
     return np.array([(x, y), (x, guess), (far, guess), (far, y)]).transpose(2, 0, 1)

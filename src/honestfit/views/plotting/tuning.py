@@ -16,6 +16,7 @@ _PENALTY = "penalty (more shrinkage to the right)"
 
 
 def penalty(result: AuditResult) -> Drawing | None:
+    """Draw ridge's held-out error against its penalty, for each rung."""
     ridges = {r.order: r.shrunk for r in result.ladder if r.shrunk and len(r.shrunk.errors)}
     if not ridges or any(ridge.errors.min() <= 0 for ridge in ridges.values()):
         return None
@@ -55,6 +56,7 @@ def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> No
 
 
 def lasso(result: AuditResult) -> Drawing | None:
+    """Draw the lasso's coefficients and its held-out error against its penalty."""
     fit = next((each for each in result.candidates if each.kind == "lasso"), None)
     if fit is None or fit.path is None or len(fit.path.penalties) < 2:
         return None
@@ -109,6 +111,7 @@ def _error_name(result: AuditResult) -> str:
 
 
 def learning(result: AuditResult) -> Drawing | None:
+    """Draw the returned model's held-out score against the number of rows that it was fitted to."""
     verdict = explanation.more_rows(result)
     if verdict is None or result.more_rows is None or len(result.more_rows.curve) < 2:
         return None

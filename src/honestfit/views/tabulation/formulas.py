@@ -15,6 +15,7 @@ from honestfit.views.wording.ladder import scores_of
 
 
 def scores(result: LadderResult, fit: FormulaFit) -> Table:
+    """Tabulate a formula's scores on each part of the rows, and on each scale."""
     rows = []
     for part in parts(result):
         found, name = scores_of(fit, part), names.rows(result, part)
@@ -30,7 +31,7 @@ def scores(result: LadderResult, fit: FormulaFit) -> Table:
 
 
 def coefficients(fit: FormulaFit, most: int | None = None, *, sizes: bool = True) -> Table:
-    """With `sizes`, each row also has its standardised coefficient and its VIF."""
+    """Tabulate the coefficients. `sizes` adds each one's standardised value and its VIF."""
     columns = [label("term"), *_effect_columns(fit)]
     if sizes:
         columns += [Column("std."), Column("VIF")]
@@ -44,6 +45,7 @@ def coefficients(fit: FormulaFit, most: int | None = None, *, sizes: bool = True
 
 
 def slopes(fit: FormulaFit, shown: Sequence[SimpleSlope]) -> Table:
+    """Tabulate simple slopes with their errors, intervals and p-values."""
     rows = [[Cell(f"{s.term} at {formulas.setting(s)}"), *_effect(fit, s)] for s in shown]
     return Table([label("simple slope of"), *_effect_columns(fit)], rows)
 

@@ -16,7 +16,7 @@ _ASCII |= {"Δ": "d"}
 
 
 def as_text(result: Result) -> str:
-    """The summary, 80 columns wide and without colour."""
+    """Return the summary, 80 columns wide and without colour."""
     return render(summary(result)).plain
 
 

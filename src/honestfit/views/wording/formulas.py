@@ -83,6 +83,7 @@ def linear_predictor(result: LadderResult, fit: FormulaFit) -> str:
 
 
 def event(result: LadderResult) -> str:
+    """Name the outcome whose probability is predicted, such as "lift = yes"."""
     run = result.run
     return f"{run.target} = {run.levels[1]}" if run.levels else run.target
 
@@ -184,6 +185,7 @@ def step_notes(result: LadderResult) -> list[str]:
 
 
 def p_value(value: float) -> str:
+    """Format a p-value for a sentence, as "p = 0.012" or "p < 0.001"."""
     shown = numbers.p_value(value)
     return f"p < {shown[1:]}" if shown.startswith("<") else f"p = {shown}"
 

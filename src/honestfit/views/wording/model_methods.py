@@ -77,7 +77,7 @@ def _returned(result: AuditResult, model: Candidate) -> list[str]:
         return ["Inside its products, extreme values of new rows were held to the training range."]
     said = []
     if model.kind == "blend":
-        said.append(f"The blend averaged {_members(model)}, weighted on held-out rows.")
+        said.append(f"The blend, weighted on held-out rows, {_members(model)}.")
     prior = audit.find(result, "prior")
     if prior is not None and model.kind in ("prior", "blend"):
         said += [*_prior(result, prior), *_derived(result, prior)]
@@ -99,17 +99,17 @@ def _prior(result: AuditResult, prior: Candidate) -> list[str]:
         said.append("Its score was mapped to a probability by a logistic regression.")
     # A blend weighs the prior's forms afresh, so these weights hold only for the prior alone.
     if len(prior.member_weights) > 1 and prior.name == result.recommended.name:
-        said.append(f"Its predictions averaged {_members(prior)}.")
+        said.append(f"Weighted on held-out rows, it {_members(prior)}.")
     return said
 
 
 def _members(model: Candidate) -> str:
-    weighted = (
-        f"{_MEMBERS.get(name, name)} (weight {weight:.2f})"
-        for name, weight in model.member_weights.items()
-        if weight
-    )
-    return names.listed(list(weighted))
+    """Say which members an average holds, and with what weights."""
+    used = {_MEMBERS.get(name, name): w for name, w in model.member_weights.items() if w}
+    if len(used) == 1:
+        return f"used only {next(iter(used))}"
+    weighted = [f"{member} (weight {weight:.2f})" for member, weight in used.items()]
+    return f"averaged {names.listed(weighted)}"
 
 
 def _derived(result: AuditResult, prior: Candidate) -> list[str]:

@@ -183,6 +183,7 @@ def _against_plain(result: AuditResult) -> list[str]:
 
 
 def score_methods(result: ScoreResult) -> str:
+    """Describe how the predictions were scored."""
     rows = names.counted(result[scores.best(result)].n, "row")
     paired = " Predictions were compared by paired differences." if result.differences else ""
     return (
@@ -193,6 +194,7 @@ def score_methods(result: ScoreResult) -> str:
 
 
 def score_results(result: ScoreResult) -> str:
+    """Report each prediction's R², RMSE and MAE."""
     return " ".join(
         f"For {name}, R² was "
         f"{'undefined' if s.r2 is None else numbers.estimate(s.r2, s.r2_low, s.r2_high)}, RMSE "
@@ -202,6 +204,7 @@ def score_results(result: ScoreResult) -> str:
 
 
 def simulation_methods(result: SimulationResult) -> str:
+    """Describe the simulated tables and the fits to them."""
     return (
         f"We simulated {names.counted(result.runs, 'table')} of {result.rows:,} rows with Gaussian "
         f"predictors, of which {result.signals:,} carried signal, and noise of variance "
@@ -212,4 +215,5 @@ def simulation_methods(result: SimulationResult) -> str:
 
 
 def simulation_results(result: SimulationResult) -> str:
+    """Report what the simulation found."""
     return " ".join([simulation.headline(result), *simulation.support(result)])
