@@ -136,21 +136,21 @@ class AuditResult(LadderResult):
 
     @cached_property
     def oof(self) -> "pl.DataFrame":
-        """Every candidate's out-of-fold predictions, as `--oof` writes them."""
+        """Return every candidate's out-of-fold predictions, as `--oof` writes them."""
         return self.out_of_fold()
 
     @property
     def effects(self) -> tuple[Effect, ...]:
-        """The curves of the leading predictors, computed on first use."""
+        """Return the curves of the leading predictors, which are computed on first use."""
         return self.curves.effects if self.curves else ()
 
     @property
     def pair_effects(self) -> tuple[PairEffect, ...]:
-        """The curves of the strongest pair, computed on first use."""
+        """Return the curves of the strongest pair, which are computed on first use."""
         return self.curves.pair_effects if self.curves else ()
 
     def curve(self, column: str, by: str | None = None) -> "pl.DataFrame":
-        """The mean prediction over the training rows as `column` varies, with a 95% band.
+        """Return the mean prediction over the training rows as `column` varies, with a 95% band.
 
         The frame has `column`, `by` if given, `prediction`, `low` and `high`, in the user's units.
         With `by`, there is a curve for each of a few values of that second predictor.
@@ -160,12 +160,12 @@ class AuditResult(LadderResult):
         return self.curves.frame(column, by)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that `--json` prints."""
+        """Return everything that `--json` prints."""
         curves = self.curves.brief_effects if self.curves else ()
         return super().to_dict() | {"curves": plain(curves)}
 
     def candidate(self, name: str) -> Candidate:
-        """The candidate with this name, such as "prior" or "ridge 2"."""
+        """Return the candidate with this name, such as "prior" or "ridge 2"."""
         by_name = {candidate.name: candidate for candidate in self.candidates}
         if name not in by_name:
             raise InputError(f"There is no candidate {name!r}. Choose from {', '.join(by_name)}.")
@@ -173,7 +173,7 @@ class AuditResult(LadderResult):
 
 
 def beat_the_mean(best: Recommended, candidates: tuple[Candidate, ...]) -> bool:
-    """On the same held-out rows. That can be clear while the size of R² on new rows is not."""
+    """Say whether the model beat the mean on the same held-out rows, whatever its R²."""
     versus = next((each.versus_recommended for each in candidates if each.kind == "mean"), None)
     if versus is None or versus.high >= 0 or versus.tie:
         return False

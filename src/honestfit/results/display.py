@@ -17,7 +17,7 @@ NOT_IN_JSON = {"json": False}
 
 
 def plain(value: Any) -> Any:
-    """The value as JSON's types."""
+    """Convert a value to the types that JSON can hold."""
     if is_dataclass(value):
         shown = [f.name for f in fields(value) if f.metadata.get("json", True)]
         # A None without a reason is something that does not apply, not an undefined value.
@@ -35,11 +35,11 @@ def plain(value: Any) -> Any:
 
 class Result:
     def to_dict(self) -> dict[str, Any]:
-        """Everything that `--json` prints."""
+        """Return everything that `--json` prints."""
         return {"schema_version": SCHEMA_VERSION, **plain(self)}
 
     def to_frame(self) -> "pl.DataFrame":
-        """The result's main table, as a polars frame."""
+        """Return the result's main table as a polars frame."""
         from honestfit.views.frames import to_frame
 
         return to_frame(self)

@@ -120,7 +120,7 @@ class LadderResult(Result):
     findings: tuple[Finding, ...]  # alarms first
 
     def rung(self, order: int) -> Rung:
-        """The rung `y ~ .^order`."""
+        """Return the rung `y ~ .^order`."""
         if order not in range(1, len(self.ladder) + 1):
             raise InputError(
                 f"There is no rung {order}: this ladder has orders 1 to {len(self.ladder)}."

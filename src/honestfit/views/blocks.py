@@ -17,7 +17,7 @@ class Text(NamedTuple):
 
     @property
     def before_fix(self) -> str:
-        """A note's options are a choice; an alarm's or a warning's are advice."""
+        """Return the words before the options: a choice for a note, and otherwise advice."""
         return "To change this, add" if self.tone == "note" else "Add"
 
 
@@ -39,7 +39,7 @@ class Table(NamedTuple):
     caption: str = ""
 
     def spans(self) -> list[tuple[str, int]]:
-        """Each run of columns under one group: its title and its length."""
+        """Return the title and the length of each run of columns that share a group."""
         runs: list[tuple[str, int]] = []
         for column in self.columns:
             length = runs.pop()[1] if runs and runs[-1][0] == column.group else 0
@@ -47,7 +47,7 @@ class Table(NamedTuple):
         return runs
 
     def only(self, kept: Sequence[int]) -> "Table":
-        """The table with the columns at these positions alone."""
+        """Return the table with only the columns at these positions."""
         rows = [[row[index] for index in kept] for row in self.rows]
         return Table([self.columns[index] for index in kept], rows, self.caption)
 
@@ -66,5 +66,5 @@ Block = Text | Table
 
 
 def label(title: str = "") -> Column:
-    """A column of words."""
+    """Return a column that holds words and not numbers."""
     return Column(title, numeric=False)

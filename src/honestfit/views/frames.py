@@ -18,6 +18,7 @@ _MEASURES = ("r2", "cor2", "rmse", "mae")
 
 
 def to_frame(result: Result) -> pl.DataFrame:
+    """Return a result's main table, unrounded, as a polars frame."""
     require_polars()
     frame = pl.DataFrame(_rows(result), infer_schema_length=None)
     # A score that is undefined on every row is still a column of numbers.

@@ -13,11 +13,12 @@ _WHOLE = re.compile(r"(?<= )--[a-z-]{1,16}|\by ~ \.")
 
 
 def fill(template: str, **values: object) -> str:
+    """Render the named template with these values."""
     return _environment().get_template(template).render(values)
 
 
 def asset(name: str) -> Markup:
-    """One of our own style sheets or scripts, to be embedded as it stands."""
+    """Return one of our own style sheets or scripts, to be embedded without escaping."""
     return Markup((files("honestfit.views") / "templates" / name).read_text(encoding="utf-8"))
 
 
@@ -37,6 +38,6 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text in which no option or rung's formula breaks across lines."""
+    """Escape text, and keep each option and each rung's formula from breaking across lines."""
     escaped = str(escape(plain_text(text)))
     return Markup(_WHOLE.sub(r'<span class="hf-whole">\g<0></span>', escaped))

@@ -6,4 +6,5 @@ from honestfit.views.summary import summary
 
 
 def as_html(result: Result) -> str:
+    """Return a result's summary as a fragment of HTML with its own style."""
     return fill("notebook.html", blocks=summary(result), style=asset("blocks.css"))

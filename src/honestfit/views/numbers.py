@@ -7,13 +7,14 @@ _MOST_DIGITS = 6
 
 
 def fixed(value: float | None, digits: int) -> str:
+    """Format a number with this many decimals, or as "n/a" if it is undefined."""
     if value is None or not math.isfinite(value):
         return MISSING
     return f"{value:z,.{digits}f}" if abs(value) < 1e9 else f"{value:.2e}"
 
 
 def r2(value: float | None, digits: int = 3) -> str:
-    """Gains digits near 1, so that only an exact fit reads as 1, and sheds them far below 0."""
+    """Format an R². Decimals are added near 1, so that only an exact fit reads as 1."""
     if value is None:
         return MISSING
     if abs(value) >= 1e5:
@@ -29,18 +30,19 @@ def r2(value: float | None, digits: int = 3) -> str:
 
 
 def digits_between(low: float | None, high: float | None) -> int:
-    """Decimals enough to tell an interval's ends from each other and from its middle."""
+    """Return enough decimals to tell an interval's ends from each other and its middle."""
     if low is None or high is None or not 0 < high - low < 0.03:
         return 2
     return min(_MOST_DIGITS, math.ceil(-math.log10((high - low) / 3)))
 
 
 def span(low: float | None, high: float | None, digits: int = 3) -> str:
+    """Format an interval of R², such as "0.770 to 0.870"."""
     return MISSING if low is None or high is None else f"{r2(low, digits)} to {r2(high, digits)}"
 
 
 def estimate(value: float | None, low: float | None, high: float | None) -> str:
-    """An R² with its interval, if it has one."""
+    """Format an R² with its interval, if it has one."""
     digits = digits_between(low, high)
     if low is None or high is None:
         return r2(value, digits)
@@ -48,13 +50,13 @@ def estimate(value: float | None, low: float | None, high: float | None) -> str:
 
 
 def gap(value: float, digits: int = 3, signed: bool = False) -> str:
-    """A difference in R², which unlike R² itself may pass 1."""
+    """Format a difference in R², which unlike R² itself may pass 1."""
     text = r2(value) if abs(value) >= 10 else fixed(value, digits)
     return "+" + text if signed and round(value, digits) > 0 else text
 
 
 def amount(value: float | None, like: float | None = None, figures: int = 3) -> str:
-    """A quantity to so many figures, or with the decimals that suit `like`, to align a column."""
+    """Format a quantity to so many figures, or with the decimals of `like` to align a column."""
     if value is None or not math.isfinite(value):
         return MISSING
     if value == 0:
@@ -72,6 +74,7 @@ def _decimals(value: float, figures: int) -> int:
 
 
 def count(value: int) -> str:
+    """Format a count with commas, or in scientific notation if it is huge."""
     if value < 10**12:
         return f"{value:,}"
     # A count of coefficients can be too large for a float.
@@ -80,10 +83,12 @@ def count(value: int) -> str:
 
 
 def ratio(value: float) -> str:
+    """Format a ratio such as p/n, so that a small one does not read as 0."""
     if 0 < value < 0.005:
         return "<0.01"
     return fixed(value, 2 if value < 100 else 0) if value < 1e6 else f"{value:.1e}"
 
 
 def p_value(value: float | None) -> str:
+    """Format a p-value to three decimals, or as "<0.001"."""
     return "<0.001" if value is not None and value < 0.001 else fixed(value, 3)

@@ -13,6 +13,7 @@ from honestfit.views.wording import audit, explanation, job, ladder, scores, sim
 
 
 def summary(result: Result) -> list[Block]:
+    """Return the paragraphs and tables that the terminal and the notebook show for a result."""
     if isinstance(result, AuditResult):
         return [*_opening(result), *_audit(result), *_closing(result)]
     if isinstance(result, LadderResult):

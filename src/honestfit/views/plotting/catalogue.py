@@ -39,13 +39,13 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
 
 
 def drawings(result: Result) -> dict[str, Drawing]:
-    """Every figure that applies, by kind. Nothing is drawn until a panel is called."""
+    """Return every figure that applies, by kind. Nothing is drawn until a panel is called."""
     made = {kind: find_drawing(result, kind) for kind in _FIGURES}
     return {kind: drawing for kind, drawing in made.items() if drawing is not None}
 
 
 def find_drawing(result: Result, kind: str | None) -> Drawing | None:
-    """One figure, or the first that applies, without computing the curves that others need."""
+    """Return one figure, or the first that applies, without computing the curves of others."""
     made = (
         make(result)
         for name, (types, make) in _FIGURES.items()

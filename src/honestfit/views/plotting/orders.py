@@ -33,6 +33,7 @@ class _Line(NamedTuple):
 
 
 def r2(result: LadderResult) -> Drawing | None:
+    """Draw each rung's R² on its own rows and on held-out rows, against its order."""
     if not ladder.r2_by_order(result, "train"):
         return None
     caption = "R² by the highest order of interaction. The dashed line at 1 is a perfect fit."
@@ -41,6 +42,7 @@ def r2(result: LadderResult) -> Drawing | None:
 
 
 def error(result: LadderResult) -> Drawing | None:
+    """Draw each rung's RMSE and MAE against its order, unless every fit is exact."""
     exact = _exact_below(result)
     if not exact or not any((line.values > exact).any() for line in _lines(result, "rmse")):
         return None

@@ -53,6 +53,7 @@ class _Gallery:
 
 
 def outline(result: Result) -> Outline:
+    """Return the title, verdict, sections and appendices of a result's report."""
     if isinstance(result, LadderResult):
         return _ladder(result, _Gallery(result))
     if isinstance(result, ScoreResult):

@@ -9,7 +9,7 @@ from honestfit.views.wording import audit, explanation, names
 
 
 def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool = True) -> Table:
-    """Each candidate's R², and its paired difference from the recommended model."""
+    """Tabulate each candidate's R² and its paired difference from the recommended model."""
     if result.recommended.loss is not None:
         return losses.candidates(result, shown, intervals)
     run, r2 = result.run, names.scaled(result.run)
@@ -36,6 +36,7 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool 
 
 
 def reliance(result: AuditResult) -> Table:
+    """Tabulate the R² lost without each predictor, set of stand-ins and interaction."""
     rows = [
         [
             Cell(explanation.item_name(result, item, most=len(item.columns))),
@@ -48,5 +49,6 @@ def reliance(result: AuditResult) -> Table:
 
 
 def terms(candidate: Candidate) -> Table:
+    """Tabulate a candidate's leading terms and their sizes."""
     rows = [[Cell(term), cells.amount(value)] for term, value in candidate.terms.items()]
     return Table([label("term"), Column("size")], rows, f"Leading terms of {candidate.label}")

@@ -19,11 +19,12 @@ from honestfit.views.wording.ladder import scores_of
 
 
 def parts(result: LadderResult) -> list[str]:
+    """Return the parts of the rows on which the rungs were scored."""
     return ["train", "loo", "test"] if result.rows.test else ["train", "loo"]
 
 
 def scales(result: LadderResult) -> tuple[bool, ...]:
-    """The values of `original` for which there is a table of scores."""
+    """Return the values of `original` for which there is a table of scores."""
     return (False, True) if result.run.scale != "original" else (False,)
 
 
@@ -33,7 +34,7 @@ def scores(
     shown: Sequence[str] | None = None,
     original: bool = False,
 ) -> Table:
-    """Each rung's measures on each part of the rows; `original` undoes a log scale."""
+    """Tabulate each rung's measures on each part of the rows; `original` undoes a transform."""
     shown = shown or parts(result)
 
     def pick(fit: Regression, part: str) -> Scores | None:
@@ -56,7 +57,7 @@ def scores(
 
 
 def overview(result: LadderResult) -> Table:
-    """R² alone, with each rung's tuned ridge beside it."""
+    """Tabulate each rung's R², with that of its tuned ridge beside it."""
     r2 = names.scaled(result.run)
     columns = [label(), label(), Column("coefs")]
     columns += [
@@ -78,6 +79,8 @@ def overview(result: LadderResult) -> Table:
 
 
 def criteria(result: LadderResult) -> Table:
+    """Tabulate the information criteria of rungs and formulas, and the order that each picks."""
+
     def row(name: Cell, fit: Regression) -> list[Cell]:
         line = [name]
         for key in names.CRITERIA:
@@ -95,6 +98,7 @@ def criteria(result: LadderResult) -> Table:
 
 
 def repeats(result: LadderResult, repeated: Repeats) -> Table:
+    """Tabulate each rung's wins and its spread of R² over repeated splits."""
     r2 = names.scaled(result.run)
     columns = [label(), Column("wins"), Column("median", f"own {r2}")]
     columns += [Column(title, f"test {r2}") for title in ("10%", "median", "90%")]
@@ -111,6 +115,7 @@ def repeats(result: LadderResult, repeated: Repeats) -> Table:
 
 
 def columns_read(result: LadderResult) -> Table:
+    """Tabulate how each column was read and used."""
     rows = []
     for column in result.columns:
         levels = Cell("") if column.levels is None else cells.count(column.levels)

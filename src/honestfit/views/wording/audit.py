@@ -16,15 +16,17 @@ _ROUNDING = 5e-4  # a difference of R² that would print as 0
 
 
 def chosen(result: AuditResult) -> Candidate:
+    """Return the candidate that the audit returned."""
     return result.candidate(result.recommended.name)
 
 
 def find(result: AuditResult, name: str | None) -> Candidate | None:
+    """Return the candidate with this name, or None if the audit has none."""
     return next((candidate for candidate in result.candidates if candidate.name == name), None)
 
 
 def shows_skill(result: AuditResult) -> bool:
-    """Whether the headline's interval, or else the paired test, puts it above the mean."""
+    """Say whether the headline's interval, or else the paired test, puts it above the mean."""
     if result.recommended.loss is not None:
         return beat_the_mean(result.recommended, result.candidates)
     low = result.recommended.r2_low
@@ -32,6 +34,7 @@ def shows_skill(result: AuditResult) -> bool:
 
 
 def headline(result: AuditResult) -> str:
+    """Say what score to expect on new rows, with its interval."""
     best = result.recommended
     if best.loss is not None:
         return targets.loss_headline(result, best.loss)
@@ -48,7 +51,7 @@ def headline(result: AuditResult) -> str:
 
 
 def support(result: AuditResult) -> list[str]:
-    """The lines under the headline: the other scale, the typical miss, test rows and advice."""
+    """Return the lines under the headline: other scales, the mean error, test rows and advice."""
     best, run = result.recommended, result.run
     said = other_rows(best)
     if job.alarms(result) and not said:
@@ -80,6 +83,7 @@ def other_rows(best: Recommended) -> list[str]:
 
 
 def misses(result: AuditResult) -> str:
+    """Compare the returned model's mean absolute error with that of a constant."""
     model, mean = chosen(result), find(result, "mean")
     units = f", in the units of {result.run.target}" if model.cv.original else ""
     miss = (model.cv.original or model.cv).mae
@@ -177,13 +181,13 @@ def _simpler_model(result: AuditResult) -> list[str]:
 
 
 def label_of(result: LadderResult, name: str) -> str:
-    """Words for a model that a paired difference names."""
+    """Return the label of a model that a paired difference names."""
     found = find(result, name) if isinstance(result, AuditResult) else None
     return name if found is None else short_label(found)
 
 
 def short_label(candidate: Candidate) -> str:
-    """For a table or an axis."""
+    """Return a candidate's label in a form that fits a table or an axis."""
     if candidate.kind == "formula":
         return candidate.label
     label = candidate.label.removeprefix("the ")
@@ -191,7 +195,7 @@ def short_label(candidate: Candidate) -> str:
 
 
 def standing(result: AuditResult, candidate: Candidate) -> str:
-    """A word or two to put beside a candidate."""
+    """Say in a word or two how a candidate stands against the returned model."""
     if candidate.name != result.recommended.name:
         versus = candidate.versus_recommended
         return "" if versus is None else versus.outcome
@@ -208,7 +212,7 @@ def loss(result: AuditResult, candidate: Candidate) -> float:
 
 
 def leading(result: AuditResult) -> list[Candidate]:
-    """The baselines, the best of each kind, and any that the verdict names."""
+    """Return the baselines, the best candidate of each kind, and any that the verdict names."""
     named = {"rung 1", result.recommended.name, result.recommended.simpler_tie}
     named.update(each.name for each in result.candidates if each.kind == "formula")
     for kind in {candidate.kind for candidate in result.candidates}:
@@ -218,6 +222,7 @@ def leading(result: AuditResult) -> list[Candidate]:
 
 
 def candidates(result: AuditResult) -> Verdict:
+    """Say whether any candidate beat or matched the returned model."""
     model = result.recommended.label
     if chosen(result).kind == "formula":
         model = "your formula"

@@ -10,6 +10,7 @@ from honestfit.views.wording import names
 
 
 def title(result: LadderResult) -> str:
+    """Name the table and the target, and count the predictors and the rows."""
     rows, run = result.rows, result.run
     if rows.used == rows.read:
         used = f"{names.counted(rows.used, 'row')} (all used)"
@@ -20,7 +21,7 @@ def title(result: LadderResult) -> str:
 
 
 def row_use(result: LadderResult) -> str:
-    """Dropped rows, the holdout, weights and what is held out together. May be empty."""
+    """Describe any dropped rows, holdout, weights and rows that are held out together."""
     rows, run = result.rows, result.run
     said = []
     if dropped := names.dropped(result):
@@ -51,7 +52,7 @@ def row_use(result: LadderResult) -> str:
 
 
 def reading(result: LadderResult) -> str:
-    """How the columns were read, in brief."""
+    """Say briefly how the columns were read."""
     used = [column for column in result.columns if column.role == "predictor"]
     lists = {
         "as numbers": [c.name for c in used if c.kind == "number"],
@@ -80,19 +81,19 @@ def _derived(result: AuditResult) -> list[str]:
 
 
 def left_out(result: LadderResult) -> list[Block]:
-    """What was not fitted, apart from rungs whose reason already stands under their table."""
+    """Say what was not fitted, apart from rungs whose reason already stands under their table."""
     told = tuple(rung.reasons["train"] for rung in result.ladder if "train" in rung.reasons)
     lines = (line for line in result.run.left_out if not line.endswith(told))
     return [Text(names.sentence(line), "note") for line in lines]
 
 
 def alarms(result: LadderResult) -> list[Block]:
-    """What goes above the verdict."""
+    """Return the findings that are grave enough to go above the verdict."""
     return _items(finding for finding in result.findings if finding.severity == "alarm")
 
 
 def checks(result: LadderResult) -> list[Block]:
-    """The other findings, warnings first, and the doubt that no table can settle."""
+    """Return the warnings and the notes, and a reminder to declare any groups or time order."""
     others = [finding for finding in _about_the_verdict(result) if finding.severity != "alarm"]
     items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
     run = result.run
@@ -106,6 +107,7 @@ def checks(result: LadderResult) -> list[Block]:
 
 
 def checks_heading(result: LadderResult) -> str:
+    """Say how many things there are to check before the result is quoted."""
     severities = [finding.severity for finding in _about_the_verdict(result)]
     if warnings := severities.count("warning"):
         more = "more " * ("alarm" in severities)

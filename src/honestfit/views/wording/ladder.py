@@ -17,28 +17,29 @@ _NOTICEABLE = 1.005  # as a ratio of two errors
 
 
 def scores_of(fit: Regression, part: str) -> Scores | None:
+    """Return a fit's scores on the part of the rows named "train", "loo" or "test"."""
     return {"train": fit.train, "loo": fit.loo, "test": fit.test}[part]
 
 
 def r2_by_order(result: LadderResult, part: str) -> dict[int, float]:
-    """The rungs that have an R² on these rows."""
+    """Return the R² of each rung that has one on this part of the rows."""
     scored = ((rung.order, scores_of(rung, part)) for rung in result.ladder)
     return {order: s.r2 for order, s in scored if s is not None and s.r2 is not None}
 
 
 def shown_part(result: LadderResult) -> str:
-    """The held-out rows for a picture: test rows where there are any."""
+    """Name the held-out rows to draw, which are the test rows where there are any."""
     return "test" if r2_by_order(result, "test") else "loo"
 
 
 def best_order(result: LadderResult, held: dict[int, float]) -> int:
-    """The rung that the tables mark, which among exact ties is the simplest."""
+    """Return the order that the tables mark as best, which among exact ties is the lowest."""
     pick = result.picks.get("loo")
     return pick if pick in held else max(held, key=held.__getitem__)
 
 
 def flexibility(result: LadderResult) -> Verdict:
-    """How far up the ladder these rows carry an unshrunk fit."""
+    """Say which order of interaction predicts best without shrinkage, and what lies beyond."""
     held = r2_by_order(result, "loo")
     if not held:
         return Verdict("No rung has an R² on held-out rows")
@@ -89,7 +90,7 @@ def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[st
 
 
 def fit_gap(result: LadderResult) -> str:
-    """The richest rung's R² on its own rows, against what it earns on others."""
+    """Compare the highest rung's R² on its own rows with its R² on held-out rows."""
     own, held = r2_by_order(result, "train"), r2_by_order(result, "loo")
     if not held:
         return flexibility(result).heading
@@ -101,7 +102,7 @@ def fit_gap(result: LadderResult) -> str:
 
 
 def lesson(result: LadderResult) -> Verdict:
-    """The simplest rung against the richest, by their errors."""
+    """Compare the errors of the lowest and the highest rung, in and out of sample."""
     part = shown_part(result)
     errors = [
         (rung, rung.train.rmse, held.rmse)
@@ -138,6 +139,7 @@ def lesson(result: LadderResult) -> Verdict:
 
 
 def criteria(result: LadderResult) -> Verdict:
+    """Say which order the information criteria pick, and whether they agree."""
     by_order: dict[int, list[str]] = {}
     for key, name in names.CRITERIA.items():
         if (order := result.picks.get(key)) is not None:
@@ -155,7 +157,7 @@ def criteria(result: LadderResult) -> Verdict:
 
 
 def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:
-    """Why some of these fields are undefined, with each cause given once."""
+    """Say why some of these fields are undefined, giving each cause once."""
     orders: dict[str, list[int]] = {}
     for rung in rungs:
         causes = [rung.reasons[name] for name in fields if name in rung.reasons]
@@ -174,6 +176,7 @@ def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:
 
 
 def penalties(rungs: tuple[Rung, ...]) -> list[str]:
+    """Say which rungs were fitted with a fixed ridge penalty."""
     orders: dict[float, list[int]] = {}
     for rung in rungs:
         if rung.penalty:
@@ -191,6 +194,7 @@ def _orders(orders: list[int]) -> str:
 
 
 def repeats(repeated: Repeats) -> str:
+    """Say which rung won most of the repeated splits."""
     winner = max(repeated.rungs, key=lambda rung: rung.wins)
     return (
         f"{names.capital(names.terms(winner.order))} win {winner.wins:,} of "
@@ -200,7 +204,7 @@ def repeats(repeated: Repeats) -> str:
 
 
 def margin(difference: Difference) -> str:
-    """The size of a win, whichever side won, such as "0.11 (0.08 to 0.14)"."""
+    """Format the size of a win in R², whichever side won, such as "0.11 (0.08 to 0.14)"."""
     sign = 1 if difference.difference > 0 else -1
     low, high = sorted((sign * difference.low, sign * difference.high))
     digits = max(numbers.digits_between(low, high), 3 if abs(low) < 0.005 else 2)

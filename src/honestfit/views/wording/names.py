@@ -34,24 +34,27 @@ CRITERIA = {
 
 
 def formula(order: int) -> str:
+    """Return a rung's formula, such as "y ~ .^2"."""
     return "y ~ ." if order == 1 else f"y ~ .^{order}"
 
 
 def rung(order: int) -> str:
+    """Name a rung by its terms and its formula, such as "pairs (y ~ .^2)"."""
     return f"{terms(order)} ({formula(order)})"
 
 
 def model(order: int) -> str:
+    """Name a rung as a model, such as "regression with pairs"."""
     return "plain regression" if order == 1 else f"regression with {terms(order)}"
 
 
 def shrinkage(result: LadderResult) -> str:
-    """What to call the rungs. A penalty of 0.001 only makes a wide fit solvable."""
+    """Call the rungs penalised or unshrunk. A penalty of 0.001 only makes a wide fit solvable."""
     return "penalised" if any((rung.penalty or 0) > 0.001 for rung in result.ladder) else "unshrunk"
 
 
 def rows(result: LadderResult, part: str) -> str:
-    """The rows behind a fit's `train`, `loo` or `test` scores."""
+    """Name the rows behind a fit's `train`, `loo` or `test` scores."""
     if part != "loo":
         return "own rows" if part == "train" else "test rows"
     schemes = (fit.loo_scheme for fit in (*result.ladder, *result.formulas) if fit.loo_scheme)
@@ -59,7 +62,7 @@ def rows(result: LadderResult, part: str) -> str:
 
 
 def new_rows(run: Run) -> str:
-    """The rows that a held-out score speaks for."""
+    """Name the new rows to which a held-out score applies."""
     if run.scheme == "time":
         return "later rows"
     if run.relatives:
@@ -71,12 +74,12 @@ def new_rows(run: Run) -> str:
 
 
 def on_scale(run: Run) -> str:
-    """Words to follow a score."""
+    """Return the words that follow a score on a transformed scale, and otherwise nothing."""
     return "" if run.scale == "original" else f" on the {run.scale} scale"
 
 
 def scaled(owner: Run | Scores, measure: str = "R²") -> str:
-    """A measure's name for a column or an axis."""
+    """Name a measure for a column or an axis, with its scale if that is transformed."""
     return measure if owner.scale == "original" else f"{measure} ({owner.scale})"
 
 
@@ -98,11 +101,12 @@ def given(column: str) -> str:
 
 
 def dropped(result: LadderResult) -> list[str]:
-    """How many rows were dropped for each cause."""
+    """Say how many rows were dropped for each cause."""
     return [f"{count:,} ({cause})" for cause, count in result.rows.dropped.items() if count]
 
 
 def capital(text: str) -> str:
+    """Capitalise the first letter, and leave the others as they are."""
     return text[:1].upper() + text[1:]
 
 
