@@ -41,7 +41,7 @@ def cross_fitted(
 ) -> list[CrossFitted]:
     """Cross-fit each fold. No target outside a fold's training cells influences its result.
 
-    A stagewise learner is given up as soon as it shows that it will stay far behind its `rivals`.
+    A stagewise learner is given up as soon as it shows that it adds nothing to its `rivals`.
     """
     if not isinstance(learner, Stagewise):
         return _refitted(learner, rows, folds)

@@ -23,9 +23,10 @@ from honestfit.models.prior.learner import Prior
 from honestfit.models.trees.learner import Trees
 from honestfit.runtime.threads import map_list
 
-_FEWEST_ROWS = 30  # with out-of-fold predictions; on fewer, weights and metrics would be guesses
+_FEWEST_ROWS = 30  # with out-of-fold predictions; on fewer, weights would be guesses
+_FEWEST_ROWS_BEYOND_PRIOR = 75  # on fewer, the other members cost more than they add
 # Before any evidence: the prior's weight over another member's, and all members' over neighbours'.
-_PRIOR_SHARE, _MEMBERS_SHARE = 2.0, 8.0
+_PRIOR_SHARE, _MEMBERS_SHARE = 3.0, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,11 @@ class Blend:
         return replace(self, neighbours=None)
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        members = self._members(rows)
+        priors_alone = replace(self, trees=None, network=None, neighbours=None)
+        if rows.n < _FEWEST_ROWS_BEYOND_PRIOR and self != priors_alone:
+            return fit_once(priors_alone, rows, folds)
         by_fold: dict[Fold, list[CrossFitted]] = {fold: [] for fold in folds}
-        for _, member in members:
+        for _, member in self._members(rows):
             found = cross_fitted(member, rows, list(by_fold), rivals=by_fold)
             by_fold = {
                 fold: [*by_fold[fold], each] for fold, each in zip(by_fold, found, strict=True)
