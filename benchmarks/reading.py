@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from honestfit.tables.options import Needs, ReadOptions
 
+from honestfit.options.reading import ReadOptions
+from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 
 ROWS = 1_000_000
@@ -34,18 +35,18 @@ def make_tables() -> dict[str, pl.DataFrame]:
     }
 
 
-def compare(folder: Path, repeats: int = 7) -> None:
-    print("table     polars.read_csv  open_table  ratio   (best of", repeats, "alternating runs)")
+def compare(folder: Path, repeats: int = 5) -> None:
+    print("table     polars.read_csv  open_table  ratio   (CPU, best of", repeats, "runs)")
     for name, frame in make_tables().items():
         path = folder / f"{name}.csv"
         frame.write_csv(path)
         seconds = np.empty((repeats, 2))
         for row in seconds:
-            start = time.perf_counter()
+            start = time.process_time()
             pl.read_csv(path)
-            middle = time.perf_counter()
+            middle = time.process_time()
             open_table(path, ReadOptions(), Needs())
-            row[:] = middle - start, time.perf_counter() - middle
+            row[:] = middle - start, time.process_time() - middle
         bare, ours = seconds.min(axis=0)
         print(f"{name:10}{bare:13.3f} s{ours:10.3f} s{ours / bare:7.2f}")
 

@@ -140,3 +140,9 @@ def test_a_time_column_keeps_its_date_order(tmp_path):
     preprocessor = hf.load(tmp_path / "m").preprocessor
     source, _ = preprocessor.open({"a": [0], "day": ["03/04/2022"]}, ReadOptions())
     assert values(source)["day"] == [(datetime.date(2022, 4, 3) - datetime.date(1970, 1, 1)).days]
+
+
+def test_times_given_as_an_array_are_not_asked_of_new_rows():
+    data, times = table(), pd.date_range("2021-01-01", periods=N, freq="9D")
+    model = hf.audit(data[["a"]], data.y, time=times, quick=True, order=1).model
+    assert model.predict(data[["a"]]).shape == (N,)

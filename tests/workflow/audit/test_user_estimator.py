@@ -119,3 +119,12 @@ def test_a_linear_estimators_contributions_follow_its_slopes():
     parts = model.explain(table[:5])
     assert parts["prediction"].to_numpy() == approx(model.predict(table[:5]))
     assert np.diff(parts["b"]) == approx(model.estimator.coef_[1] * np.diff(X[:5, 1]))
+
+
+def test_free_text_is_not_reported_as_hidden_from_the_pipeline():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=40), "text": [f"note {k}" for k in range(40)]})
+    pipeline = make_pipeline(make_column_transformer((CountVectorizer(), "text")), Ridge())
+    result = hf.audit_estimator(pipeline, X, rng.normal(size=40), quick=True, order=1)
+    (note,) = (finding for finding in result.findings if finding.code == "id_column")
+    assert "still given text" in note.message

@@ -137,7 +137,7 @@ def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
         run = 0 if b"\n" in piece or b"\r" in piece else run + len(piece)
         if run > limits.MAX_LINE_BYTES:
             raise endless_line(name)
-        blank = 0 if piece.strip(b" \t\r\n,;") else blank + len(piece)
+        blank = 0 if piece.strip(b' \t\r\n,;|"') else blank + len(piece)
         if blank > 4 * limits.MAX_LINE_BYTES:
             raise mostly_empty(name)
         yield piece

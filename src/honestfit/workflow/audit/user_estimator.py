@@ -20,7 +20,9 @@ from honestfit.features.rows import Rows
 from honestfit.models.base import Fit
 from honestfit.models.scikit_learn import Inspectable
 from honestfit.options.commands import AuditOptions
+from honestfit.phrases import listed
 from honestfit.results.audit import AuditResult
+from honestfit.results.findings import Finding
 from honestfit.runtime.threads import map_list
 from honestfit.workflow.audit import user_table
 from honestfit.workflow.audit.candidates import CandidateSpec
@@ -161,7 +163,19 @@ def audit_user_estimator(estimator: Any, data: Any, y: Any, options: AuditOption
         return Refitted(final.model.predictor, *layout, job.roles.target, background)
 
     spec = CandidateSpec(name, "estimator", f"your {name}", None, learner)
-    return run_audit(job, options, (spec, returned))
+    result = run_audit(job, options, (spec, returned))
+    given = {each.name for j, each in enumerate(job.source.columns) if j not in hidden}
+    findings = tuple(_for_estimator(finding, name, given) for finding in result.findings)
+    return replace(result, findings=findings)
+
+
+def _for_estimator(finding: Finding, name: str, given: set[str]) -> Finding:
+    """Add to a note on removed columns that the user's estimator still gets some of them."""
+    still_given = [column for column in finding.columns if column in given]
+    if finding.code != "id_column" or finding.severity != "note" or not still_given:
+        return finding
+    addition = f"Your {name} is still given {listed(still_given)}."
+    return replace(finding, message=f"{finding.message} {addition}")
 
 
 def _check_input(estimator: Any, data: Any, options: AuditOptions) -> None:
