@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import cast
 
 from honestfit.errors import InputError
 from honestfit.runtime import temporary
@@ -85,10 +86,10 @@ def open_blob(path: str, name: str) -> Blob:
         if path == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input. Give a file name.")
-            blob = spool(iter(lambda: sys.stdin.buffer.read(STEP), b""), name)
+            blob = spool(_as_it_arrives(cast(io.BufferedIOBase, sys.stdin.buffer)), name)
         elif not Path(path).is_file():
             with open(path, "rb") as pipe:
-                blob = spool(iter(lambda: pipe.read(STEP), b""), name)
+                blob = spool(_as_it_arrives(pipe), name)
         else:
             blob = _on_disk(os.path.abspath(path), name)
     except OSError as error:
@@ -100,6 +101,12 @@ def open_blob(path: str, name: str) -> Blob:
             return spool(iter(lambda: stream.read(STEP), b""), name)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise damaged(name, "gzip", error) from error
+
+
+def _as_it_arrives(pipe: io.BufferedIOBase) -> Iterator[bytes]:
+    """Yield a pipe's bytes. Waiting for a whole step would keep a signal waiting too."""
+    while piece := pipe.read1(STEP):
+        yield piece
 
 
 def spool(pieces: Iterable[bytes], name: str) -> Blob:
