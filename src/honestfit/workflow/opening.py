@@ -60,6 +60,8 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
     complete = offered if options.missing == "drop" else ()
     del names["target"]
     roles = Roles(target, **names, complete=complete)  # type: ignore[arg-type]
+    # Times that were given as an array are no column, so new rows would not have them.
+    uses_calendar = audits and isinstance(options.time, str | int)
     preparation = Preparation(
         keep=kept,
         standardize=options.standardize,
@@ -69,7 +71,7 @@ def open_job(data: Any, target: Any, options: LadderOptions, text_suffices: bool
         independent=options.independent,
         fewest_rows=5 if audits else 3,
         memory=reading.memory_bytes,
-        calendar=next((c.name for c in time_alone if c.kind == "date" and audits), None),
+        calendar=next((c.name for c in time_alone if c.kind == "date" and uses_calendar), None),
     )
     prepared = prepare(source, roles, offered, preparation)
     if ticks := prepared.ticks:
