@@ -17,11 +17,6 @@ ORDINARY_SPREAD = 3.5
 _MOST_TABULATED_LEVELS = 200
 
 
-def in_heavy_tail(deviations: Floats, rows: int) -> Bools:
-    """Say which z-scores are half a unit past √(2 log n), about the largest of n Gaussians."""
-    return np.asarray(np.abs(deviations) > np.sqrt(2 * np.log(rows)) + 0.5)
-
-
 @dataclass(frozen=True, eq=False)
 class Encoding:
     """How predictors become numeric codes: numbers are standardised, categories become contrasts.
