@@ -324,3 +324,10 @@ def test_the_kernel_times_a_vector_needs_no_kernel(order, monkeypatch):
     new.labels[0, :3] = -1
     expected = additive.cross_kernel(new, features, weights) @ y
     np.testing.assert_allclose(additive.kernel_times(new, features, weights, y), expected)
+
+
+def test_a_curved_pair_without_main_effects_is_found_among_many_predictors():
+    def mean(x):
+        return 2 * x[31] * np.cos(2 * x[7])
+
+    assert r2_of_the_mean(mean, rows=600, predictors=40, noise=0.3) > 0.8

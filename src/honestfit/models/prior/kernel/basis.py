@@ -135,6 +135,10 @@ class KernelBasis:
         )
         return self._lines(inputs.numbers).clip(low, high)
 
+    def factor_cosines(self, inputs: Inputs) -> Floats:
+        """Return the cosines inside products, in shape (numbers, waves, rows)."""
+        return self._cosine_basis(inputs)[:, : self.shape.factor_cosines]
+
     def features(
         self, inputs: Inputs, units: Ints | None = None, *, drift: Drift | None = None
     ) -> tuple[Features, list[Part]]:

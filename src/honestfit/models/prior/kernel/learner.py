@@ -154,14 +154,26 @@ def _most_promising(
     """Choose the predictors to multiply: pairs that stand out, then the strongest main effects."""
     layout = basis.encoding.layout
     promise = components.predictor_variances(found.weights, len(layout.names))
-    lines = basis.factor_lines(inputs)
-    loaded = lines * (found.residuals / found.noise.variances())
-    z_squared = (loaded @ lines.T) ** 2 / np.maximum(loaded**2 @ (lines**2).T, 1e-300)
-    np.fill_diagonal(z_squared, 0)
-    best = z_squared.max(axis=1, initial=0)
-    beyond_chance = best > 4 * np.log(len(promise)) + 2
-    promise[layout.numeric] += beyond_chance * best * promise.max()
+    standing_out = _pair_scores(basis, inputs, found.residuals / found.noise.variances())
+    promise[layout.numeric] += standing_out * promise.max()
     return sorted(np.argsort(-promise)[:_MAX_MULTIPLIED].tolist())
+
+
+def _pair_scores(basis: KernelBasis, inputs: Inputs, residuals: Floats) -> Floats:
+    """Return each number's largest squared score in a pair, or 0 if chance could explain it.
+
+    A pair is one number's line times another's line or cosine, tested against the residuals.
+    """
+    lines = basis.factor_lines(inputs)
+    weighted, best = lines * residuals, np.zeros(len(lines))
+    partners = [lines, *basis.factor_cosines(inputs).transpose(1, 0, 2)]
+    for partner in partners:
+        squares = (weighted @ partner.T) ** 2 / np.maximum(weighted**2 @ (partner**2).T, 1e-300)
+        np.fill_diagonal(squares, 0)
+        best = np.maximum(best, np.maximum(squares, squares.T).max(axis=1, initial=0))
+    # The largest of m squared Gaussian scores seldom passes 2 log m.
+    chance = 2 * np.log(max(len(partners) * len(lines) ** 2, 1))
+    return np.where(best > chance, best, 0.0)
 
 
 def _shrinkage(
