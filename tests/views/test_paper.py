@@ -66,3 +66,10 @@ def test_arrays_of_groups_and_weights_are_named_in_words():
     text = " ".join(f"{result} {paper.methods(result)}".split())
     assert "(group)" not in text and "(weights)" not in text
     assert "weighted by the supplied weights" in text and "rows from a new group" in text
+
+
+def test_a_quick_average_of_forms_is_not_said_to_use_held_out_rows():
+    table = study(150).with_columns(pl.col("y").exp())
+    methods = paper.methods(hf.audit(table, "y", order=1, quick=True, use="prior"))
+    assert "a fit on a log scale that was mapped back" in methods
+    assert "on held-out rows" not in methods

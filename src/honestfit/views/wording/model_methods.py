@@ -99,7 +99,7 @@ def _prior(result: AuditResult, prior: Candidate) -> list[str]:
         said.append("Its score was mapped to a probability by a logistic regression.")
     # A blend weighs the prior's forms afresh, so these weights hold only for the prior alone.
     if len(prior.member_weights) > 1 and prior.name == result.recommended.name:
-        said.append(f"Weighted on held-out rows, it {_members(prior)}.")
+        said.append(f"It {_members(prior)}.")
     return said
 
 
