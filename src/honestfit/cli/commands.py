@@ -36,7 +36,7 @@ def run(options: dict[str, Any]) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     else:
-        show(result, hints=report is None)
+        show(result, hints=report is None and "save" not in options)
     if isinstance(result, AuditResult) and "save" in options:
         contents = "It holds no training rows."
         if result.model.contains_rows:
