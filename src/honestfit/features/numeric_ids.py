@@ -8,14 +8,16 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.features.calendar import AnyInputs
-from honestfit.features.layout import LARGE_CATEGORY, Layout
+from honestfit.features.layout import Layout
 from honestfit.features.rows import Rows
+from honestfit.features.selection import names_subjects
 from honestfit.features.survey import most_labels
 from honestfit.state import State, StateDict, require
 
 NAMED_LIKE_A_CODE = re.compile(
     r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|sku|type|category))$|[a-z](Id|ID|Code)$"
 )
+_FEW_VALUES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,8 @@ class NumericIds:
         found = [
             row
             for row, name in enumerate(names)
-            if NAMED_LIKE_A_CODE.search(name) and _repeats_many(rows.sample.numbers[row])
+            if (NAMED_LIKE_A_CODE.search(name) or names_subjects(name))
+            and _repeats_many(rows.sample.numbers[row])
         ]
         if not found:
             return cls({})
@@ -79,5 +82,5 @@ class NumericIds:
 def _repeats_many(values: Floats) -> bool:
     values = values[~np.isnan(values)]
     return bool((values == values.round()).all()) and (
-        LARGE_CATEGORY < len(np.unique(values)) < len(values)
+        _FEW_VALUES < len(np.unique(values)) < len(values)
     )
