@@ -17,7 +17,7 @@ _GRAMS: Shared[tuple[Basis, bool], Floats] = Shared("cross-products, in total or
 
 
 def augmented(basis: Basis, chunk: Chunk, y_mean: float, size: int) -> Iterator[Floats]:
-    """Shape (count + 2, rows), `size` rows at a time."""
+    """Yield the weighted [1, X, y] in shape (count + 2, rows), `size` rows at a time."""
     for piece in chunk.pieces(size):
         block = np.empty((basis.count + 2, len(piece)))
         block[0], block[-1] = 1, piece.y - y_mean
@@ -39,7 +39,7 @@ def cell_grams(rows: Rows, design: Basis) -> Floats:
 
 
 def cell_grams_fit(rows: Rows, columns: int) -> bool:
-    """Whether memory allows them, with one set in flight for each thread and for the merge."""
+    """Say whether memory holds a Gram matrix per cell for each thread and for the merge."""
     return 8 * 5 * len(rows.cell_sizes) * (columns + 2) ** 2 <= rows.memory
 
 
@@ -69,7 +69,7 @@ def _grams(rows: Rows, basis: Basis, *, by_cell: bool) -> Floats:
 
 
 def _columns_within(basis: Basis, wider: Basis) -> Sequence[int] | None:
-    """Where `basis` lies among the columns of `wider`, if it does."""
+    """Return where `basis` lies among the columns of `wider`, if it does."""
     if isinstance(basis, FormulaBasis) and isinstance(wider, FormulaBasis):
         return basis.columns_within(wider)
     if not isinstance(basis, Design) or not isinstance(wider, Design):

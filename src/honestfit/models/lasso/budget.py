@@ -34,9 +34,7 @@ class Budget:
 
     @property
     def from_grams(self) -> bool:
-        """Say whether one Gram matrix of all terms for each cell beats repeated passes over the
-        rows.
-        """
+        """Say whether a Gram matrix of all terms for each cell beats repeated passes."""
         count = self.design.count
         fits = (2 + self._in_flight) * len(self.rows.cell_sizes) * (count + 2) ** 2 <= self._values
         return not count or (fits and count <= max(ALL_AT_ONCE, self.rows.n // 4))

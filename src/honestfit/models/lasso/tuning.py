@@ -20,9 +20,7 @@ _PATIENCE_WITH_SMALL_RISE = 6
 
 
 def _grid(path: Path) -> Floats:
-    """Return penalties that fall from the least that keeps no term, or just 0 if none would keep
-    one.
-    """
+    """Return penalties that fall from the least that keeps no term. That may be just 0."""
     top = np.abs(path.correlations).max(initial=0)
     steps = np.arange(_PER_DECADE * _MOST_DECADES + 1 if top else 1)
     return np.asarray(top * 10 ** (-steps / _PER_DECADE))

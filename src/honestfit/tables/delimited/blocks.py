@@ -200,7 +200,7 @@ def _may_have_lost(column: pl.Series) -> bool:
 
 
 def _is_rounded(column: pl.Series) -> bool:
-    """Whether the floats are so large that they could be ids which lost their last digits."""
+    """Say whether the floats are so large that they could be ids which lost their last digits."""
     if column.dtype != pl.Float64:
         return False
     return any(

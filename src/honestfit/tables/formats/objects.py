@@ -49,7 +49,7 @@ def _plain_numbers(values: list[Any], types: set[type]) -> NDArray[Any] | pl.Ser
 
 
 def from_extension(values: Any) -> pl.Series:
-    """A pandas column with a categorical, nullable, zoned or Arrow type."""
+    """Convert a pandas column with a categorical, nullable, zoned or Arrow type."""
     array, dtype = getattr(values, "array", values), values.dtype
     if dtype.name == "category":
         labels = pl.Series([label_of(level) for level in array.categories], dtype=pl.String)

@@ -52,7 +52,7 @@ def _pair(frame: Any, names: Sequence[str], *columns: Any) -> tuple[Any, dict[st
 
 
 def _pieces(X: Any, values: Any, name: str) -> list[Any]:
-    """A column cut as X is."""
+    """Cut a column into the same partitions as X."""
     if is_dask_collection(values):
         pieces = values.to_delayed()
         pieces = list(pieces.flat) if isinstance(pieces, np.ndarray) else pieces

@@ -32,7 +32,7 @@ YES_OR_NO = {
 
 
 def number_label(value: float) -> str:
-    """The one label of a number, whatever its type: 1.0 is "1"."""
+    """Return the one label of a number, whatever its type: 1.0 is "1"."""
     return str(int(value)) if isinstance(value, int) or value.is_integer() else repr(value)
 
 
@@ -112,7 +112,7 @@ def match_levels(known: Sequence[str], seen: Sequence[str]) -> Ints:
 
 
 def gap_words(labels: Collection[str]) -> list[str]:
-    """The labels that pandas reads as gaps. Among codes such as EU and AS, NA is one more."""
+    """Return the labels that pandas reads as gaps. Among codes such as EU, NA is one more."""
     words = sorted(_PANDAS_GAPS.intersection(labels))
     if "NA" in words:
         codes = sum(len(label) == 2 and label.isalpha() and label.isupper() for label in labels)
@@ -122,7 +122,7 @@ def gap_words(labels: Collection[str]) -> list[str]:
 
 
 def gap_position(known: Sequence[str]) -> int:
-    """The level that a gap takes: its own, or else the only word for one. Otherwise -1."""
+    """Return the level that a gap takes: its own, or the only word for one, or else -1."""
     words = [""] if known[-1] == "" else gap_words(known)
     return known.index(words[0]) if len(words) == 1 else -1
 

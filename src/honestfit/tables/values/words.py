@@ -44,7 +44,7 @@ _NOT_PLAIN = {*MARKERS, "inf", "infinity"}
 
 
 def is_plain_word(cell: object) -> bool:
-    """Whether the cell is a gap, or surely a label that needs no tidying."""
+    """Say whether the cell is a gap, or surely a label that needs no tidying."""
     if not isinstance(cell, str):
         return cell is None
     plain = _PLAIN_WORD.fullmatch(cell) is not None and cell.lower() not in _NOT_PLAIN
@@ -52,7 +52,7 @@ def is_plain_word(cell: object) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell looks like a number, a date or a time."""
+    """Say whether the cell looks like a number, a date or a time."""
     return len(cell) < 64 and _VALUE.fullmatch(cell.strip('="')) is not None
 
 

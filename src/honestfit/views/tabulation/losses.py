@@ -11,7 +11,7 @@ from honestfit.views.wording.scores import best
 
 
 def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool) -> Table:
-    """Each candidate's loss and R², and how much less it loses than the recommended model."""
+    """Tabulate each candidate's loss and R², and the loss it saves over the returned model."""
     name, like = result.metric.upper(), audit.chosen(result).metric
     parts = {"train": "own rows", "cv": "new rows"}
     if result.rows.test:
@@ -35,7 +35,7 @@ def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool)
 
 
 def scores(result: ScoreResult) -> Table:
-    """Each prediction's loss with its interval, beside the squared errors."""
+    """Tabulate each prediction's loss with its interval, beside the squared errors."""
     columns = [label(), Column(result.metric.upper()), *cells.interval_columns()]
     columns += [Column("R²"), Column("RMSE"), Column("mean error")]
     leader = result[best(result)]

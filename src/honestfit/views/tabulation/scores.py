@@ -25,7 +25,7 @@ def scores(result: ScoreResult) -> Table:
 
 
 def anatomy(result: ScoreResult) -> Table:
-    """The two routes to R²: down from cor², and from the sums of squares."""
+    """Tabulate the two routes to R²: down from cor², and from the sums of squares."""
     columns = [label(), Column("cor²"), Column("spread", "lost to"), Column("level", "lost to")]
     columns += [Column("R²"), Column("RSS"), Column("TSS")]
     rows = []

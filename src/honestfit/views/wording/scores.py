@@ -61,7 +61,7 @@ def gap(scores: Scores) -> Verdict:
 
 
 def against_best(result: ScoreResult) -> list[Difference]:
-    """Every other prediction minus the best one."""
+    """Compare every other prediction with the best one."""
     name = best(result)
     return [
         d if d.against == name else d.reversed()
@@ -83,7 +83,7 @@ def comparison(result: ScoreResult) -> str:
 
 
 def misses(scores: Scores, target: str) -> Verdict:
-    """The size of the errors, and whether a few large ones stand out."""
+    """Describe the size of the errors, and whether a few large ones stand out."""
     heading = f"Predictions of {target} miss by {numbers.amount(scores.mae)} on average"
     detail = f"The root mean squared error is {numbers.amount(scores.rmse, scores.mae)}."
     if scores.rmse > _UNEVEN * scores.mae:
