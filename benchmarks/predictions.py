@@ -8,11 +8,30 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy_large import main_tables
 
 import honestfit as hf
 
 WILD = Path(os.environ["HONESTFIT_TEST_DATA"], "wild")
+
+
+def split_off(frame, target):
+    frame = frame.dropna(subset=[target]).drop_duplicates()
+    text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    frame = frame.astype(dict.fromkeys(text, "category"))
+    y = frame.pop(target).to_numpy(float)
+    frame.columns = frame.columns.astype(str)
+    return frame, y
+
+
+def main_tables():
+    bike = pd.read_csv(WILD / "bike/hour.csv").drop(columns=["instant", "casual", "registered"])
+    bike["dteday"] = (pd.to_datetime(bike["dteday"]) - pd.Timestamp("2011-01-01")).dt.days
+    california = pd.read_csv(WILD / "california_housing.csv")
+    yield "california", *split_off(california, "median_house_value")
+    yield "kin8nm", *split_off(pd.DataFrame(np.loadtxt(WILD / "kin8nm.txt")), 8)
+    yield "bike", *split_off(bike, "cnt")
+    yield "abalone", *split_off(pd.read_csv(WILD / "abalone.data", header=None), 8)
+    yield "wine", *split_off(pd.read_csv(WILD / "winequality-white.csv", sep=";"), "quality")
 
 
 def covered(frame, y, new):
