@@ -69,12 +69,14 @@ def peer_audit(table, ours, seconds):
 def ladder_of_arrays(ours, make, shape, order):
     x, y = make(*shape)
 
-    def work(x=x, y=y):
+    def work():
         if ours:
             return honestfit().ladder(x, y, order=order).rung(order).loo.r2
         return peers.ladder((x - x.mean(axis=0)) / x.std(axis=0, ddof=1), y, order)
 
-    work(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS])
+    # The peer's first runs at full size mostly wait for the system to hand over its memory.
+    for _ in range(2):
+        work()
     return work
 
 
