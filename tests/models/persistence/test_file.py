@@ -126,3 +126,13 @@ def test_a_row_of_gaps_between_others_is_predicted(suffix, tmp_path):
     padded, path = pl.concat([new, gaps, gaps]), tmp_path / f"new.{suffix}"
     (padded.write_csv if suffix == "csv" else padded.write_excel)(path)
     assert model.predict(path) == approx(model.predict(new))
+
+
+@pytest.mark.parametrize("name", ["blend", "prior", "formula"])
+def test_version_2_files_predict_as_they_did(name):
+    folder = VERSION_1.with_name("models_v2")
+    model, expected = hf.load(folder / f"{name}.model"), pl.read_csv(folder / "expected.csv")
+    # The blend's network works in single precision.
+    assert model.predict(folder / "new.csv") == approx(expected[name].to_numpy(), rel=1e-4)
+    low = model.predict_interval(folder / "new.csv")[:, 0]
+    assert low == approx(expected[f"{name}_low"].to_numpy(), rel=1e-4)
