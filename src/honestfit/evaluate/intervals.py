@@ -62,12 +62,6 @@ def tail_weight(codes: Floats) -> float:
     return float(np.clip(kurtosis - 3, 0, _MOST_KURTOSIS).sum() / max(len(codes), 1))
 
 
-def skewness(y: Floats) -> float:
-    """Return the third standardised moment of the target, or 0 for a constant."""
-    spread = float(y.std())
-    return float(np.mean(((y - y.mean()) / spread) ** 3)) if spread else 0.0
-
-
 def headline(
     record: Record,
     j: int,

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from honestfit.arrays import skewness
 from honestfit.data.metric import R2, Metric
 from honestfit.evaluate.crossfit import CrossFits, cross_fit
-from honestfit.evaluate.intervals import difference, headline, skewness, tail_weight
+from honestfit.evaluate.intervals import difference, headline, tail_weight
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.evaluate.scoring import Evaluation, Scorer
 from honestfit.features.rows import Rows
