@@ -37,9 +37,11 @@ class State:
     restore: Callable[["State"], Any]  # builds the value that a state's "kind" names
 
     def has(self, key: str) -> bool:
+        """Say whether the key is present and not null."""
         return self.values.get(key) is not None
 
     def text(self, key: str, among: Collection[str] | None = None) -> str:
+        """Return a string, which must be one of `among` if that is given."""
         value = self._of_type(key, str)
         require(among is None or value in among, key)
         return value
@@ -70,6 +72,7 @@ class State:
         return array
 
     def ints(self, key: str, *shape: int | None, within: range | None = None) -> Ints:
+        """Return an array of integers, all of which lie `within` a range if one is given."""
         array = self._array(key, "iu", shape).astype(np.int64, copy=False)
         require(within is None or ((array >= within.start) & (array < within.stop)).all(), key)
         return array
@@ -78,9 +81,11 @@ class State:
         return self._array(key, "b", shape)
 
     def part(self, key: str) -> "State":
+        """Return the state that is nested under this key."""
         return State(self._of_type(key, dict), self.restore)
 
     def parts(self, key: str, count: int | None = None) -> list["State"]:
+        """Return a list of nested states, which has `count` of them if that is given."""
         values = self._of_type(key, list)
         require(count in (None, len(values)) and all(isinstance(v, dict) for v in values), key)
         return [State(value, self.restore) for value in values]

@@ -15,3 +15,12 @@ def test_every_flag_is_a_typed_keyword(command):
     for parameter in parameters.values():
         assert parameter.annotation is not parameter.empty
         assert parameter.kind is not parameter.VAR_KEYWORD
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"header": 2}, {"encoding": 5}, {"drop": object()}, {"separator": [","]}, {"interval": 95}],
+)
+def test_a_value_of_the_wrong_type_is_refused_before_any_reading(given):
+    with pytest.raises(hf.InputError, match=f"{next(iter(given))}=? must be"):
+        hf.audit("no such file.csv", "y", **given)

@@ -39,3 +39,10 @@ def test_a_failure_spares_the_earlier_file(file):
     assert [(found.name, found.read_text()) for found in path.parent.iterdir()] == [
         ("t.csv", "earlier")
     ]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    write_csv([pl.DataFrame({"a": [1]})], "~/out.csv")
+    assert (tmp_path / "out.csv").read_text() == "a\n1\n"

@@ -16,7 +16,8 @@ _INPUT_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
 
 def run_process() -> NoReturn:
-    """Importing makes many objects and no garbage, so collecting it only slows a short job."""
+    """Run the command as a process of its own, and exit with its status."""
+    # Importing makes many objects and no garbage, so collecting it only slows a short job.
     gc.set_threshold(200_000)
     prepare_streams()
     status = main()
@@ -25,6 +26,7 @@ def run_process() -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status. An error is printed as one message."""
     try:
         parser = build_parser()
         options = vars(parser.parse_args(arguments))

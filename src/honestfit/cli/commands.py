@@ -1,6 +1,7 @@
 """Running a parsed command."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -18,6 +19,7 @@ from honestfit.workflow.predict import NewRows, write_predictions
 
 
 def run(options: dict[str, Any]) -> None:
+    """Run the command that `options` names, write its files and print its result."""
     command = options.pop("command")
     check_outputs(options)
     if command == "predict":
@@ -32,7 +34,7 @@ def run(options: dict[str, Any]) -> None:
         if folder is not None:
             from honestfit.views.plotting import save_figures
 
-            save_figures(result, folder, figure_format)
+            save_figures(result, os.path.expanduser(folder), figure_format)
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     else:
@@ -47,6 +49,7 @@ def run(options: dict[str, Any]) -> None:
 
 
 def _predict(options: dict[str, Any]) -> None:
+    """Write the predictions, and then say which rows were skipped or are unfamiliar."""
     model, data = api.load(options.pop("model")), options.pop("data")
     given = PredictOptions.from_keywords(options)
     with shown_progress(enabled=given.output is not None or not sys.stdout.isatty()):

@@ -4,68 +4,49 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
-from typing import Any
 
 from rich import progress as bars
 from rich.console import Console
 
 from honestfit.runtime import progress
+from honestfit.views.text import plain_text
 
 _QUIET_SECONDS = 1.0
 
 
 class _Bars:
-    """Keeps count from the start, but loads rich only when there is something to show."""
+    """A listener that counts every stage from its start, but draws nothing until `show`."""
 
     def __init__(self) -> None:
-        self._lock, self._handles = threading.Lock(), count()
-        self._stages: dict[int, dict[str, Any]] = {}
-        self._tasks: dict[int, Any] = {}
-        self._display: Any = None
-
-    def appear(self) -> None:
-
-        columns = (
+        self._display = bars.Progress(
             bars.SpinnerColumn(),
-            "{task.description}",
+            bars.TextColumn("{task.description}", markup=False),  # it may hold a file's name
             bars.BarColumn(),
             bars.TaskProgressColumn(),
             bars.TimeElapsedColumn(),
             bars.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            disable=True,
         )
-        with self._lock:
-            self._display = bars.Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
-            self._tasks = {
-                key: self._display.add_task(**stage) for key, stage in self._stages.items()
-            }
-            self._display.start()
 
-    def vanish(self) -> None:
-        if self._display is not None:
+    def show(self) -> None:
+        self._display.disable = False
+        self._display.start()
+
+    def hide(self) -> None:
+        if not self._display.disable:
             self._display.stop()
 
     def begin(self, label: str, total: int) -> int:
-        with self._lock:
-            handle = next(self._handles)
-            self._stages[handle] = {"description": label, "total": total, "completed": 0}
-            if self._display is not None:
-                self._tasks[handle] = self._display.add_task(**self._stages[handle])
-            return handle
+        return self._display.add_task(plain_text(label), total=total)
 
     def advance(self, handle: int, amount: int) -> None:
-        with self._lock:
-            self._stages[handle]["completed"] += amount
-            if handle in self._tasks:
-                self._display.advance(self._tasks[handle], amount)
+        self._display.advance(bars.TaskID(handle), amount)
 
     def end(self, handle: int) -> None:
-        with self._lock:
-            del self._stages[handle]
-            if handle in self._tasks:
-                self._display.remove_task(self._tasks.pop(handle))
+        self._display.remove_task(bars.TaskID(handle))
 
     def announce(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
@@ -73,15 +54,16 @@ class _Bars:
 
 @contextmanager
 def shown_progress(*, enabled: bool = True) -> Iterator[None]:
-    bars = _Bars()
-    timer = threading.Timer(_QUIET_SECONDS, bars.appear)
+    """Show the progress of the enclosed work. Announcements are printed even without bars."""
+    listener = _Bars()
+    timer = threading.Timer(_QUIET_SECONDS, listener.show)
     if enabled and sys.stderr.isatty():
         timer.start()
     try:
-        with progress.listening(bars):
+        with progress.listening(listener):
             yield
     finally:
         timer.cancel()
         if timer.is_alive():
             timer.join()
-        bars.vanish()
+        listener.hide()

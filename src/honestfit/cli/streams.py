@@ -6,11 +6,11 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-_ERROR = 2
+_STDERR = 2
 
 
-class _Messages(io.FileIO):
-    """Standard error. That nobody reads the messages is no reason to stop the work."""
+class _ForgivingStream(io.FileIO):
+    """A stream that ignores failed writes, since an unread message is no reason to stop."""
 
     def write(self, message: Any) -> int:
         with suppress(OSError):
@@ -20,14 +20,14 @@ class _Messages(io.FileIO):
 
 def prepare_streams() -> None:
     """Make results UTF-8 and messages safe to write, and keep libraries' panics off the screen."""
-    # The number of a closed stream would otherwise be given to the next file that is opened.
-    while (spare := os.open(os.devnull, os.O_RDWR)) <= _ERROR:
+    # The descriptor of a closed stream would otherwise be given to the next file that is opened.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= _STDERR:
         pass
     encoding = sys.stderr.encoding if sys.stderr else "utf-8"
-    messages = _Messages(os.dup(_ERROR), "w")
+    messages = _ForgivingStream(os.dup(_STDERR), "w")
     sys.stderr = io.TextIOWrapper(messages, encoding, "backslashreplace", line_buffering=True)
-    # A Rust library prints its panic there, before raising the error that we then report.
-    os.dup2(spare, _ERROR)
+    # A Rust library prints its panic to descriptor 2, before raising the error that we then report.
+    os.dup2(spare, _STDERR)
     os.close(spare)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -19,19 +19,25 @@ Check = Callable[[str, Any], Any]
 
 
 def option(
-    default: Any, help: str, metavar: str | None = None, check: Check | None = None, **flag: Any
+    default: Any,
+    help: str,
+    metavar: str | None = None,
+    check: Check | None = None,
+    **settings: Any,
 ) -> Any:
-    """Declare an option. `flag` holds further arguments for argparse, such as `type`.
+    """Declare an option. `settings` holds further arguments for argparse, such as `type`.
 
     A default of `()` makes the flag repeatable, and True or False makes it a switch.
     """
     if isinstance(default, bool):
         check = true_or_false
-    flag = {"help": help, **({"metavar": metavar} if metavar else {}), **flag}
-    return field(default=default, metadata={"flag": flag, "check": check})
+    if metavar:
+        settings["metavar"] = metavar
+    return field(default=default, metadata={"flag": {"help": help, **settings}, "check": check})
 
 
 def true_or_false(name: str, value: Any) -> bool:
+    """Accept True, False, 1 or 0, of Python's types or numpy's."""
     scalar = isinstance(value, Integral) or getattr(value, "shape", None) == ()
     if not scalar or value not in (0, 1):
         raise InputError(f"{name}= must be True or False, not {value!r}.")
@@ -84,10 +90,12 @@ class Options:
         words = []
         for declared in fields(self):
             name, value = declared.name, getattr(self, declared.name)
+            if isinstance(value, str | Real | os.PathLike) and value == declared.default:
+                continue
             if isinstance(value, bool):
-                words += [flag(name if value else f"no_{name}")] * (value != declared.default)
+                words.append(flag(name if value else f"no_{name}"))
             elif isinstance(value, str | Real | os.PathLike):
-                words += [flag(name), str(value)] * (value != declared.default)
+                words += [flag(name), str(value)]
             elif isinstance(declared.default, tuple):
                 words += [word for item in value for word in (flag(name), item)]
             elif value is not None:

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from honestfit.options.checks import output_path
+from honestfit.options.checks import output_path, share
 from honestfit.options.declaration import Options, option
 
 
@@ -13,7 +13,7 @@ class PredictionOptions(Options):
 
     id: str | None = option(None, "copy this column to the output", "COL")
     interval: float | None = option(
-        None, "add bounds at this level, such as 0.9", "LEVEL", type=float
+        None, "add bounds at this level, such as 0.9", "LEVEL", share(0.9), type=float
     )
     flags: bool = option(False, "add columns that mark unseen levels and extrapolation")
     explain: bool = option(False, "add a base value and each predictor's contribution")

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from honestfit.errors import InputError
-from honestfit.options.checks import one_of, texts, whole
-from honestfit.options.declaration import Options, option
+from honestfit.options.checks import one_of, one_text, texts, whole
+from honestfit.options.declaration import Options, option, true_or_false
 
 DEFAULT_MEMORY, _LEAST_MEMORY = 2 * 10**9, 50 * 10**6
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 def _separator(name: str, value: Any) -> str:
-    mark = _SEPARATOR_NAMES.get(value, str(value))
+    """Return the character that a separator, or its name, stands for."""
+    mark = _SEPARATOR_NAMES.get(str(value), str(value))
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
         raise InputError(f"--separator must be one character, tab or space, not {value!r}.")
     return mark
@@ -52,11 +53,11 @@ class ReadOptions(Options):
         None, "the decimal mark: . or ,", "MARK", one_of(".", ",")
     )
     header: bool | None = option(
-        None, "whether the first row holds names", action=BooleanOptionalAction
+        None, "whether the first row holds names", check=true_or_false, action=BooleanOptionalAction
     )
     skip_rows: int | None = option(None, "lines above the table", "N", whole(0), type=int)
     skip_footer: int | None = option(None, "rows below the table", "N", whole(0), type=int)
-    encoding: str | None = option(None, "such as cp1250", "NAME")
+    encoding: str | None = option(None, "such as cp1250", "NAME", one_text)
     date_order: Literal["dmy", "mdy", "ymd"] | None = option(
         None, "dmy, mdy or ymd", "ORDER", one_of("dmy", "mdy", "ymd")
     )

@@ -26,7 +26,7 @@ class RowOptions(Options):
     test: Any = option(None, "test rows in a second file", "FILE", _test_table)
     split: ColumnOrValues = option(None, "test rows marked by the values train and test", "COL")
     test_size: float | None = option(
-        None, "hold out this share of the rows", "F", share, type=float
+        None, "hold out this share of the rows", "F", share(0.2), type=float
     )
     repeats: int | None = option(
         None, "also score the rungs on N random splits", "N", whole(1, _MOST_REPEATS), type=int

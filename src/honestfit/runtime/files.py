@@ -12,14 +12,15 @@ from typing import BinaryIO
 from honestfit.errors import InputError
 from honestfit.runtime import temporary
 
+# The options that name a file or folder to write, and those that name one to read.
 OUTPUTS = ("save", "oof", "report", "output", "figures")
 _INPUTS = ("data", "pred_data", "test", "predict", "model")
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|parquet|parq|pq|feather|arrow)(?:\.gz)?$", re.IGNORECASE)
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
+def _check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse an impossible output path before any work is spent on it."""
-    target = Path(path)
+    target = Path(os.path.expanduser(path))
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
     if not target.parent.is_dir():
@@ -46,13 +47,13 @@ def files_named(path: str) -> list[str]:
 def check_outputs(options: Mapping[str, object]) -> None:
     """Refuse an output that cannot be written, or that would replace an input or another output."""
     paths = {
-        name: os.fspath(path)
+        name: os.path.expanduser(path)
         for name, path in options.items()
         if isinstance(path, str | os.PathLike)
     }
     outputs = [(name, paths[name]) for name in OUTPUTS if name in paths and name != "figures"]
     for _, path in outputs:
-        check_writable(path)
+        _check_writable(path)
     if "figures" in paths:
         suffix = f".{options.get('figure_format', 'png')}"
         figures = _possible_figures(paths["figures"], suffix, [path for _, path in outputs])
@@ -62,7 +63,7 @@ def check_outputs(options: Mapping[str, object]) -> None:
     inputs = [
         "/dev/stdin" if paths[name] == "-" else paths[name] for name in _INPUTS if name in paths
     ]
-    taken = {_identity(file) for path in inputs for file in files_named(os.path.expanduser(path))}
+    taken = {_identity(file) for path in inputs for file in files_named(path)}
     for name, path in outputs:
         is_device = os.path.exists(path) and not os.path.isfile(path)
         if _identity(path) in taken and not is_device:
@@ -91,8 +92,9 @@ def _identity(path: str) -> object:
 
 @contextmanager
 def atomic_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Write beside `path`, and replace it only when the block ends without an error."""
-    check_writable(path)
+    """Write beside `path`, and replace it only if the caller finishes without an error."""
+    _check_writable(path)
+    path = os.path.expanduser(path)
     target = Path(path).resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.honestfit-partial")
     temporary.register(draft)

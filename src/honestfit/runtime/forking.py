@@ -29,7 +29,11 @@ def require_polars() -> None:
 
 
 def _pool_is_running() -> bool:
-    """Linux names a process's threads, which also shows the program's own use of polars."""
+    """Say whether polars has started its threads in this process.
+
+    Linux lists a process's threads by name, which also shows the user's own calls to polars.
+    Elsewhere, only our calls are known.
+    """
     if sys.platform != "linux":
         return _was_used
     for thread in Path("/proc/self/task").glob("*/comm"):

@@ -38,6 +38,7 @@ def _remove_all_and_end(number: int, frame: FrameType | None) -> None:
 
 
 def _replace_handler(old: object, new: "signal._HANDLER") -> None:
+    """Replace the handler of each signal that has `old`. Only the main thread may do this."""
     if threading.current_thread() is threading.main_thread():
         for number in _SIGNALS:
             if signal.getsignal(number) == old:
@@ -45,6 +46,7 @@ def _replace_handler(old: object, new: "signal._HANDLER") -> None:
 
 
 def _leave_to_parent() -> None:
+    """Forget the files in a forked child, since they are its parent's to remove."""
     _paths.clear()
     _replace_handler(_remove_all_and_end, signal.SIG_DFL)
 

@@ -25,22 +25,24 @@ def column_readings(job: Job) -> tuple[ColumnReading, ...]:
     role |= dict.fromkeys(job.prepared.constants, "constant")
     given = {getattr(job.roles, name): name for name in ROLE_KINDS if name != "target"}
     role = {job.roles.target.name: "target"} | given | role
-    columns = {c.name: c for c in (*job.source.columns, *job.offered)}
+    # An offered column may have been given another kind than the reader found.
+    columns = {column.name: column for column in (*job.source.columns, *job.offered)}
     gaps = count_gaps(job.prepared, job.offered)
     return tuple(
         ColumnReading(
-            c.name,
-            c.kind,
-            role.get(c.name, "dropped"),
-            levels.get(c.name),
-            c.note,
-            gaps.get(c.name),
+            name,
+            column.kind,
+            role.get(name, "dropped"),
+            levels.get(name),
+            column.note,
+            gaps.get(name),
         )
-        for c in columns.values()
+        for name, column in columns.items()
     )
 
 
 def _related_rows(job: Job) -> RelatedRows | None:
+    """Describe the related rows that were held out together, if any were."""
     if (relatives := job.roles.relatives) is None:
         return None
     groups = job.prepared.census.groups

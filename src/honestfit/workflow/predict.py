@@ -41,6 +41,7 @@ class NewRows:
     def open(
         cls, preprocessor: Preprocessor, data: Any, reading: ReadOptions, id_column: str | None
     ) -> "NewRows":
+        """Open the rows to predict, and find the column of ids if one is named."""
         also: dict[str, Kind] = {id_column: "category"} if id_column else {}
         source, layout = preprocessor.open(data, reading, also)
         return cls(source, layout, [source.find(name, "--id").name for name in also])
@@ -54,7 +55,7 @@ def write_predictions(
     if level is not None and model.intervals is not None:
         model.intervals.quantiles(level)  # refuses an impossible level before any row is read
     names = [model.target.name + suffix for suffix in ("", "_low", "_high")]
-    novelties: list[Novelty] = []
+    total: Novelty | None = None
 
     def answer(batch: Batch) -> tuple[pl.DataFrame, Novelty]:
         inputs = layout.read(batch)
@@ -69,10 +70,11 @@ def write_predictions(
         return named_frame(columns), Novelty.of_batch(model.encoding, layout, batch, inputs)
 
     def frames() -> Iterator[pl.DataFrame]:
+        nonlocal total
         with progress.stage("Predicting", source.rows) as advance:
-            batches = source.batches(list(dict.fromkeys([*layout.names, *ids])))
+            batches = source.batches([*layout.needs, *ids])
             for frame, novelty in ordered_map(answer, batches):
-                novelties[:] = [novelties[0].merge(novelty) if novelties else novelty]
+                total = novelty if total is None else total.merge(novelty)
                 advance(frame.height)
                 yield frame
 
@@ -82,4 +84,4 @@ def write_predictions(
             f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run as a "
             "formula. Remove it for a program that matches ids; `honestfit score` does."
         )
-    return notes, novelties[0].findings(model.encoding, "new row")
+    return notes, [] if total is None else total.findings(model.encoding, "new row")

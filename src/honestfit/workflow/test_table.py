@@ -1,8 +1,7 @@
 """Test rows that come in a table of their own."""
 
 from dataclasses import replace
-from itertools import compress
-from typing import Any, cast
+from typing import Any
 
 from honestfit.data.census import take_census
 from honestfit.data.roles import Roles
@@ -13,63 +12,67 @@ from honestfit.features.preprocessor import Preprocessor
 from honestfit.features.rows import Reader, Stream
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import listed
-from honestfit.tables.columns import Column, Kind
+from honestfit.tables.columns import Column
+from honestfit.tables.names import matching
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table, open_xy
+from honestfit.tables.source import Source
 
 
 def with_test_table(prepared: Prepared, test: Any, reading: ReadOptions) -> Prepared:
     """Attach the rows of `test`, read with the predictors and roles of the training table."""
-    roles = prepared.roles
-    layout = prepared.rows.encoding.layout
-    kinds = layout.needs
-    for name, kind in (
-        (roles.target.name, roles.target.kind),
-        (roles.weights, "number"),
-        (roles.group, "category"),
-    ):
-        if name is not None:
-            kinds.setdefault(name, cast(Kind, kind))
-    columns = prepared.source.columns
-    learned = {column.name: column.choices for column in columns if column.name in kinds}
-    learned |= Preprocessor.of(columns, (), prepared.rows.encoding).learned
-    needs = Needs(kinds, only_kinds=True, learned=learned)
+    roles, trained = prepared.roles, prepared.rows.encoding.layout
     if isinstance(test, tuple):
-        source = open_xy(test[0], {roles.target.name: test[1]}, reading, needs)
+        source = open_xy(test[0], {roles.target.name: test[1]}, reading, _needs(prepared))
     else:
-        source = open_table(test, reading, needs)
-
-    def spelled(name: str | None) -> str | None:
-        try:
-            return None if name is None else source.find(name, "--test").name
-        except InputError:
-            return None
-
+        source = open_table(test, reading, _needs(prepared))
+    layout = trained.as_named_in(source)
+    if (target := _name_in(source, roles.target.name)) is None:
+        raise _no_target(source, roles)
     required = {column.name for column in roles.complete}
-    is_required = [name in required for name in layout.names]
-    layout, target = layout.as_named_in(source), spelled(roles.target.name)
-    complete = tuple(compress(map(Column, layout.names, layout.kinds), is_required))
-    if target is not None:
-        own = Roles(
-            replace(roles.target, name=target),
-            spelled(roles.weights),
-            spelled(roles.group),
-            complete=complete,
-        )
-        census = take_census(source, own)
-        if not census.pool and set(census.dropped) - {"no target"}:
-            causes = listed([f"{n:,} with {why}" for why, n in census.dropped.items()])
-            raise InputError(f"{source.name} has no row left to test on: {causes}. Fill them in.")
-    if target is None or not census.pool:
-        raise InputError(
-            f"{source.name} has no {roles.target.name!r} to score against. To predict its rows, "
-            "save a model with `honestfit audit --save MODEL` and run "
-            "`honestfit predict MODEL FILE`."
-        )
-    dropped = prepared.census.dropped + census.dropped
+    complete = tuple(
+        Column(name, kind)
+        for trained_name, name, kind in zip(trained.names, layout.names, layout.kinds, strict=True)
+        if trained_name in required
+    )
+    weights, group = _name_in(source, roles.weights), _name_in(source, roles.group)
+    test_roles = Roles(replace(roles.target, name=target), weights, group, complete=complete)
+    census = take_census(source, test_roles)
+    if not census.pool:
+        if set(census.dropped) <= {"no target"}:
+            raise _no_target(source, roles)
+        causes = listed([f"{n:,} with {why}" for why, n in census.dropped.items()])
+        raise InputError(f"{source.name} has no row left to test on: {causes}. Fill them in.")
     return replace(
         prepared,
-        test=Stream(source, Reader(own, layout, None, (TEST,))),
+        test=Stream(source, Reader(test_roles, layout, None, (TEST,))),
         test_rows=census.pool,
-        census=replace(prepared.census, dropped=dropped),
+        census=replace(prepared.census, dropped=prepared.census.dropped + census.dropped),
+    )
+
+
+def _needs(prepared: Prepared) -> Needs:
+    """Ask for the predictors, target, weights and groups, each read as it was in training."""
+    roles, encoding, columns = prepared.roles, prepared.rows.encoding, prepared.source.columns
+    kinds = encoding.layout.needs
+    kinds.setdefault(roles.target.name, roles.target.kind)
+    if roles.weights is not None:
+        kinds.setdefault(roles.weights, "number")
+    if roles.group is not None:
+        kinds.setdefault(roles.group, "category")
+    learned = {column.name: column.choices for column in columns if column.name in kinds}
+    learned |= Preprocessor.of(columns, (), encoding).learned
+    return Needs(kinds, only_kinds=True, learned=learned)
+
+
+def _name_in(source: Source, name: str | None) -> str | None:
+    """Return how the test table spells a training column's name, or None if it has none such."""
+    found = [] if name is None else matching([column.name for column in source.columns], name)
+    return found[0] if len(found) == 1 else None
+
+
+def _no_target(source: Source, roles: Roles) -> InputError:
+    return InputError(
+        f"{source.name} has no {roles.target.name!r} to score against. To predict its rows, "
+        "save a model with `honestfit audit --save MODEL` and run `honestfit predict MODEL FILE`."
     )

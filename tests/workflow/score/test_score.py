@@ -134,3 +134,9 @@ def test_ids_that_predict_escaped_are_matched_again(tmp_path):
     table = pl.DataFrame({"id": ["-a", "=b", "'c", "d"], "y": [1.0, 2, 3, 5]})
     assert write_csv([table.reverse()], path := tmp_path / "out.csv") == 2
     assert hf.score(truth="y", pred="y", data=table, pred_data=path, id="id").r2 == 1
+
+
+def test_a_bad_weight_is_not_blamed_on_a_prediction_called_weights():
+    table = {"y": [1.0, 2.0, 3.0], "weights": [1.0, 2.0, 3.0], "w": [1, -1, 1]}
+    with pytest.raises(hf.InputError, match="'w' in row 2"):
+        hf.score(data=table, truth="y", pred="weights", weights="w")

@@ -29,7 +29,7 @@ def write_model_file(
     path: str | os.PathLike[str], state: StateDict, *, contains_rows: bool
 ) -> None:
     """Write a state, with each array replaced in the JSON by the number of its own member."""
-    arrays: dict[int, tuple[int, NDArray[Any]]] = {}
+    arrays: dict[int, tuple[int, NDArray[Any]]] = {}  # by id, so that each is written once
 
     def flatten(value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -37,7 +37,8 @@ def write_model_file(
         if isinstance(value, float) and not math.isfinite(value):  # JSON has no infinity
             return flatten(np.array(value))
         if isinstance(value, np.ndarray):
-            return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
+            number, _ = arrays.setdefault(id(value), (len(arrays), value))
+            return {"array": number}
         if isinstance(value, dict):
             return {key: flatten(item) for key, item in value.items()}
         return [flatten(item) for item in value] if isinstance(value, tuple | list) else value
@@ -60,10 +61,10 @@ def write_model_file(
 def read_model_file(path: str | os.PathLike[str]) -> Iterator[StateDict]:
     """Yield the file's state in the current format.
 
-    Whatever goes wrong in the block, while a model is built from it, is reported as a damaged file.
+    Whatever goes wrong while the caller builds a model from it is reported as a damaged file.
     """
     try:
-        stream = open(path, "rb")  # noqa: SIM115
+        stream = open(os.path.expanduser(path), "rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(
             f"Cannot open the model {path}: {error.strerror}. Check the path."
@@ -87,6 +88,7 @@ def read_model_file(path: str | os.PathLike[str]) -> Iterator[StateDict]:
 
 
 def _read(archive: zipfile.ZipFile, file_size: int) -> tuple[int, StateDict]:
+    """Return the file's format version and its state, which is empty if the format is too new."""
     unpacked = sum(member.file_size for member in archive.infolist())
     require(unpacked <= _ALWAYS_UNPACKED_BYTES + _MOST_EXPANSION * file_size, "size")
     header = json.loads(archive.read("model.json"))

@@ -19,6 +19,7 @@ def migrated(state: StateDict, version: int) -> StateDict:
 
 
 def _from_format_1(node: Any) -> Any:
+    """Convert a node and all that it holds, from the leaves up."""
     if isinstance(node, list):
         return [_from_format_1(item) for item in node]
     if not isinstance(node, dict):
@@ -30,10 +31,11 @@ def _from_format_1(node: Any) -> Any:
 def _predictor(old: StateDict) -> StateDict:
     scale = {True: "log", False: "original"}[old["log"]]
     unbounded = {"low": -math.inf, "high": math.inf}
+    preprocessor = {key: old[key] for key in ("columns", "missing_markers", "encoding")}
     return {
         "name": old["name"],
         "target": {"name": old["target"], "scale": scale, "levels": [], **unbounded},
-        "preprocessor": {key: old[key] for key in ("columns", "missing_markers", "encoding")},
+        "preprocessor": preprocessor | {"choices": []},
         "model": old["model"],
         "intervals": old["noise"],
     }
@@ -44,7 +46,7 @@ def _intervals(old: StateDict) -> StateDict:
 
 
 def _layout(old: StateDict) -> StateDict:
-    return old | {"levels": [{"labels": labels} for labels in old["levels"]]}
+    return old | {"levels": [{"labels": labels} for labels in old["levels"]], "indirect": []}
 
 
 def _encoding(old: StateDict) -> StateDict:

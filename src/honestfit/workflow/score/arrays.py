@@ -11,21 +11,15 @@ from honestfit.data.metric import Metric
 from honestfit.errors import InputError
 from honestfit.evaluate.record import MAX_BUCKETS
 from honestfit.options.reading import ReadOptions
-from honestfit.results.scores import FIGURE_ROWS, ScoreResult
+from honestfit.results.scores import ScoreResult
 from honestfit.runtime.threads import ordered_map
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
-from honestfit.workflow.score.result import (
-    LARGEST,
-    BadValue,
-    Totals,
-    merge_totals,
-    score_result,
-    totals_of,
-)
+from honestfit.workflow.score.result import score_result
+from honestfit.workflow.score.totals import BadValue, Scorer, Totals, merge_totals
 from honestfit.workflow.score.truth import level_notes, truth_target
 
-_BLOCK_ROWS = 16 * MAX_BUCKETS
+_BATCH_ROWS = 16 * MAX_BUCKETS  # a multiple, so that every batch starts at the first bucket
 
 
 def score_arrays(
@@ -36,41 +30,46 @@ def score_arrays(
     metric: Metric,
     positive: str | None,
 ) -> ScoreResult:
+    """Score predictions that are matched to the truth by position, or by a pandas index."""
     named = _named(pred)
+    names, given = list(named), list(named.items())
+    if weights is not None:
+        given.append(("weights", weights))
     y, notes = _truth(truth, positive)
-    columns, by_index = [], False
-    for name, values in [*named.items(), *[("weights", weights)] * (weights is not None)]:
+    columns, matched_by = [], "position"
+    for name, values in given:
         order = _index_order(truth, values, name)
         column = _vector(values, name)
         if len(column) != len(y):
             raise InputError(
                 f"truth has {len(y):,} values, but {name} has {len(column):,}. Give one per row."
             )
-        columns.append(column if order is None else column[order])
-        by_index |= order is not None
-    w, names = None if weights is None else columns.pop(), list(named)
-    buckets = min(len(y), MAX_BUCKETS)
-    centre = next((value for value in y[:100].tolist() if abs(value) < LARGEST), 0.0)
+        if order is not None:
+            column, matched_by = column[order], "index"
+        columns.append(column)
+    w = None if weights is None else columns.pop()
+    scorer = Scorer.of(metric, len(y), y[:_BATCH_ROWS])
 
-    def block(start: int) -> Totals | None:
-        rows = slice(start, start + _BLOCK_ROWS)
-        own = y[rows], [column[rows] for column in columns], None if w is None else w[rows]
+    def batch_totals(start: int) -> Totals | None:
+        rows = slice(start, start + _BATCH_ROWS)
+        predictions = [column[rows] for column in columns]
         try:
-            return totals_of(*own, names, None, buckets, centre, metric)
+            return scorer.totals(y[rows], predictions, None if w is None else w[rows])
         except BadValue as bad:
-            raise InputError(f"{bad.name} at position {start + bad.row:,} {bad.problem}") from None
+            name = names[bad.column] if isinstance(bad.column, int) else bad.column
+            raise InputError(f"{name} at position {start + bad.row:,} {bad.problem}") from None
 
-    starts = range(0, len(y), _BLOCK_ROWS)
-    totals = reduce(merge_totals, ordered_map(block, starts), None)
-    shown = slice(None, None, 1 + (len(y) - 1) // FIGURE_ROWS or 1)
-    figures = np.array([values[shown] for values in (y, *columns)], dtype=np.float64)
+    totals = reduce(merge_totals, ordered_map(batch_totals, range(0, len(y), _BATCH_ROWS)), None)
+    plotted = np.array([values[:: scorer.plot_step] for values in (y, *columns)], dtype=np.float64)
     label = getattr(truth, "name", None)
-    matched = "index" if by_index else "position"
     label = label if label and isinstance(label, str) else "truth"
-    return score_result(totals, metric, len(y), label, names, predictors, matched, notes, figures)
+    return score_result(
+        totals, metric, len(y), label, names, predictors, matched_by, notes, plotted
+    )
 
 
 def _named(pred: Any) -> dict[str, Any]:
+    """Return each prediction by its name, from a dict, a frame, a list of arrays or one array."""
     if isinstance(pred, Mapping):
         named = {str(name): values for name, values in pred.items()}
     elif hasattr(pred, "columns"):
@@ -96,7 +95,7 @@ def _truth(values: Any, positive: str | None) -> tuple[Floats, tuple[str, ...]]:
 
 
 def _vector(values: Any, name: str) -> Floats:
-    """Return one number per row, in any width of type. Blocks are widened later, one at a time."""
+    """Return one number per row in its own type, since batches are widened one at a time."""
     array = np.asarray(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

@@ -1,63 +1,37 @@
 """The `score` job on columns of one table, or of two tables matched by id."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from honestfit.arrays import Floats, Ints, Keys
+from honestfit.arrays import Floats, Ints
 from honestfit.data.metric import Metric
 from honestfit.data.target import Target
 from honestfit.errors import InputError
-from honestfit.evaluate.record import MAX_BUCKETS
-from honestfit.features.selection import named_like_an_id
 from honestfit.options.reading import ReadOptions
-from honestfit.phrases import as_flags
-from honestfit.results.scores import FIGURE_ROWS, ScoreResult
+from honestfit.results.scores import ScoreResult
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
 from honestfit.tables.source import Source
-from honestfit.tables.writing import unescaped
-from honestfit.workflow.score.result import BadValue, Totals, merge_totals, score_result, totals_of
+from honestfit.workflow.score.matching import ScoredColumns, matched_rows, shared_id
+from honestfit.workflow.score.result import score_result
+from honestfit.workflow.score.totals import BadValue, Scorer, Totals, merge_totals
 from honestfit.workflow.score.truth import level_notes, truth_target
 
-_BYTES_PER_JOINED_CELL = 60
-
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _Summary:
+    """The sums over some rows, and those of the rows that figures show."""
+
     totals: Totals | None
-    figures: list[Floats]
+    plotted: list[Floats]  # each holds the truth and then the predictions
 
-    def merge(self, later: "_Part") -> "_Part":
-        return _Part(merge_totals(self.totals, later.totals), self.figures + later.figures)
-
-
-@dataclass(frozen=True, eq=False)
-class _Summariser:
-    names: list[str]
-    rows: int
-    centre: float
-    metric: Metric
-
-    def part(self, truth: Floats, predictions: Floats, row: Ints, their_row: Ints) -> _Part:
-        """`truth` holds the true values, then any weights."""
-        y, w = truth[0], truth[1] if len(truth) > 1 else None
-        buckets = min(self.rows, MAX_BUCKETS)
-        try:
-            totals = totals_of(
-                y, list(predictions), w, self.names, row, buckets, self.centre, self.metric
-            )
-        except BadValue as bad:
-            at = their_row if bad.name in self.names else row
-            raise BadValue(bad.name, int(at[bad.row]), bad.problem) from None
-        shown = row % (1 + (self.rows - 1) // FIGURE_ROWS) == 0
-        return _Part(totals, [np.vstack([y[shown], predictions[:, shown]])])
+    def merge(self, later: "_Summary") -> "_Summary":
+        return _Summary(merge_totals(self.totals, later.totals), self.plotted + later.plotted)
 
 
 def score_tables(
@@ -72,164 +46,111 @@ def score_tables(
     reading: ReadOptions,
 ) -> ScoreResult:
     """Score columns. The truth and weights come from the first table, predictions from the last."""
-    wanted = [[truth, *filter(None, [weights])], pred]
-    sources: list[Source] = []
-    for table, names in zip(
-        tables, wanted if len(tables) == 2 else [[*wanted[0], *pred]], strict=True
-    ):
-        kinds: dict[str, Kind] = dict.fromkeys(names, "number")
-        kinds |= {id_column: "category"} if id_column else {}
-        only_kinds, holds_truth = bool(id_column) or len(tables) == 1, not sources
-        if holds_truth:
-            del kinds[truth]
-        needs = Needs(kinds, only_kinds=only_kinds, target=truth if holds_truth else None)
-        sources.append(open_table(table, reading, needs))
-    first, last = sources[0], sources[-1]
-    own = [
-        first.find(name, flag).name
-        for name, flag in zip(wanted[0], ("--truth", "--weights"), strict=False)
-    ]
+    first, last = _open(tables, truth, pred, id_column, weights, reading)
+    truth_names = [first.find(truth, "--truth").name]
+    if weights:
+        truth_names.append(first.find(weights, "--weights").name)
     names = list(dict.fromkeys(last.find(name, "--pred").name for name in pred))
-    target = truth_target(first, own[0], positive)
-    start = target.read(next(first.batches(own)))
-    summariser = _Summariser(
-        names, first.rows, float(np.append(start[~np.isnan(start)], 0)[0]), metric
-    )
+    target = truth_target(first, truth_names[0], positive)
+    truths = ScoredColumns(first, truth_names, partial(_read_truth, target, truth_names[1:]))
+    predictions = ScoredColumns(last, names, partial(Batch.numbers, names=names))
+    scorer = Scorer.of(metric, first.rows, target.read(next(first.batches(truth_names))))
     notes = tuple(dict.fromkeys((*first.notes, *last.notes, *level_notes(target))))
-    if first is last:
-        if names == own[:1]:
-            raise InputError(
-                f"{own[0]!r} is given as both the truth and the prediction. Name another column, "
-                "or add the file that holds the predictions."
-            )
-        id_column = None
-    else:
-        id_column = id_column or _shared_id(first, last, [*own, *names])
-
-    def one_table(batch: Batch) -> _Part:
-        row = batch.start + np.arange(batch.size)
-        return summariser.part(_values(batch, own, target), batch.numbers(names), row, row)
-
     try:
         if first is last:
-            total = first.reduce(
-                list(dict.fromkeys([*own, *names])), one_table, _Part.merge, "Scoring"
-            )
+            id_column, summary = None, _one_table(scorer, truths, predictions)
         else:
-            parts = _joined(first, last, target, own, names, id_column, reading.memory_bytes)
-            total = reduce(_Part.merge, (summariser.part(*part) for part in parts))
+            id_column = id_column or shared_id(first, last, [*truth_names, *names])
+            summary = _two_tables(scorer, truths, predictions, id_column, reading.memory_bytes)
     except BadValue as bad:
-        source = last if bad.name in names else first
-        column = bad.name if bad.name in names else own[bad.name == "weights"]
+        if isinstance(bad.column, int):
+            source, column = last, names[bad.column]
+        else:
+            source, column = first, target.name if bad.column == "truth" else truth_names[1]
         raise InputError(f"{column!r} in {source.locate(bad.row)} {bad.problem}") from None
     if first is not last and not id_column:
         notes += ("Rows were matched by position. If the files differ in order, add --id COL.",)
-    matched, figures = id_column or "position", np.hstack(total.figures)
+    matched_by, plotted = id_column or "position", np.hstack(summary.plotted)
     return score_result(
-        total.totals, metric, first.rows, own[0], names, predictors, matched, notes, figures
+        summary.totals,
+        metric,
+        first.rows,
+        target.name,
+        names,
+        predictors,
+        matched_by,
+        notes,
+        plotted,
     )
 
 
-def _values(batch: Batch, names: list[str], target: Target | None) -> Floats:
-    """Return these columns as numbers. A `target` with two levels is the first of them."""
-    if target is None or not target.levels:
-        return batch.numbers(names)
-    return np.vstack([target.read(batch), batch.numbers(names[1:])])
+def _open(
+    tables: list[Any],
+    truth: str,
+    pred: list[str],
+    id_column: str | None,
+    weights: str | None,
+    reading: ReadOptions,
+) -> tuple[Source, Source]:
+    """Return the source of the truth and that of the predictions, which may be the same."""
+    ids: dict[str, Kind] = {id_column: "category"} if id_column else {}
+    weight_kinds: dict[str, Kind] = {weights: "number"} if weights else {}
+    pred_kinds: dict[str, Kind] = dict.fromkeys(pred, "number")
+    one_table = len(tables) == 1
+    # Two tables without --id may be matched by any of their columns.
+    only_kinds = one_table or bool(ids)
+    kinds = weight_kinds | (pred_kinds if one_table else {}) | ids
+    kinds.pop(truth, None)  # the reader decides whether a target has numbers or two labels
+    first = open_table(tables[0], reading, Needs(kinds, only_kinds=only_kinds, target=truth))
+    if one_table:
+        return first, first
+    return first, open_table(tables[1], reading, Needs(pred_kinds | ids, only_kinds=only_kinds))
 
 
-def _shared_id(first: Source, last: Source, scored: list[str]) -> str | None:
-    """Find a column in both tables that names the rows, since position alone would ignore it."""
-    known = {column.name.casefold() for column in last.columns}
-    shared = [c for c in first.columns if c.name.casefold() in known and c.name not in scored]
-    named = [column for column in shared if named_like_an_id(column.name)]
-    if named:
-        return named[0].name
-    for column in shared:
-        ours, theirs = (_first_labels(source, column.name) for source in (first, last))
-        if ours[: len(theirs)] != theirs[: len(ours)]:
-            if len(shared) == 1:
-                return column.name
-            raise InputError(
-                f"{column.name!r} differs row by row between {first.name} and {last.name}, so they "
-                "are not in the same order. Name the column that matches rows, as in "
-                f"{as_flags('--id', [column.name])}."
-            )
-    return None
+def _read_truth(target: Target, weights: list[str], batch: Batch) -> Floats:
+    """Return the true values, and below them the weights if a column of them is named."""
+    return np.vstack([target.read(batch), batch.numbers(weights)])
 
 
-def _first_labels(source: Source, name: str) -> list[str]:
-    name = source.find(name, "--id").name
-    labels = next(source.batches([name])).labels(name)
-    return [labels.names[code] if code >= 0 else "" for code in labels.codes.tolist()]
+def _one_table(scorer: Scorer, truths: ScoredColumns, predictions: ScoredColumns) -> _Summary:
+    if predictions.names == truths.names[:1]:
+        raise InputError(
+            f"{truths.names[0]!r} is given as both the truth and the prediction. Name another "
+            "column, or add the file that holds the predictions."
+        )
+    read_truth, read_predictions = truths.read, predictions.read
+
+    def per_batch(batch: Batch) -> _Summary:
+        row = batch.start + np.arange(batch.size)
+        return _summarise(scorer, read_truth(batch), read_predictions(batch), row, row)
+
+    names = [*truths.names, *predictions.names]
+    return truths.source.reduce(names, per_batch, _Summary.merge, "Scoring")
 
 
-def _joined(
-    first: Source,
-    last: Source,
-    target: Target,
-    own: list[str],
-    names: list[str],
+def _two_tables(
+    scorer: Scorer,
+    truths: ScoredColumns,
+    predictions: ScoredColumns,
     id_column: str | None,
     memory: int,
-) -> Iterator[tuple[Floats, Floats, Ints, Ints]]:
-    """Yield matched rows, in as many passes over shares of the ids as memory requires."""
-    if not id_column and first.rows != last.rows:
-        raise InputError(
-            f"{first.name} has {first.rows:,} rows and {last.name} has {last.rows:,}. Give one "
-            "prediction for each row, and --id COL to match them."
-        )
-    size = max(first.rows, last.rows) * (len(own) + len(names) + 2) * _BYTES_PER_JOINED_CELL
-    shares = 1 + size // memory
-    for share in range(shares):
-        keys, row, truth = _keyed(first, own, id_column, share, shares, target)
-        their_keys, their_row, predictions = _keyed(last, names, id_column, share, shares)
-        if not np.array_equal(keys, their_keys):
-            for source, other, rows in (
-                (first, last, row[~np.isin(keys, their_keys)]),
-                (last, first, their_row[~np.isin(their_keys, keys)]),
-            ):
-                if len(rows):
-                    cell = _id_at(source, str(id_column), int(rows.min()))
-                    raise InputError(
-                        f"{cell} is not in {other.name}. Give both files the same ids."
-                    )
-        yield truth, predictions, row, their_row
+) -> _Summary:
+    summaries = (
+        _summarise(scorer, left.values, right.values, left.positions, right.positions)
+        for left, right in matched_rows(truths, predictions, id_column, memory)
+    )
+    return reduce(_Summary.merge, summaries)
 
 
-def _keyed(
-    source: Source,
-    names: list[str],
-    id_column: str | None,
-    share: int,
-    shares: int,
-    target: Target | None = None,
-) -> tuple[Keys, Ints, Floats]:
-    """Return the keys, row numbers and values of one share of the ids, sorted by key."""
-    column = id_column and source.find(id_column, "--id").name
-
-    def collect(batch: Batch) -> list[tuple[Keys, Ints, Floats]]:
-
-        row = batch.start + np.arange(batch.size)
-        keys = row.astype(np.uint64)
-        if column:
-            labels = batch.labels(column)
-            keys = unescaped(pl.Series([*labels.names, ""])).hash().to_numpy()[labels.codes]
-        mine = keys % np.uint64(shares) == share
-        return [(keys[mine], row[mine], _values(batch, names, target).compress(mine, axis=1))]
-
-    parts = source.reduce([*names, *filter(None, [column])], collect, list.__add__, "Matching rows")
-    keys, row, values = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
-    order = np.argsort(keys)
-    keys, row = keys[order], row[order]
-    if column and len(repeats := row[1:][keys[1:] == keys[:-1]]):
-        cell = _id_at(source, column, int(repeats.min()))
-        raise InputError(
-            f"{cell} occurs more than once. Give --id a column that names each row once."
-        )
-    return keys, row, values.take(order, axis=1)
-
-
-def _id_at(source: Source, id_column: str, row: int) -> str:
-    column = source.find(id_column, "--id").name
-    batch = next(batch for batch in source.batches([column]) if row < batch.start + batch.size)
-    return f"{column} {batch.original(column)[row - batch.start]} in {source.locate(row)}"
+def _summarise(
+    scorer: Scorer, truth: Floats, predictions: Floats, truth_row: Ints, prediction_row: Ints
+) -> _Summary:
+    """Sum some matched rows, whose positions in their tables are given for error messages."""
+    y, w = truth[0], truth[1] if len(truth) > 1 else None
+    try:
+        totals = scorer.totals(y, list(predictions), w, truth_row)
+    except BadValue as bad:
+        row = prediction_row if isinstance(bad.column, int) else truth_row
+        raise BadValue(bad.column, int(row[bad.row]), bad.problem) from None
+    shown = truth_row % scorer.plot_step == 0
+    return _Summary(totals, [np.vstack([y[shown], predictions[:, shown]])])

@@ -14,6 +14,7 @@ def truth_target(source: Source, name: str, positive: str | None) -> Target:
 
 
 def level_notes(target: Target) -> tuple[str, ...]:
+    """Say which level the predictions are probabilities of, if the truth has two levels."""
     if not target.levels:
         return ()
     return (
