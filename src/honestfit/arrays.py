@@ -11,6 +11,10 @@ Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 Indices = NDArray[np.uint32]
 
+# Below this size, squares and their sums stay finite in double precision.
+LARGEST_NUMBER = 1e100
+LARGEST_LOG = 230.0  # about log(LARGEST_NUMBER)
+
 
 def add_into(total: Floats, more: Floats) -> Floats:
     """Add `more` to `total` in place, which is how summaries that are sums are merged."""
@@ -19,6 +23,7 @@ def add_into(total: Floats, more: Floats) -> Floats:
 
 
 def add_each_into(totals: list[Floats], more: list[Floats]) -> list[Floats]:
+    """Add each array of `more` to its counterpart in `totals`, in place."""
     return [add_into(*pair) for pair in zip(totals, more, strict=True)]
 
 

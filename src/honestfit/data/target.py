@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 import numpy as np
 
-from honestfit.arrays import Bools, Floats
+from honestfit.arrays import LARGEST_LOG, Bools, Floats
 from honestfit.state import State, StateDict, require
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Kind
@@ -16,7 +16,6 @@ from honestfit.tables.values.words import MARKERS
 Scale = Literal["original", "log", "log1p", "sqrt"]
 SCALES = ("original", "log", "log1p", "sqrt")
 
-_LARGEST_LOG = 230.0  # keeps a wild extrapolation, and its square, finite
 _NEITHER_LEVEL = -1.0
 
 
@@ -89,7 +88,7 @@ class Target:
         """Map values on the fitted scale back to the user's units, within the target's range."""
         if self.is_logged:
             inverse = np.exp if self.scale == "log" else np.expm1
-            values = inverse(np.minimum(values, _LARGEST_LOG))
+            values = inverse(np.minimum(values, LARGEST_LOG))
         elif self.scale == "sqrt":
             values = np.maximum(values, 0) ** 2
         return np.clip(values, self.low, self.high)

@@ -8,13 +8,21 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.data.chunk import Inputs
-from honestfit.features.layout import Layout
+from honestfit.features.layout import GAP_LEVEL, Layout
 from honestfit.state import State, StateDict
 
 # Standard deviations that clamping always allows: a small table's range is often passed by
 # ordinary rows, and folds that share an encoding cannot see what clamping those would cost.
 ORDINARY_SPREAD = 3.5
 _MOST_TABULATED_LEVELS = 200
+
+
+def orthonormal_contrasts(codes: Floats) -> Floats:
+    """Turn L codes that sum to zero into L - 1 that have the same dot products.
+
+    A Householder reflection takes the constant direction to the last axis, which is then dropped.
+    """
+    return np.asarray(codes[:-1] - codes[-1] / (np.sqrt(len(codes)) + 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,14 @@ class Encoding:
         """The most standard deviations that any number lies from 0."""
         varies = self.sd > 0
         return float((np.maximum(-self.low, self.high)[varies] / self.sd[varies]).max(initial=0))
+
+    @property
+    def names_with_gaps(self) -> set[str]:
+        """The predictors that have a gap in some training row."""
+        layout = self.layout
+        labelled = [GAP_LEVEL in levels for levels in layout.levels]
+        numbers = compress(layout.number_names, self.has_gaps)
+        return {*numbers, *compress(layout.category_names, labelled)}
 
     @cached_property
     def shift(self) -> Floats:
@@ -99,10 +115,7 @@ class Encoding:
         block = np.multiply.outer(-frequencies, seen)
         block[codes[seen], np.flatnonzero(seen)] += 1
         block /= self.level_sd[category] or np.inf
-        if contrasts:
-            # Codes sum to zero, so this reflection leaves nothing in the last coordinate.
-            return np.asarray(block[:-1] - block[-1] / (np.sqrt(len(block)) + 1))
-        return block
+        return orthonormal_contrasts(block) if contrasts else block
 
     def gap_codes(self, inputs: Inputs) -> Floats:
         """Return a 0/1 row for each number that had gaps in training."""

@@ -96,6 +96,10 @@ class Layout:
         names, all_levels = (*self.names, name), (*self.levels, levels)
         return replace(self, names=names, kinds=(*self.kinds, "category"), levels=all_levels)
 
+    def levels_of(self, name: str) -> tuple[str, ...]:
+        """Return the levels of one categorical predictor."""
+        return self.levels[self.category_names.index(name)]
+
     def values_of(self, inputs: Inputs, predictor: int) -> Floats | Ints:
         """Return a view of one predictor's numbers or level codes."""
         if self.kinds[predictor] == "category":

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from honestfit.arrays import Floats, add_into
-from honestfit.features.layout import GAP_LEVEL
 from honestfit.features.prepare import Prepared
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Column
@@ -14,18 +13,13 @@ from honestfit.tables.columns import Column
 def count_gaps(prepared: Prepared, offered: Sequence[Column]) -> dict[str, int]:
     """Return the gaps of the target and of each predictor, in all the rows that were read."""
     encoding, source = prepared.rows.encoding, prepared.source
-    layout = encoding.layout
-    columns = [column for column in offered if column.name in layout.names]
+    columns = [column for column in offered if column.name in encoding.layout.names]
     counts = dict.fromkeys((column.name for column in columns), 0)
     counts[prepared.roles.target.name] = prepared.census.dropped["no target"]
     if prepared.rows.n == source.rows:
         # The encoding has seen every row, so it knows which columns need no count.
-        gappy = {
-            name for name, has in zip(layout.number_names, encoding.has_gaps, strict=True) if has
-        }
-        levels = zip(layout.category_names, layout.levels, strict=True)
-        gappy |= {name for name, own in levels if GAP_LEVEL in own}
-        columns = [column for column in columns if column.name in gappy]
+        with_gaps = encoding.names_with_gaps
+        columns = [column for column in columns if column.name in with_gaps]
     numbers = [column.name for column in columns if column.kind != "category"]
     labels = [column.name for column in columns if column.kind == "category"]
 

@@ -195,3 +195,27 @@ def test_simple_slopes_by_level_are_those_of_the_nested_formula(table):
     assert [slope.at for slope in slopes] == [{"c0": f"level{k}"} for k in range(3)]
     for slope, row in zip(slopes, nested, strict=True):
         assert (slope.estimate, slope.low, slope.high) == approx((row.estimate, row.low, row.high))
+
+
+@pytest.mark.parametrize(
+    ("column", "options"), [("id", {}), ("size", {"weights": "size"}), ("c0", {"group": "c0"})]
+)
+def test_a_column_that_is_no_predictor_may_be_subtracted(table, column, options):
+    numbered = table.with_columns(id=pl.int_range(120))
+    assert fit(numbered, f"y ~ . - {column}", **options).coef == fit(table, "y ~ .", **options).coef
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ as.numeric(c1 == 'level1') * x0", "y ~ ifelse(c1 == 'level1', 1, 0) * c0"]
+)
+def test_a_number_made_from_labels_has_the_simple_slopes_of_the_factor(table, formula):
+    as_factor = f"y ~ c1 * {formula.split()[-1]}"
+    found, expected = (fit(table, each).moderation[0].slopes for each in (formula, as_factor))
+    assert [(s.term, s.at) for s in found] == [(s.term, s.at) for s in expected]
+    assert [s.estimate for s in found] == approx([s.estimate for s in expected])
+
+
+def test_a_long_list_of_numbers_may_follow_in(table):
+    listed = ", ".join(map(str, range(5, 2000)))
+    found, expected = fit(table, f"y ~ I(code %in% c({listed}))"), fit(table, "y ~ I(code > 0)")
+    assert list(found.coef.values()) == approx(list(expected.coef.values()))

@@ -1,6 +1,6 @@
 """A formula's design matrix, and the way from its coefficients to those of R's `model.matrix`."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise, product
@@ -12,13 +12,9 @@ from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.features.basis import expanded
 from honestfit.features.encoding import Encoding
-from honestfit.features.formula.binding import bind
 from honestfit.features.formula.coding import Coding, learn_codings
 from honestfit.features.formula.expressions import Evaluator
-from honestfit.features.formula.learning import learn_variable
-from honestfit.features.formula.syntax import deparse
-from honestfit.features.formula.terms import Formula
-from honestfit.features.formula.variables import Factor, Number, Variable, variable_from_state
+from honestfit.features.formula.variables import Factor, Number, variable_from_state
 from honestfit.features.interactions.terms import distinct_names
 from honestfit.features.rows import Rows, Stream
 from honestfit.state import State, StateDict, require
@@ -99,7 +95,7 @@ class FormulaBasis:
 
     @cached_property
     def _term_keys(self) -> list[Hashable]:
-        """What decides each term's columns, given the rows."""
+        """A key for each term. On the same rows, terms with equal keys have equal columns."""
         variables = [
             (c.variable.label, c.variable.expressions, c.standardize) for c in self.codings
         ]
@@ -113,14 +109,16 @@ class FormulaBasis:
         return [self.codings[variable].names(contrasts) for variable, contrasts in pairs]
 
     def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
+        """Return the transposed design matrix. A term is the row-wise product of its codes."""
         out = np.empty((self.count, len(inputs))) if out is None else out
-        rows, codes = Evaluator(self.encoding, inputs, strict=False), {}
+        evaluator = Evaluator(self.encoding, inputs, strict=False)
+        codes: dict[tuple[int, bool, bool], Floats] = {}
         for term, block in zip(self.terms, self.blocks, strict=True):
             columns = None
             for variable, contrasts in zip(term.variables, term.contrasts, strict=True):
                 key = variable, contrasts, term.centred
                 if key not in codes:
-                    codes[key] = self.codings[variable].codes(rows, contrasts, term.centred)
+                    codes[key] = self.codings[variable].codes(evaluator, contrasts, term.centred)
                 own = codes[key]
                 if columns is not None:
                     own = (own[:, None] * columns).reshape(len(own) * len(columns), len(inputs))
@@ -134,19 +132,20 @@ class FormulaBasis:
 
     def offset(self, inputs: Inputs) -> Floats:
         """Return the part of each row's linear predictor that has no coefficient."""
-        rows = Evaluator(self.encoding, inputs, strict=False)
-        return sum((each.columns(rows)[0] for each in self.offsets), np.zeros(len(inputs)))
+        evaluator = Evaluator(self.encoding, inputs, strict=False)
+        return sum((each.columns(evaluator)[0] for each in self.offsets), np.zeros(len(inputs)))
 
     def check(self, inputs: Inputs) -> None:
         """Refuse rows on which a term or an offset is undefined."""
-        rows = Evaluator(self.encoding, inputs)
+        evaluator = Evaluator(self.encoding, inputs)
         for variable in (*(coding.variable for coding in self.codings), *self.offsets):
             if isinstance(variable, Factor):
-                variable.positions(rows)
+                variable.positions(evaluator)
             else:
-                variable.columns(rows)
+                variable.columns(evaluator)
 
     def check_all(self, stream: Stream) -> None:
+        """Apply `check` to every row of a stream."""
         stream.reduce(self.check, lambda *_: None, "Checking terms")
 
     def in_user_units(self, values: Floats, *, per_sd: bool = False) -> Floats:
@@ -170,7 +169,7 @@ class FormulaBasis:
                 offset, slopes = coding.affine(term.contrasts[at], term.centred, per_sd)
                 own = np.moveaxis(views[term.variables], at + 1, -1)
                 if term.centred:
-                    views[_without(term.variables, variable)] += own @ offset
+                    views[without(term.variables, variable)] += own @ offset
                 own[...] = own @ slopes.T
         return result.reshape(values.shape)
 
@@ -199,44 +198,6 @@ class FormulaBasis:
         return cls(Encoding.from_state(state.part("encoding")), codings, terms, offsets)
 
 
-def formula_basis(
-    formula: Formula, rows: Rows, logical: Collection[str], standardize: bool
-) -> FormulaBasis:
-    """Learn a formula's columns from the training rows. `logical` columns hold true and false."""
-    variables = tuple(learn_variable(node, rows, logical) for node in formula.variables)
-    offsets = tuple(Number(deparse(n), bind(n, rows, deparse(n))) for n in formula.offsets)
-    codings = learn_codings(variables, rows, standardize)
-    basis = FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
-    if offsets:  # learning the variables has checked them
-        basis.check_all(rows.stream)
-    return basis
-
-
-def _coded_terms(formula: Formula, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
-    """Code the factors by R's rule.
-
-    A factor loses its first level if the term without it lies within an earlier term. Without an
-    intercept, the first factor keeps it.
-    """
-    terms: list[Term] = []
-    earlier: list[set[int]] = [set()]
-    centred: set[tuple[int, ...]] = {()} if formula.intercept else set()
-    has_constant = formula.intercept
-    for term in formula.terms:
-        contrasts = []
-        for at in term:
-            rest = set(_without(term, at))
-            spanned = isinstance(variables[at], Factor) and any(rest <= each for each in earlier)
-            if isinstance(variables[at], Factor) and not has_constant:
-                # R also keeps it where that column is redundant, and then reports another as NA.
-                spanned, has_constant = bool(rest) and rest in earlier, True
-            contrasts.append(spanned)
-        if all(_without(term, at) in centred for at in term):
-            centred.add(term)
-        earlier.append(set(term))
-        terms.append(Term(term, tuple(contrasts), term in centred))
-    return tuple(terms)
-
-
-def _without(variables: tuple[int, ...], left_out: int) -> tuple[int, ...]:
+def without(variables: tuple[int, ...], left_out: int) -> tuple[int, ...]:
+    """Return the variables of the term that remains when one is taken out of a product."""
     return tuple(each for each in variables if each != left_out)

@@ -1,7 +1,5 @@
 """From a term's arithmetic, as typed, to an expression that can be evaluated on any rows."""
 
-from functools import reduce
-
 import numpy as np
 
 from honestfit.errors import InputError
@@ -30,9 +28,7 @@ def bind(node: Node, rows: Rows, label: str) -> Node:
             among = Call("%in%", (Name(name), *_labels(rows, name, other)))
             return Call("!", (among,)) if node.function == "!=" else among
         case Call("%in%", (inside, others)) if values := calls.numbers(others):
-            x = bind(inside, rows, label)
-            tests = [Call("==", (x, value)) for value in values]
-            return reduce(lambda a, b: Call("|", (a, b)), tests)
+            return _equals_any(bind(inside, rows, label), values)
         case Call("mean" | "sd" | "median" | "min" | "max", (inside,), keywords):
             if set(dict(keywords)) <= {"na.rm"}:
                 return _summary(node.function, Summaries(rows, bind(inside, rows, label), label))
@@ -62,9 +58,17 @@ def unknown_level(label: str, owner: str, levels: tuple[str, ...]) -> InputError
     return InputError(f"{owner} has no level {label!r} in the rows used. Choose from {known}.")
 
 
+def _equals_any(x: Node, values: list[float]) -> Node:
+    """Return x == a | x == b | ... as a balanced tree, which stays shallow for a long list."""
+    if len(values) == 1:
+        return Call("==", (x, values[0]))
+    half = len(values) // 2
+    return Call("|", (_equals_any(x, values[:half]), _equals_any(x, values[half:])))
+
+
 def _labels(rows: Rows, column: str, node: Node) -> list[str]:
-    layout = rows.encoding.layout
-    levels = layout.levels[layout.category_names.index(column)]
+    """Return the labels that `node` lists, refusing any that is not a level of the column."""
+    levels = rows.encoding.layout.levels_of(column)
     labels = [as_label(value) for value in calls.constants(node)]
     for label in labels:
         if label not in levels:
@@ -85,7 +89,8 @@ def _scaled(call: Call, rows: Rows, label: str) -> Node:
     given = calls.matched(call, "x", "center", "scale")
     x = bind(given["x"], rows, label)
     moments = Summaries(rows, x, label).moments
-    mean, centre, size = float(moments.mean[0]), given.get("center", True), given.get("scale", True)
+    mean = float(moments.mean[0])
+    centre, size = given.get("center", True), given.get("scale", True)
     centre = mean if centre is True else calls.numbers(centre)[0]
     if size is True:
         squares = moments.squares[0] + rows.n * (mean - centre) ** 2

@@ -1,16 +1,17 @@
 """The arguments of a call, matched as R matches them, and the constants among them."""
 
+from honestfit.arrays import LARGEST_NUMBER
 from honestfit.errors import InputError
 from honestfit.features.formula.syntax import Call, Node, deparse
 
-ALLOWED = (
+_ALLOWED = (
     "A term may use columns, numbers, arithmetic and comparisons in I(), log, sqrt, exp, scale, "
     "poly, ns, bs, factor, relevel and offset; the page on formulas has the full list."
 )
 
 
 def not_allowed(node: Node) -> InputError:
-    return InputError(f"{deparse(node)} is not allowed in a formula. {ALLOWED}")
+    return InputError(f"{deparse(node)} is not allowed in a formula. {_ALLOWED}")
 
 
 def matched(call: Call, *parameters: str, required: int = 1) -> dict[str, Node]:
@@ -40,8 +41,9 @@ def constants(node: Node) -> list[float | str]:
 
 
 def numbers(node: Node) -> list[float]:
+    """Return the numbers of a constant, or of `c(...)`, refusing any label."""
     values = constants(node)
-    if any(isinstance(value, str) or abs(value) > 1e100 for value in values):
+    if any(isinstance(value, str) or abs(value) > LARGEST_NUMBER for value in values):
         raise InputError(f"{deparse(node)} stands where a formula needs a number. Correct it.")
     return [float(value) for value in values]
 
@@ -52,7 +54,7 @@ def whole_number(node: Node, what: str, low: int, high: int) -> int:
     return int(node)
 
 
-def switch(node: Node, what: str) -> bool:
+def true_or_false(node: Node, what: str) -> bool:
     if not isinstance(node, bool):
         raise InputError(f"{what} must be TRUE or FALSE. Correct it.")
     return node

@@ -11,6 +11,7 @@ import numpy as np
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
+from honestfit.features.encoding import orthonormal_contrasts
 from honestfit.features.formula.expressions import Evaluator
 from honestfit.features.formula.variables import Factor, Variable, variable_from_state
 from honestfit.features.moments import ColumnMoments
@@ -30,10 +31,6 @@ class Coding:
     sd: Floats
     standardize: bool  # False leaves numbers as they are
 
-    @property
-    def is_factor(self) -> bool:
-        return isinstance(self.variable, Factor)
-
     def names(self, contrasts: bool) -> list[str]:
         """Return R's names for the columns. With `contrasts`, a factor's first level has none."""
         variable = self.variable
@@ -43,13 +40,13 @@ class Coding:
             suffixes = variable.suffixes
         return [variable.label + suffix for suffix in suffixes]
 
-    def codes(self, rows: Evaluator, contrasts: bool, centred: bool) -> Floats:
+    def codes(self, evaluator: Evaluator, contrasts: bool, centred: bool) -> Floats:
         """Return the columns that are solved for, in shape (columns, rows)."""
         if isinstance(self.variable, Factor):
             table = self._level_table(contrasts, centred)
-            return table.take(self.variable.positions(rows), axis=1)
+            return table.take(self.variable.positions(evaluator), axis=1)
         shift, scale = self._shift_and_scale(centred)
-        codes = self.variable.columns(rows) - shift[:, None]
+        codes = self.variable.columns(evaluator) - shift[:, None]
         codes *= scale[:, None]
         return codes
 
@@ -58,7 +55,7 @@ class Coding:
 
         With `per_sd`, a number's columns are taken as z-scores instead.
         """
-        if self.is_factor:
+        if isinstance(self.variable, Factor):
             table = self._level_table(contrasts, centred)[:, :-1].T
             if centred:
                 return table[0], table[1:] - table[0]
@@ -69,27 +66,19 @@ class Coding:
         return -shift * scale, np.diag(scale)
 
     def _shift_and_scale(self, centred: bool) -> tuple[Floats, Floats]:
-        return self._centred if centred else self._uncentred
-
-    @cached_property
-    def _centred(self) -> tuple[Floats, Floats]:
-        if not self.standardize:
-            return self._uncentred
-        # Centring a constant leaves only rounding error, which must become exactly 0.
-        return self.mean, 1 / np.where(self.sd > 0, self.sd, np.inf)
-
-    @cached_property
-    def _uncentred(self) -> tuple[Floats, Floats]:
-        return np.zeros_like(self.mean), 1 / np.where(self.standardize & (self.sd > 0), self.sd, 1)
+        """Return the shift and the scale in code = (column - shift) * scale."""
+        varies = self.standardize & (self.sd > 0)
+        if centred and self.standardize:
+            # Centring a constant leaves only rounding error, which must become exactly 0.
+            return self.mean, 1 / np.where(varies, self.sd, np.inf)
+        return np.zeros_like(self.mean), 1 / np.where(varies, self.sd, 1)
 
     def _level_table(self, contrasts: bool, centred: bool) -> Floats:
         """Return each level's codes as a column. One more column is for a level never seen."""
         if (contrasts, centred) not in self._tables:
             table = np.eye(len(self.mean))
             if centred:
-                table -= self.mean[:, None]
-                # The codes sum to zero, so this reflection leaves nothing in the last of them.
-                table = table[:-1] - table[-1] / (np.sqrt(len(table)) + 1)
+                table = orthonormal_contrasts(table - self.mean[:, None])
             elif contrasts:
                 table = table[1:]
             table /= np.linalg.norm(self.sd) or 1.0
@@ -136,13 +125,14 @@ def learn_codings(
     )
 
 
-def _moments(variable: Variable, rows: Evaluator, w: Floats) -> ColumnMoments:
+def _moments(variable: Variable, evaluator: Evaluator, w: Floats) -> ColumnMoments:
     if not isinstance(variable, Factor):
-        return ColumnMoments.of(variable.columns(rows), w)
+        return ColumnMoments.of(variable.columns(evaluator), w)
     # The moments of 0/1 columns follow from the weight of each level, without forming them.
     levels = len(variable.suffixes)
-    weights = np.bincount(variable.positions(rows) + 1, w, levels + 1)[1:]
+    weights = np.bincount(variable.positions(evaluator) + 1, w, levels + 1)[1:]
     total = np.full(levels, weights.sum())
     shares = weights / total
     low, high = (shares == 1).astype(np.float64), (shares > 0).astype(np.float64)
-    return ColumnMoments(np.full(levels, len(w)), total, shares, weights * (1 - shares), low, high)
+    count, squares = np.full(levels, len(w)), weights * (1 - shares)
+    return ColumnMoments(count, total, shares, squares, low, high)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import LARGEST_NUMBER, Floats, Ints
 from honestfit.data.chunk import Chunk, Inputs
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
@@ -61,7 +61,6 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("sin", 1): np.sin,
     ("sqrt", 1): np.sqrt,
 }
-_LARGEST = 1e100  # so that squares and products stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +77,16 @@ class Evaluator:
     strict: bool = True
 
     def values(self, expression: Node, label: str, power: int = 1) -> Floats:
-        """Return one number a row. One whose `power` is too large counts as undefined."""
-        limit = _LARGEST ** (1 / power)
-        if isinstance(expression, Name) and _all_within(self.column(expression.text), limit):
-            return self.column(expression.text)
+        """Return the expression's value in each row. `label` names the term in any error.
+
+        A value also counts as undefined if it would be too large once raised to `power`.
+        """
+        limit = LARGEST_NUMBER ** (1 / power)
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self._evaluate(expression), len(self.inputs))
-        if _all_within(values, limit):
-            return values
         usable = np.abs(values) < limit
+        if usable.all():
+            return values
         if self.strict:
             raise self._undefined(expression, label, int(np.argmin(usable)))
         with np.errstate(all="ignore"):
@@ -118,7 +118,7 @@ class Evaluator:
                     values = np.where(gaps, mean, values)
                 return values
             case Call("%in%", (Name(name), *labels)):
-                levels = layout.levels[layout.category_names.index(name)]
+                levels = layout.levels_of(name)
                 codes = [code for code, level in enumerate(levels) if level in labels]
                 return np.isin(self.column(name), codes).astype(np.float64)
             case Call(function, arguments):
@@ -134,8 +134,8 @@ class Evaluator:
 
     def _undefined(self, expression: Node, label: str, at: int) -> InputError:
         numeric = [n for n in columns_in(expression) if n in self.encoding.layout.number_names]
-        cells = ", ".join(f"{name} is {self._evaluate(Name(name))[at]:g}" for name in numeric)
-        where = f" where {cells}" if cells else ""
+        values = ", ".join(f"{name} is {self._evaluate(Name(name))[at]:g}" for name in numeric)
+        where = f" where {values}" if values else ""
         if isinstance(self.inputs, Chunk):
             where += f" (row {self.inputs.row[at] + 1:,})"
         return InputError(
@@ -149,11 +149,6 @@ def rows_of_gaps(encoding: Encoding, count: int) -> Inputs:
     layout = encoding.layout
     numbers = np.full((len(layout.numeric), count), np.nan)
     return Inputs(numbers, np.full((len(layout.categorical), count), -1))
-
-
-def _all_within(values: Floats, limit: float) -> bool:
-    """Say whether no value is NaN or as large as `limit`."""
-    return bool(-limit < values.min(initial=0) and values.max(initial=0) < limit)
 
 
 def is_logical(expression: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Learning each variable of a formula from the training rows: its levels, knots or polynomials."""
+"""Learning a formula's columns from the training rows: levels, knots, polynomials and contrasts."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,11 +8,14 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.features.formula import calls
+from honestfit.features.formula.basis import FormulaBasis, Term, without
 from honestfit.features.formula.binding import as_label, bind, unknown_level
+from honestfit.features.formula.coding import learn_codings
 from honestfit.features.formula.expressions import is_logical
 from honestfit.features.formula.splines import HIGHEST_SPLINE_DEGREE, MOST_KNOTS, Spline
 from honestfit.features.formula.summaries import Summaries
 from honestfit.features.formula.syntax import Call, Name, Node, columns_in, deparse
+from honestfit.features.formula.terms import Formula
 from honestfit.features.formula.variables import (
     HIGHEST_DEGREE,
     Curve,
@@ -28,7 +31,46 @@ from honestfit.features.rows import Rows
 _FALSE_AND_TRUE = ("FALSE", "TRUE")
 
 
-def learn_variable(node: Node, rows: Rows, logical: Collection[str]) -> Variable:
+def formula_basis(
+    formula: Formula, rows: Rows, logical: Collection[str], standardize: bool
+) -> FormulaBasis:
+    """Learn a formula's columns from the training rows. `logical` columns hold true and false."""
+    variables = tuple(_variable(node, rows, logical) for node in formula.variables)
+    offsets = tuple(Number(deparse(n), bind(n, rows, deparse(n))) for n in formula.offsets)
+    codings = learn_codings(variables, rows, standardize)
+    basis = FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
+    if offsets:  # learning the variables has checked them
+        basis.check_all(rows.stream)
+    return basis
+
+
+def _coded_terms(formula: Formula, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
+    """Code the factors by R's rule.
+
+    A factor loses its first level if the term without it lies within an earlier term. Without an
+    intercept, the first factor keeps it.
+    """
+    terms: list[Term] = []
+    earlier: list[set[int]] = [set()]
+    centred: set[tuple[int, ...]] = {()} if formula.intercept else set()
+    has_constant = formula.intercept
+    for term in formula.terms:
+        contrasts = []
+        for at in term:
+            rest = set(without(term, at))
+            spanned = isinstance(variables[at], Factor) and any(rest <= each for each in earlier)
+            if isinstance(variables[at], Factor) and not has_constant:
+                # R also keeps it where that column is redundant, and then reports another as NA.
+                spanned, has_constant = bool(rest) and rest in earlier, True
+            contrasts.append(spanned)
+        if all(without(term, at) in centred for at in term):
+            centred.add(term)
+        earlier.append(set(term))
+        terms.append(Term(term, tuple(contrasts), term in centred))
+    return tuple(terms)
+
+
+def _variable(node: Node, rows: Rows, logical: Collection[str]) -> Variable:
     """Return the variable that `node` describes. The `logical` columns hold true and false."""
     label = deparse(node)
     if not columns_in(node):
@@ -51,6 +93,7 @@ def learn_variable(node: Node, rows: Rows, logical: Collection[str]) -> Variable
 
 
 def _factor(node: Node, rows: Rows, logical: Collection[str], label: str) -> Factor:
+    """Return the factor whose levels are a column's labels, or an expression's distinct values."""
     layout = rows.encoding.layout
     match node:
         case Call("relevel"):
@@ -61,7 +104,7 @@ def _factor(node: Node, rows: Rows, logical: Collection[str], label: str) -> Fac
             factor = _factor(given["x"], rows, logical, label)
             return _in_order(factor, given["levels"]) if "levels" in given else factor
         case Name(name) if name in layout.category_names:
-            levels = layout.levels[layout.category_names.index(name)]
+            levels = layout.levels_of(name)
             codes = np.arange(len(levels), dtype=np.float64)
             return Factor(label, node, tuple(map(level_name, levels)), codes)
     expression = bind(node, rows, label)
@@ -105,6 +148,7 @@ def _reordered(factor: Factor, order: list[int]) -> Factor:
 
 
 def _polynomial(call: Call, rows: Rows, label: str) -> Polynomial:
+    """Return R's `poly`. Arguments that name a column are its numbers, and the rest its options."""
     numbers = [each for each in call.arguments if columns_in(each)]
     rest = tuple(each for each in call.arguments if not columns_in(each))
     given = calls.matched(replace(call, arguments=rest), "degree", "raw", required=0)
@@ -114,20 +158,21 @@ def _polynomial(call: Call, rows: Rows, label: str) -> Polynomial:
     if not numbers or not polynomial_fits(len(numbers), degree):
         raise InputError(f"{label} has no columns, or too many. Write it as poly(x, 2).")
     expressions = tuple(bind(each, rows, label) for each in numbers)
-    if calls.switch(given.get("raw", False), f"raw in {label}"):
+    if calls.true_or_false(given.get("raw", False), f"raw in {label}"):
         return Polynomial(label, expressions, degree, None)
     recurrences = [Summaries(rows, each, label).recurrence(degree) for each in expressions]
     return Polynomial(label, expressions, degree, np.array(recurrences))
 
 
 def _curve(call: Call, rows: Rows, label: str) -> Curve:
+    """Return R's `ns` or `bs`. Unless its knots are given, they lie at equally spaced quantiles."""
     natural = call.function == "ns"
-    own = () if natural else ("degree",)
-    given = calls.matched(call, "x", "df", "knots", *own, "intercept", "Boundary.knots")
+    only_for_bs = () if natural else ("degree",)
+    given = calls.matched(call, "x", "df", "knots", *only_for_bs, "intercept", "Boundary.knots")
     degree = calls.whole_number(
         given.get("degree", 3.0), f"The degree of {label}", 1, HIGHEST_SPLINE_DEGREE
     )
-    intercept = calls.switch(given.get("intercept", False), f"intercept in {label}")
+    intercept = calls.true_or_false(given.get("intercept", False), f"intercept in {label}")
     summaries = Summaries(rows, bind(given["x"], rows, label), label)
     inner: Floats = np.empty(0)
     if "knots" in given:

@@ -19,7 +19,7 @@ from honestfit.features.moments import ColumnMoments
 from honestfit.features.rows import Rows
 from honestfit.features.survey import MAX_LEVELS
 
-_BINS = 4096
+_BINS = 4096  # each pass of the search for a quantile narrows its range by this factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Summaries:
 
     @property
     def _read(self) -> Callable[[Chunk], Floats]:
-        """A function that holds no rows, so that it can be sent to a worker."""
+        """The expression as a function of a chunk. It holds no rows, so a worker can take it."""
         encoding, expression, label = self.rows.encoding, self.expression, self.label
         return lambda chunk: Evaluator(encoding, chunk).values(expression, label)
 
@@ -60,10 +60,11 @@ class Summaries:
     def quantiles(self, shares: Floats) -> Floats:
         """Return R's default quantiles, which interpolate between two order statistics."""
         places = shares * (self.rows.n - 1)
-        below, above = np.split(self._ranked(np.append(np.floor(places), np.ceil(places))), 2)
+        ranks = np.append(np.floor(places), np.ceil(places))
+        below, above = np.split(self._order_statistics(ranks), 2)
         return np.asarray(below + (places - np.floor(places)) * (above - below))
 
-    def _ranked(self, ranks: Floats) -> Floats:
+    def _order_statistics(self, ranks: Floats) -> Floats:
         """Return the values of these 0-based ranks, in memory that does not grow with the rows.
 
         Each pass counts the values in fine bins of each rank's range, and then narrows that range
@@ -84,7 +85,7 @@ class Summaries:
         return low
 
     def recurrence(self, degree: int) -> Floats:
-        """Return a and b of `Polynomial`'s recurrence, by the Stieltjes procedure."""
+        """Return the centres and norms of `Polynomial`'s recurrence, by the Stieltjes procedure."""
         read, origin = self._read, float(self.moments.mean[0])
         centres, norms = np.full(degree + 1, origin), np.ones(degree + 1)
         norms[0] = np.sqrt(self.rows.n)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from honestfit.errors import InputError
 
-MOST_CHARACTERS, _DEEPEST_BRACKETS = 20_000, 50
+_MOST_CHARACTERS, _DEEPEST_BRACKETS = 20_000, 50
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ _TOKEN = re.compile(
 
 def parse(text: str) -> Node:
     """Return the tree of an R expression."""
-    if len(text) > MOST_CHARACTERS:
+    if len(text) > _MOST_CHARACTERS:
         raise InputError(
-            f"A formula may have {MOST_CHARACTERS:,} characters. Use . for all columns."
+            f"A formula may have {_MOST_CHARACTERS:,} characters. Use . for all columns."
         )
     parser = _Parser(text)
     tree = parser.expression(0, 0)

@@ -8,7 +8,8 @@ from honestfit.features.formula.syntax import Call, Name, Node, columns_in, depa
 
 MOST_TERMS = 5000
 _MOST_PRODUCTS = 200 * MOST_TERMS  # before repeats are removed
-_DEEPEST_EXPRESSION = 100
+_DEEPEST_EXPRESSION = 100  # well within Python's limit on recursion
+_OPERATORS = ("+", "-", "*", "/", ":", "^", "%in%")
 
 _Term = frozenset[int]  # the positions of its variables
 
@@ -80,12 +81,12 @@ class _Expansion:
     def terms(self, node: Node, removing: bool = False) -> list[_Term]:
         """Expand `node`. While `removing`, 1 takes the intercept away and 0 puts it back."""
         # A long sum is a deep tree, so its left edge is followed without recursion.
-        steps = []
+        operations = []
         while isinstance(node, Call) and len(node.arguments) == 2 and node.function in _OPERATORS:
-            steps.append((node.function, node.arguments[1]))
+            operations.append((node.function, node.arguments[1]))
             node = node.arguments[0]
         terms = self._operand(node, removing)
-        for operator, right in reversed(steps):
+        for operator, right in reversed(operations):
             terms = self._distinct(self._apply(operator, terms, right, removing))
         return terms
 
@@ -109,7 +110,7 @@ class _Expansion:
                     "groups."
                 )
             case Name() | Call():
-                self._spelled(node)
+                self._spelled(node)  # refuses a tree that is too deep to resolve
                 return [self._variable(self._resolved(node))]
         raise InputError(f"The formula {self.text!r} has a bare number or text. Put it in I().")
 
@@ -186,6 +187,3 @@ class _Expansion:
             keywords = tuple((key, self._resolved(value)) for key, value in node.keywords)
             return Call(node.function, tuple(map(self._resolved, node.arguments)), keywords)
         return self.resolve(node.text) if isinstance(node, Name) else node
-
-
-_OPERATORS = ("+", "-", "*", "/", ":", "^", "%in%")

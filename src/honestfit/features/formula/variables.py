@@ -22,8 +22,8 @@ HIGHEST_DEGREE = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Number:
-    """A numeric column, or arithmetic on columns."""
+class _OfOneExpression:
+    """A variable that is made from one expression. Its `label` is R's name for it."""
 
     label: str
     expression: Node
@@ -32,40 +32,39 @@ class Number:
     def expressions(self) -> tuple[Node, ...]:
         return (self.expression,)
 
+
+@dataclass(frozen=True, eq=False)
+class Number(_OfOneExpression):
+    """A numeric column, or arithmetic on columns."""
+
     @property
     def suffixes(self) -> tuple[str, ...]:
         return ("",)
 
-    def columns(self, rows: Evaluator) -> Floats:
-        return rows.values(self.expression, self.label)[None]
+    def columns(self, evaluator: Evaluator) -> Floats:
+        return evaluator.values(self.expression, self.label)[None]
 
     def state(self) -> StateDict:
         return {"form": "number", **_common_state(self)}
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class Factor(_OfOneExpression):
     """A variable with levels, of which the first is the baseline."""
 
-    label: str
-    expression: Node
     suffixes: tuple[str, ...]  # the names of the levels
     values: Floats  # the number, or the code of the label, that each level stands for
     logical: bool = False  # a column of true and false, whose one contrast needs no suffix
 
-    @property
-    def expressions(self) -> tuple[Node, ...]:
-        return (self.expression,)
-
-    def positions(self, rows: Evaluator) -> Ints:
+    def positions(self, evaluator: Evaluator) -> Ints:
         """Return each row's level, or -1 for a gap or a level that training never saw."""
         if not isinstance(self.expression, Name):
-            seen = rows.values(self.expression, self.label)
-        elif (codes := rows.codes(self.expression.text)) is not None:
+            seen = evaluator.values(self.expression, self.label)
+        elif (codes := evaluator.codes(self.expression.text)) is not None:
             # The values are an ordering of all the codes, which this inverts.
             return np.append(np.argsort(self.values), -1).take(codes)
         else:
-            seen = rows.column(self.expression.text)
+            seen = evaluator.column(self.expression.text)
         order = np.argsort(self.values)
         nearest = order.take(np.searchsorted(self.values[order], seen), mode="clip")
         return np.where(self.values[nearest] == seen, nearest, -1)
@@ -86,7 +85,7 @@ class Polynomial:
     label: str
     expressions: tuple[Node, ...]
     degree: int
-    recurrences: Floats | None  # shape (numbers, 2, degree + 1): a, then b
+    recurrences: Floats | None  # shape (numbers, 2, degree + 1): the centres a, then the norms b
 
     @cached_property
     def _powers(self) -> list[tuple[int, ...]]:
@@ -105,10 +104,10 @@ class Polynomial:
             return ("",)
         return tuple(".".join(map(str, powers)) for powers in self._powers)
 
-    def columns(self, rows: Evaluator) -> Floats:
+    def columns(self, evaluator: Evaluator) -> Floats:
         by_number = []
         for j, expression in enumerate(self.expressions):
-            x = rows.values(expression, self.label, self.degree)
+            x = evaluator.values(expression, self.label, self.degree)
             if self.recurrences is None:
                 polynomials = list(np.cumprod([x] * self.degree, axis=0))
             else:
@@ -133,24 +132,20 @@ def orthonormal_polynomials(x: Floats, centres: Floats, norms: Floats) -> list[F
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(_OfOneExpression):
     """A spline of one number."""
 
-    label: str
-    expression: Node
     spline: Spline
-
-    @property
-    def expressions(self) -> tuple[Node, ...]:
-        return (self.expression,)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
         count = self.spline.count
         return tuple(str(k + 1) for k in range(count)) if count > 1 else ("",)
 
-    def columns(self, rows: Evaluator) -> Floats:
-        return self.spline.columns(rows.values(self.expression, self.label, self.spline.degree))
+    def columns(self, evaluator: Evaluator) -> Floats:
+        return self.spline.columns(
+            evaluator.values(self.expression, self.label, self.spline.degree)
+        )
 
     def state(self) -> StateDict:
         return {"form": "spline", **_common_state(self), "spline": self.spline.state()}
@@ -165,6 +160,7 @@ def _common_state(variable: Variable) -> StateDict:
 
 
 def variable_from_state(state: State) -> Variable:
+    """Rebuild a variable of any form from its saved state."""
     form = state.text("form", among=("number", "factor", "polynomial", "spline"))
     label = state.text("label")
     expressions = tuple(map(expression_from_state, state.parts("expressions")))

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, gammaln, logit, xlogy
 
-from honestfit.arrays import Floats
-
-_LARGEST_LOG = 230.0  # keeps a wild extrapolation, and its square, finite
+from honestfit.arrays import LARGEST_LOG, Floats
+from honestfit.models.newton import Expansion
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,11 @@ class Family:
     moments: Callable[[Floats], tuple[Floats, Floats, Floats]]
     # From y and w: the log-likelihood of each row at a mean equal to y, and its part free of η.
     saturated: Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+    def expansion(self, y: Floats, w: Floats, eta: Floats) -> Expansion:
+        """Return Σ w(b(η) - yη), which is the negative log-likelihood, and its derivatives in η."""
+        cumulant, mean, variance = self.moments(eta)
+        return Expansion(float(w @ (cumulant - y * eta)), w * (mean - y), w * variance)
 
 
 def _identity(values: Floats) -> Floats:
@@ -53,15 +57,13 @@ def _binomial_moments(eta: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _binomial_saturated(y: Floats, w: Floats) -> tuple[Floats, Floats]:
     """As in R, y is a share of w trials."""
-    if not (y * (1 - y)).any():  # all trials of a row agree, so both parts are 0
-        return np.zeros_like(y), np.zeros_like(y)
     successes, failures = w * y, w * (1 - y)
     choices = gammaln(w + 1) - gammaln(successes + 1) - gammaln(failures + 1)
     return choices + xlogy(successes, y) + xlogy(failures, 1 - y), choices
 
 
 def _poisson_mean(eta: Floats) -> Floats:
-    return np.asarray(np.exp(np.minimum(eta, _LARGEST_LOG)))
+    return np.asarray(np.exp(np.minimum(eta, LARGEST_LOG)))
 
 
 def _poisson_moments(eta: Floats) -> tuple[Floats, Floats, Floats]:

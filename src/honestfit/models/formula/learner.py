@@ -13,14 +13,15 @@ from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Model
 from honestfit.models.cross_products import cell_grams
 from honestfit.models.formula.families import GAUSSIAN, Family
+from honestfit.models.formula.likelihood import FormulaLikelihood, first_guess, maximise_folds
 from honestfit.models.formula.model import FormulaModel
-from honestfit.models.formula.newton import Likelihood, first_guess, maximise
 from honestfit.models.linear.columns.system import ColumnSystem
 from honestfit.models.linear.model import ColumnModel
 
 _SOLVED: Shared["FormulaLearner", "SolvedFormula"] = Shared("solved formulas")
-# Changes in a row's linear predictor. One that is separated moves by about 1 in every step.
-_SETTLED, DIVERGING = 1e-7, 0.1
+# The largest change in a row's linear predictor from one iteration to the next.
+_SETTLED = 1e-7
+DIVERGING = 0.1  # a row that is separated moves by about 1 in every iteration
 _MOST_REWEIGHTINGS = 6
 
 
@@ -34,11 +35,13 @@ class SolvedFormula:
 
     system: ColumnSystem
     model: FormulaModel
-    diverging: Floats | None = None  # the way in which the coefficients grow without end
+    diverging: Floats | None = None  # the direction in which coefficients grow without end
 
 
 @dataclass(frozen=True, eq=False)
 class FormulaLearner:
+    """An unpenalised regression on the columns of `basis`, in one of the families."""
+
     basis: FormulaBasis
     intercept: bool
     family: Family = GAUSSIAN
@@ -58,11 +61,11 @@ class FormulaLearner:
             return [Fit(FormulaModel(basis, GAUSSIAN, point)) for point in points]
         models = {rows.everything: solved.model}
         if rest := [fold for fold in folds if fold != rows.everything]:
-            likelihood = Likelihood(basis, self.family, self.intercept)
+            likelihood = FormulaLikelihood(basis, self.family, self.intercept)
             # A fit that diverges has not reached the optimum that frees the folds from their start.
             separated = solved.diverging is not None
             start = first_guess(rows, likelihood) if separated else solved.model.coefficients
-            found = maximise(rows, likelihood, start, [fold.train for fold in rest])
+            found = maximise_folds(rows, likelihood, start, [fold.train for fold in rest])
             for fold, point in zip(rest, found, strict=True):
                 models[fold] = FormulaModel(basis, self.family, point)
         return [Fit(models[fold]) for fold in folds]
@@ -78,19 +81,24 @@ class FormulaLearner:
         return known[self]
 
     def _least_squares(self, rows: Rows, basis: FormulaBasis) -> SolvedFormula:
-        if basis.offsets:
-            rows = rows.derived(FormulaModel(basis, GAUSSIAN, np.zeros(basis.count + 1)).working)
+        if basis.offsets:  # the working response at coefficients of 0 is y less the offset
+            rows = rows.derived(
+                FormulaModel(basis, GAUSSIAN, np.zeros(basis.count + 1)).working_rows
+            )
         return self._solve(rows, basis)
 
     def _maximum_likelihood(self, rows: Rows, basis: FormulaBasis) -> SolvedFormula:
-        """Finish Newton's search by reweighted least squares, which has no ridge and keeps more
-        digits. If the linear predictor does not settle, the likelihood has no maximum.
+        """Run Newton's search, and finish it by iteratively reweighted least squares.
+
+        Least squares has no ridge and keeps more digits. If the linear predictor does not settle
+        under it, the likelihood has no maximum.
         """
-        likelihood = Likelihood(basis, self.family, self.intercept)
-        point = maximise(rows, likelihood, first_guess(rows, likelihood), [rows.everything.train])
-        model = FormulaModel(basis, self.family, point[0])
+        likelihood = FormulaLikelihood(basis, self.family, self.intercept)
+        start = first_guess(rows, likelihood)
+        (point,) = maximise_folds(rows, likelihood, start, [rows.everything.train])
+        model = FormulaModel(basis, self.family, point)
         for _ in range(_MOST_REWEIGHTINGS):
-            solved = self._solve(rows.derived(model.working), basis)
+            solved = self._solve(rows.derived(model.working_rows), basis)
             step = solved.model.coefficients - model.coefficients
             model = solved.model
             moved = _largest_value(rows, FormulaModel(basis, self.family, step))
@@ -110,6 +118,7 @@ def _coefficients(model: Model) -> Floats:
 
 
 def _largest_value(rows: Rows, model: FormulaModel) -> float:
+    """Return the largest size of any row's linear predictor, without the offset."""
     return rows.reduce(
         lambda chunk: float(np.abs(model.terms(chunk)).max()), max, "Checking the fit"
     )

@@ -30,8 +30,8 @@ class FormulaModel:
         """Return the linear predictor without its offset."""
         return np.asarray(self.coefficients[0] + self.basis.combine(inputs, self.coefficients[1:]))
 
-    def working(self, chunk: Chunk) -> Chunk:
-        """Return the rows whose weighted least squares is one Newton step from this model."""
+    def working_rows(self, chunk: Chunk) -> Chunk:
+        """Return the working response and weights, whose least squares is one Newton step."""
         terms = self.terms(chunk)
         _, mean, variance = self.family.moments(terms + self.basis.offset(chunk))
         variance = np.maximum(variance, EPSILON)

@@ -1,48 +1,29 @@
-"""Penalised likelihoods, maximised by iteratively reweighted least squares."""
+"""Penalised likelihoods of rows that are held in memory, and their maximisation."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from scipy.special import expit
 
 from honestfit.arrays import Floats
+from honestfit.models.formula.families import BINOMIAL, POISSON
+from honestfit.models.newton import Expansion, NewtonSearch
 
-_MOST_STEPS, _MOST_HALVINGS = 40, 30
-_LEAST_GAIN = 1e-3  # in log likelihood
-_LARGEST_LOG = 300.0
+_MOST_TRIALS = 70
+_DECREMENT = 1e-3  # twice the gain in log-likelihood that is not worth another step
+_JITTER = 1e-10  # a share of the Hessian's diagonal, added so that collinear columns can be solved
 
-
-class Expansion(NamedTuple):
-    """Minus a log likelihood, and its quadratic approximation in each row's linear predictor."""
-
-    loss: float
-    descent: Floats  # minus the first derivative
-    curvature: Floats
-
-
-Likelihood = Callable[[Floats], Expansion]
+Likelihood = Callable[[Floats], Expansion]  # of each row's linear predictor
 
 
 def bernoulli(y: Floats, w: Floats) -> Likelihood:
     """Return the likelihood of logistic regression."""
-
-    def expand(linear: Floats) -> Expansion:
-        probability = expit(linear)
-        loss = float(w @ (np.logaddexp(0, linear) - y * linear))
-        return Expansion(loss, w * (y - probability), w * probability * (1 - probability))
-
-    return expand
+    return partial(BINOMIAL.expansion, y, w)
 
 
 def poisson(y: Floats, w: Floats) -> Likelihood:
     """Return the likelihood of Poisson regression. Divide `w` by any dispersion."""
-
-    def expand(linear: Floats) -> Expansion:
-        mean = np.exp(np.minimum(linear, _LARGEST_LOG))
-        return Expansion(float(w @ (mean - y * linear)), w * (y - mean), w * mean)
-
-    return expand
+    return partial(POISSON.expansion, y, w)
 
 
 def laplace(y: Floats, w: Floats, spread: float) -> Likelihood:
@@ -51,12 +32,12 @@ def laplace(y: Floats, w: Floats, spread: float) -> Likelihood:
     The absolute value has no curvature, so each step minimises the parabola that touches it.
     """
 
-    def expand(linear: Floats) -> Expansion:
+    def expansion(linear: Floats) -> Expansion:
         sizes = np.abs(y - linear)
         curvature = w / spread / np.maximum(sizes, 1e-3 * spread)
-        return Expansion(float(w @ sizes) / spread, curvature * (y - linear), curvature)
+        return Expansion(float(w @ sizes) / spread, curvature * (linear - y), curvature)
 
-    return expand
+    return expansion
 
 
 def maximise(
@@ -69,27 +50,14 @@ def maximise(
     """Return the posterior mode of β, and the log posterior's curvature near it.
 
     The linear predictor is offset + β · basis, for a `basis` of shape (columns, rows). The prior is
-    Gaussian about 0 with this `precision`. A Newton step is halved until it gains.
+    Gaussian about 0 with this `precision`.
     """
-
-    def at(coefficients: Floats) -> tuple[float, Expansion]:
-        expansion = likelihood(offset + coefficients @ basis)
-        return expansion.loss + float(coefficients @ precision @ coefficients) / 2, expansion
-
-    coefficients, (loss, expansion) = start, at(start)
-    for _ in range(_MOST_STEPS):
-        weighted = basis * np.sqrt(expansion.curvature)
-        hessian = weighted @ weighted.T + precision
-        hessian += np.diag(1e-10 * hessian.diagonal() + 1e-300)
-        descent = basis @ expansion.descent - precision @ coefficients
-        step = np.linalg.solve(hessian, descent)
-        for _ in range(_MOST_HALVINGS):
-            if (trial := at(coefficients + step))[0] <= loss:
-                break
-            step /= 2
-        else:
+    search = NewtonSearch(start, precision, _DECREMENT)
+    for _ in range(_MOST_TRIALS):
+        expansion = likelihood(offset + search.trial @ basis)
+        hessian = expansion.hessian(basis)
+        hessian += np.diag(_JITTER * (hessian + precision).diagonal() + 1e-300)
+        search.advance(expansion.loss, expansion.gradient(basis), hessian)
+        if search.converged:
             break
-        gain, coefficients, (loss, expansion) = loss - trial[0], coefficients + step, trial
-        if gain < _LEAST_GAIN:
-            break
-    return coefficients, hessian
+    return search.estimate, search.hessian

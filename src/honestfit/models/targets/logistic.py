@@ -17,7 +17,8 @@ from honestfit.models.targets.links import Link, MappedModel, ScoreMap
 from honestfit.runtime.threads import map_list
 
 _MOST_FLOPS = 2e8  # of one Newton step
-_FIRST_PENALTY, _PENALTY_UPDATES = 4.0, 3
+_FIRST_PENALTY = 4.0  # a prior standard deviation of 0.5 for the slope of a z-score
+_PENALTY_UPDATES = 3
 _INTERCEPT_PENALTY = 0.01  # keeps it finite in a fold that has only one level
 _PENALTY_RANGE = 1e-2, 1e6
 

@@ -76,12 +76,12 @@ def _least_squares_fields(
     if not entries:
         return {}
     scored = score_regressions(rows, list(entries.values()), prepared.test, prepared.test_rows)[0]
-    about_zero = float((rows.y_moments.squares + rows.y_moments.weight * rows.y_mean**2)[0])
+    uncentred_tss = float((rows.y_moments.squares + rows.y_moments.weight * rows.y_mean**2)[0])
     by_text = {}
     for (text, entry), scores in zip(entries.items(), scored, strict=True):
         fields = by_text[text] = regression_fields(job, entry, scores, text, Detail)
-        if not entry.solution.has_intercept and about_zero:
-            fields["r2_uncentred"] = 1 - fields["train"].rss / about_zero
+        if not entry.solution.has_intercept and uncentred_tss:
+            fields["r2_uncentred"] = 1 - fields["train"].rss / uncentred_tss
     return by_text
 
 
@@ -99,11 +99,13 @@ def _likelihood_fields(
         eta = model.terms(chunk) + model.basis.offset(chunk)
         saturated, constant = model.family.saturated(chunk.y, chunk.w)
         own = constant + chunk.w * (chunk.y * eta - model.family.moments(eta)[0])
-        return np.array([own.sum(), (saturated - own).sum(), np.log(chunk.w).sum()])
+        return np.array([own.sum(), 2 * (saturated - own).sum(), np.log(chunk.w).sum()])
 
-    log_likelihood, shortfall, log_weights = job.rows.reduce(sums, add_into, "Scoring formulas")
+    log_likelihood, residual_deviance, log_weights = job.rows.reduce(
+        sums, add_into, "Scoring formulas"
+    )
     if detail.known_scale:
-        fields["deviance"] = 2 * float(shortfall)
+        fields["deviance"] = float(residual_deviance)
         misfit = -2 * float(log_likelihood)
         fields |= {"aic": misfit + 2 * rank, "bic": misfit + math.log(n) * rank}
     elif rank < n and train.rss and train.tss:

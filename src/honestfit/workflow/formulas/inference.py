@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Bools, Floats
 from honestfit.evaluate.robust_errors import Sandwich, sandwich
 from honestfit.features.formula.basis import FormulaBasis
 from honestfit.features.interactions.terms import INTERCEPT
@@ -15,12 +16,29 @@ from honestfit.models.linear.columns.system import ColumnSolution
 from honestfit.results.formulas import Coefficient, Ratio
 from honestfit.workflow.ladder.detail import Detail, where_defined
 
-_LARGEST_LOG = 700.0
+_LARGEST_LOG_RATIO = 700.0  # a little more would overflow
+
+
+class RobustEstimates(NamedTuple):
+    """Linear combinations of the coefficients, with sandwich errors, 95% intervals and t tests."""
+
+    estimate: Floats
+    robust_se: Floats
+    low: Floats
+    high: Floats
+    p_value: Floats
+    defined: Bools  # whether the error can be estimated
+
+    @classmethod
+    def of(cls, robust: Sandwich, estimates: Floats, loadings: Floats) -> "RobustEstimates":
+        errors, defined = robust.errors(loadings)
+        margin, p_values = robust.critical_value * errors, robust.p_values(estimates, errors)
+        return cls(estimates, errors, estimates - margin, estimates + margin, p_values, defined)
 
 
 @dataclass(frozen=True, eq=False)
 class FormulaDetail(Detail):
-    """A formula's coefficients and errors. Its `least_squares` is always there."""
+    """A formula's coefficients and errors. Its `least_squares` is never None."""
 
     solved: SolvedFormula
 
@@ -52,7 +70,7 @@ class FormulaDetail(Detail):
 
     @cached_property
     def robust(self) -> Sandwich | None:
-        """None where the fit passes through every row."""
+        """The sandwich covariance, or None where the fit passes through every row."""
         if self.solution.rank >= self.rows.n:
             return None
         return sandwich(self.solved.system.rows, self.solution, known_scale=self.known_scale)
@@ -61,7 +79,7 @@ class FormulaDetail(Detail):
         """Return an effect as an odds ratio or a rate ratio, where the family has one."""
         if not self.known_scale or low is None or high is None:
             return None
-        return Ratio(*np.exp(np.minimum([estimate, low, high], _LARGEST_LOG)).tolist())
+        return Ratio(*np.exp(np.minimum([estimate, low, high], _LARGEST_LOG_RATIO)).tolist())
 
 
 def coefficient_table(detail: FormulaDetail) -> tuple[Coefficient, ...]:
@@ -92,11 +110,9 @@ def _robust_columns(detail: FormulaDetail) -> list[dict[str, float | None]]:
     fields, robust = ("robust_se", "low", "high", "p_value"), detail.robust
     if robust is None:
         return [dict.fromkeys(fields) for _ in detail.coef]
-    estimates = np.array(list(detail.coef.values()))
-    errors, defined = robust.errors(detail.loadings)
-    reach = robust.critical_value * errors
-    columns = errors, estimates - reach, estimates + reach, robust.p_values(estimates, errors)
-    known = (where_defined(column, defined & detail.identified) for column in columns)
+    found = RobustEstimates.of(robust, np.array(list(detail.coef.values())), detail.loadings)
+    columns = found.robust_se, found.low, found.high, found.p_value
+    known = (where_defined(column, found.defined & detail.identified) for column in columns)
     return [dict(zip(fields, row, strict=True)) for row in zip(*known, strict=True)]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.errors import InputError
-from honestfit.features.formula.basis import formula_basis
+from honestfit.features.formula.learning import formula_basis
 from honestfit.models.formula.families import FAMILIES, GAUSSIAN, Family
 from honestfit.models.formula.learner import DIVERGING, FormulaLearner
 from honestfit.models.formula.model import FormulaModel
@@ -38,9 +38,9 @@ def formula_learners(job: Job) -> dict[str, FormulaLearner]:
             basis.check_all(job.prepared.test)
         # Costed as a rung with as many columns, on at least as many rows.
         size = max(rows.n, basis.count + 2)
-        step = plan(size, [basis.count], order=1, memory=rows.memory, held=False)[0]
-        if not step.route:
-            raise InputError(f"The formula {text!r} cannot be fitted: {step.reason}")
+        cost = plan(size, [basis.count], order=1, memory=rows.memory, held=False)[0]
+        if not cost.route:
+            raise InputError(f"The formula {text!r} cannot be fitted: {cost.reason}")
         learners[text] = FormulaLearner(basis, formula.intercept, family)
         if family is not GAUSSIAN:
             _check_separation(job, text, learners[text])
@@ -58,10 +58,12 @@ def _check_target(job: Job, family: Family) -> None:
 
 
 def _check_separation(job: Job, text: str, learner: FormulaLearner) -> None:
-    direction = learner.solved(job.rows).diverging
+    """Refuse a fit whose coefficients grow without end, and name the terms that grow fastest."""
+    solved = learner.solved(job.rows)
+    direction = solved.diverging
     if direction is None:
         return
-    if not _moves_only_certain_rows(job, learner.solved(job.rows).model, direction):
+    if not _moves_only_certain_rows(job, solved.model, direction):
         raise InputError(
             f"The fit of {text!r} does not converge. Check that any offset is on the scale of the "
             "link, as in offset(log(years)), and that no term all but decides the target, which is "
@@ -70,25 +72,23 @@ def _check_separation(job: Job, text: str, learner: FormulaLearner) -> None:
     sizes = np.abs(learner.basis.in_user_units(direction, per_sd=True))[1:]
     leading = [j for j in np.argsort(-sizes) if sizes[j] >= 0.1 * sizes.max()]
     names = learner.basis.names
-    target = repr(job.roles.target.name)
-    outcome = (
-        f"{target} is always 0" if learner.family.name == "poisson" else f"{target} is certain"
-    )
+    outcome = "always 0" if learner.family.name == "poisson" else "certain"
     raise InputError(
         f"The formula {text!r} has separation: in rows picked out by "
-        f"{listed([names[j] for j in leading], 4)}, {outcome}, so the coefficients grow without "
-        "end and have no estimate. Remove that term, or merge its rare levels with others."
+        f"{listed([names[j] for j in leading], 4)}, {job.roles.target.name!r} is {outcome}, so the "
+        "coefficients grow without end and have no estimate. Remove that term, or merge its rare "
+        "levels with others."
     )
 
 
 def _moves_only_certain_rows(job: Job, model: FormulaModel, direction: Floats) -> bool:
     """Say whether the rows that a diverging fit moves are all nearing a certain outcome."""
-    step, family = replace(model, coefficients=direction), model.family
+    change, family = replace(model, coefficients=direction), model.family
     tolerance = job.rows.y_mean / 2
 
     def holds(chunk: Chunk) -> bool:
         at_an_end = np.isin(chunk.y, [family.low, family.high])
         certain = at_an_end & (np.abs(chunk.y - model.predict(chunk)) < tolerance)
-        return bool(np.all(certain | (np.abs(step.terms(chunk)) < DIVERGING)))
+        return bool(np.all(certain | (np.abs(change.terms(chunk)) < DIVERGING)))
 
     return bool(job.rows.reduce(holds, min, "Checking for separation"))

@@ -9,7 +9,7 @@ from honestfit.data.target import SCALES
 from honestfit.errors import InputError
 from honestfit.features.formula.syntax import Call, Name, Node
 from honestfit.features.formula.terms import Formula, parse_formula, split_formula
-from honestfit.features.layout import GAP_LEVEL
+from honestfit.features.layout import Layout
 from honestfit.features.prepare import Prepared, prepare
 from honestfit.options.commands import LadderOptions
 from honestfit.phrases import as_flags
@@ -32,7 +32,7 @@ def with_formula_scale(options: LadderOptions) -> LadderOptions:
     responses = (_response(text) for text in options.formula)
     scales: set[Any] = {scale for name, scale in responses if name is not None}
     if options.transform:
-        scales = scales - {None} | {options.transform}
+        scales = (scales - {None}) | {options.transform}
     if len(scales) > 1:
         raise InputError(
             "The formulas and --transform put the target on different scales, whose R² cannot be "
@@ -74,22 +74,7 @@ def parse_formulas(prepared: Prepared, texts: Sequence[str]) -> dict[str, Formul
     def resolve(typed: str) -> Node:
         if typed in _CONSTANTS and typed not in columns:
             return _CONSTANTS[typed]
-        name = source.find(typed, "--formula").name
-        if name == target:
-            raise InputError(
-                f"A formula cannot predict {name!r} from itself. Remove it after the ~."
-            )
-        if name not in layout.predictor_names:
-            raise InputError(
-                f"A formula uses {name!r}, which is not among the predictors. Add "
-                f"{as_flags('--keep', [name])}, and do not --drop it."
-            )
-        if name not in layout.direct_names:
-            raise InputError(
-                f"{name!r} has too many levels for a formula. Leave it out, or give it to --group "
-                "if it names people or sites."
-            )
-        return Name(name)
+        return Name(source.find(typed, "--formula").name)
 
     for text in texts:
         response = _response(text)[0]
@@ -98,7 +83,27 @@ def parse_formulas(prepared: Prepared, texts: Sequence[str]) -> dict[str, Formul
                 f"The formula {text!r} predicts {response!r}, but the target is {target!r}. Put "
                 "the target before the ~."
             )
-    return {text: parse_formula(text, layout.direct_names, resolve) for text in texts}
+    formulas = {text: parse_formula(text, layout.direct_names, resolve) for text in texts}
+    # Only the columns that remain are checked, since `. - id` removes one that is no predictor.
+    for formula in formulas.values():
+        for name in formula.columns:
+            _check_is_predictor(name, target, layout)
+    return formulas
+
+
+def _check_is_predictor(name: str, target: str, layout: Layout) -> None:
+    if name == target:
+        raise InputError(f"A formula cannot predict {name!r} from itself. Remove it after the ~.")
+    if name not in layout.predictor_names:
+        raise InputError(
+            f"A formula uses {name!r}, which is not among the predictors. Add "
+            f"{as_flags('--keep', [name])}, and do not --drop it."
+        )
+    if name in layout.indirect:
+        raise InputError(
+            f"{name!r} has too many levels for a formula. Leave it out, or give it to --group "
+            "if it names people or sites."
+        )
 
 
 def on_complete_rows(prepared: Prepared, offered: Sequence[Column], texts: list[str]) -> Prepared:
@@ -110,18 +115,15 @@ def on_complete_rows(prepared: Prepared, offered: Sequence[Column], texts: list[
     if not texts:
         return prepared
     encoding, roles, preparation = prepared.rows.encoding, prepared.roles, prepared.preparation
-    layout = encoding.layout
-    levels = dict(zip(layout.category_names, layout.levels, strict=True))
-    with_blanks = {name for name in levels if GAP_LEVEL in levels[name]}
+    layout, with_gaps = encoding.layout, encoding.names_with_gaps
+    levels = zip(layout.category_names, layout.levels, strict=True)
+    tick_boxes = {name for name, own in levels if name in with_gaps and len(own) == 2}
     used = {name for each in parse_formulas(prepared, texts).values() for name in each.columns}
-    needed = used - {name for name in with_blanks if len(levels[name]) == 2}
+    needed = used - tick_boxes
     complete = tuple(c for c in offered if c.name in needed or c in roles.complete)
     roles = replace(roles, complete=complete)
-    gappy = {
-        name for name, gaps in zip(layout.number_names, encoding.has_gaps, strict=True) if gaps
-    }
     # The encoding has seen only the training rows, so it cannot vouch for any others.
-    if not needed & (gappy | with_blanks) and not prepared.test_rows and preparation.rows is None:
+    if not needed & with_gaps and not prepared.test_rows and preparation.rows is None:
         return replace(prepared, roles=roles)
     keep = {*preparation.keep, *used}
     return prepare(prepared.source, roles, offered, replace(preparation, keep=keep))

@@ -5,39 +5,46 @@ In those rows every other column is a gap, which a formula reads as the mean of 
 the average over a factor's levels.
 """
 
-from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
 
-from honestfit.arrays import Bools, Floats
+from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.errors import InputError
 from honestfit.evaluate.contrasts import estimable, loadings
 from honestfit.features.formula.basis import Term
 from honestfit.features.formula.coding import Coding
 from honestfit.features.formula.expressions import Evaluator
-from honestfit.features.formula.probes import Setting, column_of, made_up_rows, settings_of
-from honestfit.features.formula.variables import Factor, Number
+from honestfit.features.formula.reference_grid import (
+    Setting,
+    column_of,
+    has_levels,
+    made_up_rows,
+    settings_of,
+)
+from honestfit.features.formula.variables import Number
 from honestfit.results.formulas import Moderation, SimpleSlope, SlopeLine
-from honestfit.workflow.formulas.inference import FormulaDetail
+from honestfit.workflow.formulas.inference import FormulaDetail, RobustEstimates
 
-MOST_PRODUCTS, _MOST_SETTINGS = 10, 36
+_MOST_PRODUCTS, _MOST_SETTINGS = 10, 36
 _LINE_POINTS = 40
-_STEP = 1e-4  # in standard deviations, to each side of the mean, for a slope
+_HALF_WIDTH = 1e-4  # of the central difference that gives a slope, in standard deviations
 
 
 def moderations(detail: FormulaDetail) -> tuple[Moderation, ...]:
     """Return the simple slopes of the first few products that no higher product contains."""
+    if detail.robust is None:
+        return ()
     terms = detail.basis.terms
     products = (
         term
         for term in terms
         if len(term.variables) > 1
-        and not any(set(term.variables) < set(other.variables) for other in terms[::-1])
+        and not any(set(term.variables) < set(other.variables) for other in reversed(terms))
     )
     found = []
-    for term in islice(products, MOST_PRODUCTS if detail.robust else 0):
+    for term in islice(products, _MOST_PRODUCTS):
         try:
             found.append(_moderation(detail, term))
         except InputError:
@@ -46,12 +53,16 @@ def moderations(detail: FormulaDetail) -> tuple[Moderation, ...]:
 
 
 def _moderation(detail: FormulaDetail, term: Term) -> Moderation | None:
-    """The effect is that of the first number, or of the first variable if none is continuous."""
+    """Return the effects of a product's first number, or of its first variable if all have levels.
+
+    The answer is None unless each variable is made from one column of its own.
+    """
     encoding, codings = detail.basis.encoding, [detail.basis.codings[j] for j in term.variables]
     columns = [column_of(coding.variable) for coding in codings]
     if None in columns or len(set(columns)) < len(columns):
         return None
-    focal = next((coding for coding in codings if not coding.is_factor), codings[0])
+    numbers = (each for each in codings if not has_levels(each.variable, encoding))
+    focal = next(numbers, codings[0])
     column = str(column_of(focal.variable))
     moderators = [settings_of(each, detail.rows) for each in codings if each is not focal]
     slopes, lines = [], {}
@@ -72,14 +83,14 @@ def _slopes(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> 
     """Return a number's slope at its mean, or each level's difference from the first."""
     encoding, variable, column = detail.basis.encoding, focal.variable, column_of(focal.variable)
     assert column is not None
-    if isinstance(variable, Factor):
+    if has_levels(variable, encoding):
         levels = settings_of(focal, detail.rows)
         design = _design(detail, made_up_rows(encoding, held, column, [s.value for s in levels]))
         contrasts = design[1:] - design[:1]
-        names = [f"{variable.label}: {each.shown} vs {levels[0].shown}" for each in levels[1:]]
+        names = [f"{each.name}: {each.shown} vs {levels[0].shown}" for each in levels[1:]]
     else:
         at = encoding.layout.number_names.index(column)
-        ends = encoding.mean[at] + _STEP * encoding.sd[at] * np.array([-1.0, 1.0])
+        ends = encoding.mean[at] + _HALF_WIDTH * encoding.sd[at] * np.array([-1.0, 1.0])
         inputs = made_up_rows(encoding, held, column, ends)
         # The slope is per unit of log(x), say, but per unit of x along a curve.
         name = variable.label if isinstance(variable, Number) else column
@@ -88,7 +99,7 @@ def _slopes(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> 
         if ends[0] == ends[1]:
             return []
         contrasts, names = np.diff(_design(detail, inputs), axis=0) / np.diff(ends), [name]
-    found = _estimates(detail, contrasts)
+    columns = [column.tolist() for column in _estimates(detail, contrasts)]
     return [
         SimpleSlope(
             term=name,
@@ -100,10 +111,8 @@ def _slopes(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> 
             p_value=p_value,
             ratio=detail.ratio(estimate, low, high),
         )
-        for name, known, (estimate, error, low, high, p_value) in zip(
-            names, found.defined, found.table.T.tolist(), strict=True
-        )
-        if known
+        for name, estimate, error, low, high, p_value, defined in zip(names, *columns, strict=True)
+        if defined
     ]
 
 
@@ -111,7 +120,7 @@ def _line(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> Sl
     """Return the predicted mean across the range, or the levels, of the focal column."""
     encoding, column = detail.basis.encoding, str(column_of(focal.variable))
     at: Floats | tuple[str, ...]
-    if focal.is_factor:
+    if has_levels(focal.variable, encoding):
         levels = settings_of(focal, detail.rows)
         values, at = np.array([s.value for s in levels]), tuple(str(s.shown) for s in levels)
     else:
@@ -121,11 +130,8 @@ def _line(detail: FormulaDetail, focal: Coding, held: tuple[Setting, ...]) -> Sl
     found = _estimates(detail, _design(detail, inputs))
     if not found.defined.all():
         return None
-    estimate, _, low, high, _ = found.table
-    means = detail.solved.model.family.mean(
-        np.array([estimate, low, high]) + detail.basis.offset(inputs)
-    )
-    return SlopeLine(at, *means)
+    linear = np.array([found.estimate, found.low, found.high]) + detail.basis.offset(inputs)
+    return SlopeLine(at, *detail.solved.model.family.mean(linear))
 
 
 def _design(detail: FormulaDetail, inputs: Inputs) -> Floats:
@@ -134,18 +140,10 @@ def _design(detail: FormulaDetail, inputs: Inputs) -> Floats:
     return np.column_stack([np.ones(len(inputs)), detail.basis.columns(inputs).T])
 
 
-@dataclass(frozen=True, eq=False)
-class _Estimates:
-    table: Floats  # rows: estimate, robust error, the ends of the 95% interval, and the p-value
-    defined: Bools
-
-
-def _estimates(detail: FormulaDetail, contrasts: Floats) -> _Estimates:
-    robust, solution = detail.robust, detail.solution
-    assert robust is not None
+def _estimates(detail: FormulaDetail, contrasts: Floats) -> RobustEstimates:
+    """Estimate each row of `contrasts`. One that the rows cannot identify is not defined."""
+    assert detail.robust is not None
     estimates = contrasts @ detail.solved.model.coefficients
-    errors, defined = robust.errors(contrasts @ loadings(solution))
-    reach = robust.critical_value * errors
-    p_values = robust.p_values(estimates, errors)
-    table = np.array([estimates, errors, estimates - reach, estimates + reach, p_values])
-    return _Estimates(table, defined & estimable(solution, lambda values: contrasts @ values))
+    found = RobustEstimates.of(detail.robust, estimates, contrasts @ loadings(detail.solution))
+    identified = estimable(detail.solution, lambda values: contrasts @ values)
+    return found._replace(defined=found.defined & identified)

@@ -15,8 +15,9 @@ from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.formulas.inference import FormulaDetail
 from honestfit.workflow.job import Job
 
-_TESTS = ("f", "df2", "p_value", "f_classical", "p_classical")
-_COMPARISONS = ("delta_r2", "df1", *_TESTS, "log_bf", "held_out")
+# The fields of a step that compare it with the one before, and that need a reason if null.
+_TESTS = ("df1", "f", "df2", "p_value", "f_classical", "p_classical")
+_COMPARISONS = ("delta_r2", *_TESTS, "log_bf", "held_out")
 
 
 def nested_steps(
@@ -43,9 +44,8 @@ def nested_steps(
         if added is None:
             return ()
         fields = _description(fits[text], details[text], details[before])
-        fields |= _gains(fits[before], fits[text]) | _tests(
-            fits[before], fits[text], details[text], added
-        )
+        fields |= _gains(fits[before], fits[text])
+        fields |= _tests(fits[before], fits[text], details[text], added)
         fields["held_out"] = comparison.difference(text, before)
         why = _why_untested(details[text], added)
         reasons = {name: why for name in _COMPARISONS if fields.get(name) is None}
@@ -62,6 +62,7 @@ def _added(smaller: FormulaDetail, larger: FormulaDetail) -> Floats | None:
         return None
     solution, inside = larger.solution, smaller.basis.columns_within(larger.basis)
     same_intercept = smaller.solution.has_intercept == solution.has_intercept
+    # If the smaller formula's columns are among the larger's, no pass over the rows is needed.
     if inside is not None and same_intercept and solution.rank == len(larger.coef):
         return directions_beyond(solution, inside)
     return added_directions(larger.solved.system.rows, solution, smaller.solution)
@@ -120,6 +121,7 @@ def _tests(
 
 
 def _jackknife_p(detail: FormulaDetail, robust: Sandwich, added: Floats) -> float | None:
+    """Return the Wald test's p-value under the covariance from leaving out each cluster."""
     if robust.kind != "clustered":
         return None
     jackknife = cluster_jackknife(detail.solved.system.rows, detail.solution, robust)

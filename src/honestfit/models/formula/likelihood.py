@@ -5,6 +5,7 @@ level or separates the target. The optimum therefore does not depend on where th
 each fold may start from the fit to all rows without learning from the rows that it leaves out.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,19 +18,19 @@ from honestfit.features.basis import piece_slices
 from honestfit.features.formula.basis import FormulaBasis
 from honestfit.features.rows import Rows
 from honestfit.models.formula.families import GAUSSIAN, Family
+from honestfit.models.newton import NewtonSearch
 
 _RIDGE = 1e-12  # per row, on standardised columns
-# The Newton decrement g'H⁻¹g is the squared length of the next step in standard errors. That step
-# is still taken, which leaves an error of about its square.
-_DECREMENT = 1e-6
+_DECREMENT = 1e-6  # the last step is still taken, which leaves an error of about its square
 _SMALL_STEP = 1e-5  # a mean squared change in the linear predictor that leaves the Hessian as it is
-_STEPS_ON_SAMPLE, _MOST_PASSES = 4, 100
+_STEPS_ON_SAMPLE = 4
+_MOST_PASSES = 100
 
 Cells = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
+class FormulaLikelihood:
     """A formula's likelihood. It holds no rows, so it can be sent to a worker."""
 
     basis: FormulaBasis
@@ -54,33 +55,31 @@ class Likelihood:
         for piece in map(chunk.take, piece_slices(self.basis, len(chunk))):
             design, offset = self.design(piece), self.basis.offset(piece)
             for j, point in enumerate(points):
-                eta = point @ design + offset
-                cumulant, mean, variance = self.family.moments(eta)
-                loss[j] += piece.w @ (cumulant - piece.y * eta)
-                gradient[j] += design @ (piece.w * (mean - piece.y))
+                expansion = self.family.expansion(piece.y, piece.w, point @ design + offset)
+                loss[j] += expansion.loss
+                gradient[j] += expansion.gradient(design)
                 if hessians:
-                    weighted = design * np.sqrt(piece.w * variance)
-                    hessian[j] += weighted @ weighted.T
+                    hessian[j] += expansion.hessian(design)
         return [loss, gradient, hessian]
 
     def by_fold(
         self, chunk: Chunk, points: Floats, folds: Sequence[Cells], hessians: bool
     ) -> list[Floats]:
         """Return `derivatives`, with each of `points` judged on its own fold's cells."""
-        if len(folds) == 1 and chunk.in_cells(folds[0]).all():
-            return self.derivatives(chunk, points, hessians)
-        totals = self.derivatives(chunk.take(slice(0)), points)
+        cells_by_folds: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for cell in sorted(set().union(*folds)):
-            own = [j for j, cells in enumerate(folds) if cell in cells]
+            cells_by_folds[tuple(j for j, fold in enumerate(folds) if cell in fold)].append(cell)
+        totals = self.derivatives(chunk.take(slice(0)), points)  # zeros of the right shapes
+        for sharing, cells in cells_by_folds.items():
             # Folds that share a point, as all do at the start, share its sums too.
-            distinct, which = np.unique(points[own], axis=0, return_inverse=True)
-            found = self.derivatives(chunk.only([cell]), distinct, hessians)
+            distinct, which = np.unique(points[list(sharing)], axis=0, return_inverse=True)
+            found = self.derivatives(chunk.only(cells), distinct, hessians)
             for total, part in zip(totals, found, strict=True):
-                total[own] += part[which.ravel()]
+                total[list(sharing)] += part[which.ravel()]
         return totals
 
 
-def first_guess(rows: Rows, likelihood: Likelihood) -> Floats:
+def first_guess(rows: Rows, likelihood: FormulaLikelihood) -> Floats:
     """Regress the link of y, pulled halfway to its mean, and then take a few steps on the sample.
 
     More steps would carry a level that is separated only in the sample far from its optimum.
@@ -91,26 +90,31 @@ def first_guess(rows: Rows, likelihood: Likelihood) -> Floats:
     squares = replace(likelihood, family=GAUSSIAN)
     _, gradient, hessian = squares.derivatives(replace(sample, y=pulled), origin)
     start = np.linalg.lstsq(hessian[0], -gradient[0], rcond=1e-8)[0]
-    search = _Search(start, _row_information(rows, family), len(sample))
+    search = _new_search(start, _row_information(rows, family), len(sample))
     for _ in range(_STEPS_ON_SAMPLE):
         search.advance(*(part[0] for part in likelihood.derivatives(sample, search.trial[None])))
-    return search.best
+    return search.estimate
 
 
-def maximise(rows: Rows, likelihood: Likelihood, start: Floats, folds: Sequence[Cells]) -> Floats:
+def maximise_folds(
+    rows: Rows, likelihood: FormulaLikelihood, start: Floats, folds: Sequence[Cells]
+) -> Floats:
     """Return the coefficients for each set of cells, in shape (folds, 1 + columns)."""
-    searches = [_Search(start, _row_information(rows, likelihood.family), rows.n) for _ in folds]
+    information = _row_information(rows, likelihood.family)
+    searches = {cells: _new_search(start, information, rows.n) for cells in folds}
+    small_step, hessians = _SMALL_STEP * information * rows.n, True
     for _ in range(_MOST_PASSES):
-        active = [j for j, search in enumerate(searches) if not search.converged]
+        active = {cells: search for cells, search in searches.items() if not search.converged}
         if not active:
             break
-        points, cells = np.array([searches[j].trial for j in active]), [folds[j] for j in active]
-        hessians = not all(searches[j].may_keep_hessian for j in active)
-        summarise = partial(likelihood.by_fold, points=points, folds=cells, hessians=hessians)
+        # A Hessian serves at most two passes, and two only if every step from it is small.
+        hessians = not (hessians and all(each.decrement < small_step for each in active.values()))
+        points = np.array([search.trial for search in active.values()])
+        summarise = partial(likelihood.by_fold, points=points, folds=[*active], hessians=hessians)
         found = rows.reduce(summarise, add_each_into, "Maximising the likelihood")
-        for j, loss, gradient, hessian in zip(active, *found, strict=True):
-            searches[j].advance(loss, gradient, hessian if hessians else None)
-    return np.array([each.trial if each.converged else each.best for each in searches])
+        for search, loss, gradient, hessian in zip(active.values(), *found, strict=True):
+            search.advance(loss, gradient, hessian if hessians else None)
+    return np.array([searches[cells].estimate for cells in folds])
 
 
 def _typical_mean(rows: Rows, family: Family) -> Floats:
@@ -124,29 +128,8 @@ def _row_information(rows: Rows, family: Family) -> float:
     return float(variance[0] * rows.y_moments.weight[0] / rows.n)
 
 
-class _Search:
-    """One fold's search. A step that does not lower the loss is halved."""
-
-    def __init__(self, start: Floats, row_information: float, rows: int) -> None:
-        self.best = self.trial = start
-        self.converged = self.may_keep_hessian = False
-        self._hessian = np.empty(0)
-        self._loss = np.inf
-        self._row_information, self._rows = row_information, rows
-        self._ridge = np.full(len(start), _RIDGE * row_information * rows)
-        self._ridge[0] *= _RIDGE  # the intercept is free, but its equation must not be 0 = 0
-
-    def advance(self, loss: float, gradient: Floats, hessian: Floats | None) -> None:
-        """Take the derivatives at `trial`, and set the next point to try."""
-        loss += self._ridge @ self.trial**2 / 2
-        if not loss <= self._loss + 1e-12 * abs(self._loss):
-            self.trial, self.may_keep_hessian = (self.best + self.trial) / 2, False
-            return
-        gradient = gradient + self._ridge * self.trial
-        if hessian is not None:
-            self._hessian = hessian + np.diag(self._ridge)
-        step = np.linalg.solve(self._hessian, gradient)
-        self.best, self._loss, self.trial = self.trial, loss, self.trial - step
-        decrement = float(gradient @ step) / self._row_information
-        self.converged = decrement < _DECREMENT
-        self.may_keep_hessian = hessian is not None and decrement < _SMALL_STEP * self._rows
+def _new_search(start: Floats, row_information: float, rows: int) -> NewtonSearch:
+    """Return a search whose ridge and tolerance are in proportion to the rows' information."""
+    ridge = np.full(len(start), _RIDGE * row_information * rows)
+    ridge[0] *= _RIDGE  # the intercept is free, but its equation must not be 0 = 0
+    return NewtonSearch(start, np.diag(ridge), _DECREMENT * row_information)
