@@ -17,5 +17,5 @@ def file(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cut even a small table into many parts and batches."""
-    monkeypatch.setattr(limits, "block_bytes", lambda memory: 1000)
+    monkeypatch.setattr(limits, "part_bytes", lambda memory: 1000)
     monkeypatch.setattr(limits, "BATCH_ROWS", 17)

@@ -1,5 +1,6 @@
-"""Some rows of a loaded part, read by the table's decisions."""
+"""Batches: consecutive rows of a table, whose columns are given as numbers or as labels."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,36 +11,35 @@ from honestfit.arrays import Floats
 from honestfit.errors import InputError
 from honestfit.tables.cells import Cells, as_series
 from honestfit.tables.columns import Labels
-from honestfit.tables.parts import Loaded, where
-from honestfit.tables.values.convert import is_text, to_labels, to_numbers
-from honestfit.tables.values.reading import Reading, number_labels
+from honestfit.tables.parts import LoadedPart, locate_row
+from honestfit.tables.values.convert import is_text, number_labels, to_labels, to_numbers
+from honestfit.tables.values.reading import Reading
 
-# Columns of a row-major matrix share cache lines, so they are copied a tile of rows at a time.
-_TILE_ROWS = 2048
-_KEPT_LABELS = 2048
+_MOST_CACHED_LEVELS = 2048  # the names of more would take as much memory as the column itself
 
 
 @dataclass(frozen=True, eq=False)
-class Cutter:
+class Batcher:
     """All that a worker needs to turn a loaded part into batches."""
 
     table: str
     readings: Mapping[str, Reading]
     batch_rows: int
 
-    def batches(self, loaded: Loaded, start: int) -> Iterator["Batch"]:
-        count = -(-loaded.size // self.batch_rows)
+    def batches(self, loaded: LoadedPart, start: int) -> Iterator["Batch"]:
+        """Cut a part, which has `start` rows before it, into batches of nearly equal size."""
+        count = math.ceil(loaded.size / self.batch_rows)
         for index in range(count):
             rows = slice(loaded.size * index // count, loaded.size * (index + 1) // count)
             yield Batch(self, loaded, start, rows)
 
 
 class Batch:
-    """Consecutive rows, after `start` others. A source cuts the same batches on every pass."""
+    """`size` consecutive rows, after `start` others. Every pass has the same batches."""
 
-    def __init__(self, cutter: Cutter, loaded: Loaded, part_start: int, rows: slice) -> None:
+    def __init__(self, batcher: Batcher, loaded: LoadedPart, part_start: int, rows: slice) -> None:
         self.start, self.size = part_start + rows.start, rows.stop - rows.start
-        self._cutter, self._loaded, self._rows = cutter, loaded, rows
+        self._batcher, self._loaded, self._rows = batcher, loaded, rows
         # A held table keeps its batches, so its text is parsed once and not on every pass.
         self._parsed: dict[str, Floats] = {}
         self._labels: dict[str, Labels] = {}
@@ -50,21 +50,12 @@ class Batch:
         Gaps are NaN and dates are days since 1970. Infinity is an error that names the cell.
         """
         values = np.empty((len(names), self.size))
-        strided = []
         for row, name in zip(values, names, strict=True):
-            column = self._numbers(name)
-            if self.size > _TILE_ROWS and not column.flags.c_contiguous:
-                strided.append((row, column))
-            else:
-                row[:] = column
-        for start in range(0, self.size if strided else 0, _TILE_ROWS):
-            tile = slice(start, start + _TILE_ROWS)
-            for row, column in strided:
-                row[tile] = column[tile]
+            row[:] = self._numbers(name)
         if np.isinf(values).any():
             position, index = np.argwhere(np.isinf(values.T))[0]
             raise InputError(
-                f"Column {names[index]!r} is infinite in {self._where(int(position))}. "
+                f"Column {names[index]!r} is infinite in {self._locate(int(position))}. "
                 f"Correct it, or add --na={values[index, position]} to read it as missing."
             )
         return values
@@ -76,13 +67,13 @@ class Batch:
         """
         if name in self._labels:
             return self._labels[name]
-        reading, cells = self._cutter.readings[name], self._cells(name)
+        reading, cells = self._batcher.readings[name], self._cells(name)
         if isinstance(cells, np.ndarray) and reading.form != "text":
             return number_labels(cells, reading.missing).renamed(reading.merges)
 
         cells = self.original(name) if reading.form == "text" else as_series(cells)
         labels = to_labels(cells, reading).renamed(reading.merges)
-        if len(labels.names) <= _KEPT_LABELS:
+        if len(labels.names) <= _MOST_CACHED_LEVELS:
             labels.codes.flags.writeable = False
             self._labels[name] = labels
         return labels
@@ -101,7 +92,7 @@ class Batch:
     def _numbers(self, name: str) -> Floats:
         if name in self._parsed:
             return self._parsed[name]
-        reading, cells = self._cutter.readings[name], self._cells(name)
+        reading, cells = self._batcher.readings[name], self._cells(name)
         if isinstance(cells, np.ndarray) and reading.form in (".", ",", "truth"):
             if reading.missing.numbers:
                 return np.where(reading.missing.among(cells), np.nan, cells)
@@ -113,12 +104,12 @@ class Batch:
             return values if reading.factor == 1 else values * reading.factor
         if reading.form == "text":
             raise InputError(
-                f"Column {name!r} of {self._cutter.table} holds text, and numbers are needed. "
+                f"Column {name!r} of {self._batcher.table} holds text, and numbers are needed. "
                 "Choose another column."
             )
         self._parsed[name] = to_numbers(cells, reading) * reading.factor
         return self._parsed[name]
 
-    def _where(self, position: int) -> str:
+    def _locate(self, position: int) -> str:
         part_start, row = self.start - self._rows.start, self._rows.start + position
-        return where(self._loaded.part, part_start, row, self._cutter.table)
+        return locate_row(self._loaded.part, part_start, row, self._batcher.table)

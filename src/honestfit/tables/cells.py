@@ -14,6 +14,7 @@ def holds_numbers(cells: Cells) -> bool:
 
 
 def holds_fractions(cells: Cells) -> bool:
+    """Say whether the column is stored as floats, and some are not whole numbers."""
     floats = cells.dtype.kind == "f" if isinstance(cells, np.ndarray) else cells.dtype.is_float()
     if not floats:
         return False
@@ -21,11 +22,13 @@ def holds_fractions(cells: Cells) -> bool:
     return bool((values > np.floor(values)).any())
 
 
-def holds_truths(cells: Cells) -> bool:
+def holds_booleans(cells: Cells) -> bool:
+    """Say whether the column is a numpy array of true and false."""
     return isinstance(cells, np.ndarray) and cells.dtype.kind == "b"
 
 
 def as_series(cells: Cells) -> pl.Series:
+    """Return the column as a polars series, in which NaN has become null."""
     if isinstance(cells, np.ndarray):
         return pl.Series(cells.astype(cells.dtype.newbyteorder("=")), nan_to_null=True)
     return cells

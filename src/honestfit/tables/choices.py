@@ -16,12 +16,12 @@ TIME_FORMS = ("clock", "stopwatch", "days")  # the first two are text, and are r
 class Choices:
     """One column's reading choices. None stands for a choice that training did not settle."""
 
-    decimal: str | None = None
-    grouped: bool = False  # its thousands were set apart
-    convention: str | None = None  # of the file in which `decimal` held
-    date_form: str | None = None
-    century_from: int | None = None
-    time_form: str | None = None
+    decimal: str | None = None  # the decimal mark
+    grouped: bool = False  # its numbers had thousands separators
+    convention: str | None = None  # the `Convention` of the training file
+    date_form: str | None = None  # one of `DATE_FORMS`
+    century_from: int | None = None  # the earliest year that two digits stand for
+    time_form: str | None = None  # one of `TIME_FORMS`
     verbatim: bool = False  # its labels are text, even those that look like numbers
     merges: Mapping[str, str] = field(default_factory=dict)  # stray spelling -> usual spelling
     value_labels: Mapping[str, str] = field(default_factory=dict)  # code -> label

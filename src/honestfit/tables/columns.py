@@ -1,4 +1,4 @@
-"""What a table says of a column, and a category column's values."""
+"""The description of a column, and the values of a column of categories."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ Kind = Literal["number", "category", "date"]
 
 @dataclass(frozen=True)
 class Column:
+    """A column's name and kind, and what reading it showed."""
+
     name: str
     kind: Kind
     unnamed: bool = False  # its header cell was blank, as for R's row names

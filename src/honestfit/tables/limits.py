@@ -2,8 +2,10 @@
 
 from honestfit.errors import InputError
 
+# A batch has at most this many rows, and at most this many cells.
 BATCH_ROWS = 65_536
 BATCH_CELLS = 2_000_000
+
 MAX_COLUMNS = 20_000
 MAX_CELL_BYTES = 1_000_000
 MAX_LINE_BYTES = 16_000_000
@@ -15,15 +17,16 @@ def batch_rows(width: int) -> int:
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, width)))
 
 
-def block_bytes(memory: int) -> int:
-    """Return how much text to parse at once.
+def part_bytes(memory: int) -> int:
+    """Return the bytes of text in one part of a file.
 
-    Several blocks are in flight, and parsing grows each.
+    It is a small share of `memory`, since several parts are parsed at once and parsing grows each.
     """
-    return max(2**16, min(2**23, memory // 128))
+    return max(1, min(2**23, memory // 128))
 
 
 def check_width(width: int, table: str) -> None:
+    """Refuse a table with too many columns."""
     if width > MAX_COLUMNS:
         raise InputError(
             f"{table} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "

@@ -9,20 +9,19 @@ from honestfit.errors import InputError
 from honestfit.phrases import listed
 
 _MADE_UP = re.compile(r"Unnamed: \d+|__index_level_\d+__|unnamed_\d+")
-_LISTED = 12
 
 
-def loose(name: str) -> str:
-    """Return a spelling without its case, its surrounding spaces and its Unicode variations."""
+def normalised(name: str) -> str:
+    """Return a name without its case, its extra spaces and its Unicode variations."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def matching(names: Collection[str], typed: str) -> list[str]:
-    """Return the name that is exactly `typed`, or else all that match it loosely."""
+    """Return the name that is exactly `typed`, or else all that equal it once normalised."""
     if typed in names:
         return [typed]
-    wanted = loose(str(typed))
-    return [name for name in names if loose(name) == wanted]
+    wanted = normalised(str(typed))
+    return [name for name in names if normalised(name) == wanted]
 
 
 def resolve(names: Iterable[str], typed: Iterable[str]) -> dict[str, str]:
@@ -55,23 +54,25 @@ def usable_names(header: Sequence[str], table: str, rename_duplicates: bool) -> 
     return list(positions)
 
 
-def some_of(names: Sequence[str], most: int = _LISTED) -> str:
+def some_of(names: Sequence[str], most: int = 12) -> str:
     """List text from the table for a message, however long or many the entries are."""
     return listed([shortened(name) for name in names], most)
 
 
 def shortened(text: str) -> str:
+    """Cut text from a table to a length that a message can quote."""
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def not_found(names: Sequence[str], typed: str, table: str, option: str) -> InputError:
+    """Return the error for a name, given with the flag `option`, that fits no column or several."""
 
     if found := matching(names, typed):
         choices = " or ".join(map(repr, found))
         return InputError(f"{typed!r} ({option}) could be {choices} in {table}. Type one exactly.")
-    by_loose = {loose(name): name for name in names}
-    close = get_close_matches(loose(str(typed)), by_loose, n=1)
-    hint = f" Did you mean {by_loose[close[0]]!r}?" if close else ""
+    by_normalised = {normalised(name): name for name in names}
+    close = get_close_matches(normalised(str(typed)), by_normalised, n=1)
+    hint = f" Did you mean {by_normalised[close[0]]!r}?" if close else ""
     return InputError(
         f"{table} has no column {typed!r} ({option}).{hint} Its columns are {some_of(names)}."
     )

@@ -22,11 +22,23 @@ class Needs:
     @property
     def named(self) -> set[str]:
         """Every column that the job has mentioned, which helps to find the sheet and the header."""
-        return {*self.kinds, *self.ignored, *filter(None, [self.target])}
+        return {*self.kinds, *self.ignored, *self._targets}
+
+    @property
+    def is_main_table(self) -> bool:
+        """Whether the table holds the target, and is not a second one such as that of --test.
+
+        The reading options are shared, so only the main table is refused for not fitting them.
+        """
+        return self.target is not None
+
+    @property
+    def _targets(self) -> list[str]:
+        return [self.target] if self.target else []
 
     def spelled_as(self, names: Collection[str]) -> "Needs":
         """Return the same needs under a table's own names, without the columns that it lacks."""
-        target = resolve(names, filter(None, [self.target]))
+        target = resolve(names, self._targets)
         return Needs(
             {name: self.kinds[typed] for name, typed in resolve(names, self.kinds).items()},
             frozenset(resolve(names, self.ignored)),

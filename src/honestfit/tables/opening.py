@@ -1,4 +1,4 @@
-"""From whatever the user gave to a `Source`."""
+"""Opening whatever the user gave as a `Source`."""
 
 import os
 from dataclasses import replace
@@ -49,7 +49,7 @@ def open_xy(X: Any, extras: dict[str, Any], options: ReadOptions, needs: Needs) 
 
 
 def _on_dask(table: RawTable, options: ReadOptions, needs: Needs) -> Source:
-
+    """Open a table whose passes run on Dask, and disconnect at once if it is refused."""
     runner = connect(options.scheduler)
     try:
         return Source(table, options, needs, runner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,31 +11,38 @@ from typing import Any, Literal
 import polars as pl
 from numpy.typing import NDArray
 
-from honestfit.errors import InputError
 from honestfit.tables import limits
 from honestfit.tables.cells import Cells
 
-# How a format writes numbers: "point" stores them as numbers, and so does "sheet", though people
-# type text among them. "comma-separated" and "tabbed" suggest a point.
+# What a table's format suggests about its decimal mark. Model files store these words.
+#   point            numbers are stored as numbers, as in a frame or a Parquet file
+#   sheet            the same, but people type text among them
+#   comma-separated  text in which a decimal comma is very unlikely
+#   tabbed           text separated by tabs or spaces, which usually has decimal points
+#   unknown          text with another separator, such as a semicolon
 Convention = Literal["point", "sheet", "comma-separated", "tabbed", "unknown"]
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedPart:
     """The loaded cells of one part."""
 
     size: int
     cells: Mapping[str, Cells]
-    part: Part  # loads the same cells again, perhaps faster for what the first load learned
-    empty_rows: int = 0  # skipped
-    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # already read as gaps
+    part: Part  # loads the same cells again, without repeating the checks of a first load
+    empty_rows: int = 0  # rows that were skipped, and are not counted in `size`
+    # For each column, the words such as NA that loading has already turned into gaps.
+    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Part(ABC):
-    """Consecutive rows. A part of a file is a small recipe that can travel to a worker."""
+    """Consecutive rows of a table.
+
+    A part of a file holds only the path and the range to read, so it can be sent to a worker.
+    """
 
     @abstractmethod
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         """Load at least the named columns."""
 
     def written(self, name: str) -> pl.Series | None:
@@ -52,11 +60,12 @@ class HeldPart(Part):
 
     size: int
     cells: Mapping[str, Cells]
-    place: str = ""  # names the sheet, for rows that have numbers of their own
+    # For rows of a workbook, the sheet's name and each row's number in it.
+    place: str = ""
     row_numbers: NDArray[Any] | None = None
 
-    def load(self, names: Sequence[str]) -> Loaded:
-        return Loaded(self.size, self.cells, self)
+    def load(self, names: Sequence[str]) -> LoadedPart:
+        return LoadedPart(self.size, self.cells, self)
 
     def locate(self, row: int) -> str | None:
         if self.row_numbers is None:
@@ -65,10 +74,10 @@ class HeldPart(Part):
 
     def split(self) -> list[Part]:
         """Cut into views of a batch's length, so that no step works on a large table at once."""
-        count = -(-self.size // limits.batch_rows(len(self.cells)))
+        count = math.ceil(self.size / limits.batch_rows(len(self.cells)))
         if count <= 1:
             return [self]
-        step = -(-self.size // count)  # even parts let threads finish together
+        step = math.ceil(self.size / count)  # even parts let threads finish together
         return [
             HeldPart(
                 min(step, self.size - start),
@@ -89,7 +98,7 @@ class RawTable:
     parts: Sequence[Part]
     notes: Sequence[str] = ()
     convention: Convention = "point"
-    numeric: frozenset[str] = frozenset()  # stored as numbers in every part: nothing to find out
+    numeric: frozenset[str] = frozenset()  # columns that every part stores as numbers
     bytes_to_hold: float = 0  # memory that keeping every loaded part would add
     logical: frozenset[str] = frozenset()  # those of `numeric` that are stored as true and false
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # code -> label
@@ -100,34 +109,6 @@ class RowsSkipped(str):
     """A note which says that rows of the file were not read, and so get no prediction."""
 
 
-def where(part: Part, start: int, row: int, table: str) -> str:
+def locate_row(part: Part, start: int, row: int, table: str) -> str:
     """Say where a row is, for a part that has `start` rows before it."""
     return part.locate(row) or f"row {start + row + 1:,} of {table}"
-
-
-def changed(table: str) -> InputError:
-    return InputError(
-        f"{table} changed while it was being read. Run again when nothing is writing to it."
-    )
-
-
-def damaged(table: str, kind: str, error: BaseException) -> InputError:
-    """Return the error for a file that fails a check which every file of its kind passes."""
-    return InputError(
-        f"{table} cannot be read as {kind} ({_reason(error)}). It may be damaged or cut short: "
-        "save or download it again."
-    )
-
-
-def unsupported(table: str, kind: str, error: BaseException) -> InputError:
-    """Return the error for a file that a library refuses, though it may well be sound."""
-    return InputError(
-        f"{table} cannot be read as {kind} ({_reason(error)}). It may use a feature that is not "
-        "supported, or be incomplete. Save the table again, as CSV if need be."
-    )
-
-
-def _reason(error: BaseException) -> str:
-    if not isinstance(error, Exception):
-        return "the reader gave up"  # a panic's text is about the library's own source
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

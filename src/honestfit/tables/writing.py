@@ -26,7 +26,7 @@ def unescaped(text: pl.Series) -> pl.Series:
     if not text.str.starts_with("'").any():
         return text
     bare = text.str.strip_prefix("'")
-    return bare.zip_with(_risky(bare), text)
+    return bare.zip_with(_is_formula(bare), text)
 
 
 def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None) -> int:
@@ -47,7 +47,7 @@ def write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | Non
 
 
 def _csv_texts(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[str, int]]:
-
+    """Yield the header and then each frame as CSV, with the count of cells that were escaped."""
     for index, frame in enumerate(frames):
         if index == 0:
             names = [safe_cell(name) for name in frame.columns]
@@ -56,10 +56,10 @@ def _csv_texts(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[str, int]]:
         for place, column in enumerate(columns):
             if column.dtype in (pl.String, pl.Categorical, pl.Enum):
                 text = column.cast(pl.String)
-                escaped += int((risky := _risky(text)).sum())
+                escaped += int((risky := _is_formula(text)).sum())
                 columns[place] = ("'" + text).zip_with(risky, text).alias(column.name)
         yield pl.DataFrame(columns).write_csv(include_header=False), escaped
 
 
-def _risky(text: pl.Series) -> pl.Series:
+def _is_formula(text: pl.Series) -> pl.Series:
     return text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)

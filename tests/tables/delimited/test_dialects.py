@@ -56,7 +56,7 @@ def test_round_trip(file, monkeypatch, seed):
     writer.writerows(rng.choice([[], [], [[], ["Source: our own"]]]))
     content = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
     block = rng.choice([1_000, 10**6])
-    monkeypatch.setattr(limits, "block_bytes", lambda memory: block)
+    monkeypatch.setattr(limits, "part_bytes", lambda memory: block)
     path = file(gzip.compress(content) if rng.random() < 0.2 else content)
     source = read(path, memory=rng.choice([1, 10**9]))
     assert values(source) == {name: cells for name, (cells, _) in columns.items()}

@@ -8,16 +8,11 @@ import numpy as np
 import polars as pl
 
 from honestfit.errors import InputError
-from honestfit.tables.delimited.decoding import not_text
-from honestfit.tables.delimited.records import (
-    open_quote,
-    regular_quotes,
-    split_rows,
-    unclosed_quote,
-)
-from honestfit.tables.formats.blobs import STEP, Blob, mostly_empty
+from honestfit.tables.delimited.records import open_quote, regular_quotes, split_rows
+from honestfit.tables.errors import mostly_empty, not_text, unclosed_quote
+from honestfit.tables.formats.blobs import STEP, Blob
 from honestfit.tables.limits import EXACT_FLOATS
-from honestfit.tables.parts import Loaded, Part
+from honestfit.tables.parts import LoadedPart, Part
 from honestfit.tables.values.words import MARKERS, PADDING
 
 Types = Mapping[str, type[pl.DataType]]
@@ -44,12 +39,12 @@ class Block(Part):
     every_row: bool
     regular: bool | None = None  # unknown until the first load
 
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         block = self._bytes()
         if self.regular is None:
             return self._first_load(block)
         frame = self._parse(block, {name: self.types[name] for name in names})
-        return Loaded(frame.height, frame.to_dict(), self)
+        return LoadedPart(frame.height, frame.to_dict(), self)
 
     def written(self, name: str) -> pl.Series:
         return self._parse(self._bytes(), {name: pl.String})[name]
@@ -79,7 +74,7 @@ class Block(Part):
             .collect()
         )
 
-    def _first_load(self, block: bytes) -> Loaded:
+    def _first_load(self, block: bytes) -> LoadedPart:
         lines = np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n"))
         if (
             lines > max(_MANY_LINES, len(block) / 4)
@@ -105,7 +100,7 @@ class Block(Part):
             else:
                 cells[name], types[name] = text[name], pl.String
         part = replace(part, types=self.types if types == self.types else types)
-        return Loaded(frame.height, cells, part, empty_rows, markers)
+        return LoadedPart(frame.height, cells, part, empty_rows, markers)
 
     def _parse_if_regular(self, block: bytes) -> pl.DataFrame | None:
         quotes = regular_quotes(block, self.separator)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import chardet
 
 from honestfit.errors import InputError
+from honestfit.tables.errors import not_text
 from honestfit.tables.formats.blobs import Blob, spool
 
 # Given more to choose from, the library picks wrong code pages for short cells.
@@ -60,10 +61,3 @@ def _recoded(blob: Blob, codec: str) -> Iterator[bytes]:
             yield text.encode()
     except UnicodeError as error:
         raise not_text(blob.name, codec) from error
-
-
-def not_text(name: str, codec: str = "UTF-8, UTF-16 or Windows-1252") -> InputError:
-    return InputError(
-        f"{name} is not text in {codec}. Name its encoding with --encoding, or "
-        "save it again as CSV (UTF-8), Excel or Parquet."
-    )

@@ -14,16 +14,12 @@ from honestfit.tables.delimited.blocks import Block
 from honestfit.tables.delimited.decoding import as_utf8, decoded
 from honestfit.tables.delimited.records import find_separator, split_rows, whole_rows
 from honestfit.tables.delimited.types import guess_types
-from honestfit.tables.formats.blobs import Blob, endless_line
-from honestfit.tables.inference.edges import (
-    HEAD_ROWS,
-    TAIL_ROWS,
-    Top,
-    count_footer,
-    find_top,
-    trimmed,
-)
-from honestfit.tables.names import loose
+from honestfit.tables.errors import row_too_long
+from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.inference.footer import TAIL_ROWS, count_footer
+from honestfit.tables.inference.header import HEAD_ROWS, Header, find_header
+from honestfit.tables.inference.text_rows import trimmed
+from honestfit.tables.names import normalised
 from honestfit.tables.parts import Convention, RawTable, RowsSkipped
 
 _WINDOW = 2**16
@@ -39,28 +35,28 @@ def open_delimited(
     start, separator = _start(blob, options)
     lines = _head_lines(blob, start)
     text = decoded(b"".join(lines), blob.name)
-    if loose(text.partition("\n")[0]).strip('"') in map(loose, named):
+    if normalised(text.partition("\n")[0]).strip('"') in map(normalised, named):
         separator = separator or ";"  # the whole first line is one name that the user gave
     separator = separator or find_separator(text) or ","
     head = list(islice(split_rows(text, separator), HEAD_ROWS))
     rows = [trimmed(cells) for _, _, cells in head]
-    top = find_top(rows, blob.name, options, named)
-    if separator != "," and len(top.names) > 1:
+    header = find_header(rows, blob.name, options, named)
+    if separator != "," and len(header.names) > 1:
         words = _SEPARATOR_WORDS.get(separator, repr(separator))
         notes.append(f"Columns are separated by {words} (--separator).")
-    if top.first_row:
-        start += sum(map(len, lines[: head[top.first_row - 1][1]]))
-    stop, footer_notes = _stop(blob, start, separator, top, options.skip_footer)
-    types = guess_types(top.names, rows[top.first_row :], options)
-    cuts = _cuts(blob, start, stop, separator, limits.block_bytes(options.memory_bytes))
+    if header.first_row:
+        start += sum(map(len, lines[: head[header.first_row - 1][1]]))
+    stop, footer_notes = _stop(blob, start, separator, header, options.skip_footer)
+    types = guess_types(header.names, rows[header.first_row :], options)
+    cuts = _cuts(blob, start, stop, separator, limits.part_bytes(options.memory_bytes))
     parts = [Block(blob, *cut, separator, types, options.pad_rows, every_row) for cut in cuts]
     cell_bytes = sum(24 if kind is pl.String else 8 for kind in types.values())
     text_share = sum(kind is pl.String for kind in types.values()) / len(types)
     return RawTable(
         blob.name,
-        top.names,
+        header.names,
         parts,
-        notes + top.notes + footer_notes,
+        notes + header.notes + footer_notes,
         _CONVENTIONS.get(separator, "unknown"),
         bytes_to_hold=(stop - start) * (cell_bytes * len(lines) / len(text) + text_share),
         is_copy=blob.is_copy,
@@ -91,17 +87,17 @@ def _head_lines(blob: Blob, start: int) -> list[bytes]:
             if not (line := stream.readline(limits.MAX_LINE_BYTES + 1)):
                 break
             if len(line) > limits.MAX_LINE_BYTES:
-                raise endless_line(blob.name)
+                raise row_too_long(blob.name)
             lines += line.splitlines(keepends=True)
             size, filled = size + len(line), filled + (not line.isspace())
     return lines
 
 
 def _stop(
-    blob: Blob, start: int, separator: str, top: Top, asked: int | None
+    blob: Blob, start: int, separator: str, header: Header, asked: int | None
 ) -> tuple[int, list[str]]:
     """Find where the data ends, judging from the file's last lines."""
-    blanks = b" \t\r\n\x1a" + (separator.encode() if len(top.names) > 1 else b"")
+    blanks = b" \t\r\n\x1a" + (separator.encode() if len(header.names) > 1 else b"")
     stop, empty_rows = _last_filled(blob, start, blob.size, blanks)
     window = max(start, stop - _WINDOW - 1024 * (asked or 0))
     lines = blob.read(window, stop - window).splitlines(keepends=True)[window > start :]
@@ -114,7 +110,7 @@ def _stop(
     lines = lines[len(lines) - sum(count <= TAIL_ROWS + (asked or 0) for count in filled) :]
     tail = list(split_rows(decoded(b"".join(lines), blob.name), separator))
     rows = [["0"]] * cell_end + [trimmed(cells) for _, _, cells in tail]
-    count, notes = count_footer(rows, top, asked)
+    count, notes = count_footer(rows, header, asked)
     if count:
         footer = sum(map(len, lines[tail[-count][0] :]))
         stop, _ = _last_filled(blob, start, stop - footer, blanks)
@@ -157,7 +153,7 @@ def _cuts(
             if length := whole_rows(blob.read(first, start + reach - first), separator):
                 end = first + length
             elif reach > limits.MAX_LINE_BYTES:
-                raise endless_line(blob.name)
+                raise row_too_long(blob.name)
             reach *= 2
         yield start, end or stop
         start = end or stop

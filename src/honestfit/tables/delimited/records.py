@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from honestfit.errors import InputError
 from honestfit.tables import limits
 
 # Preferred by the number of lines that they are on. A comma between digits may be a decimal mark.
@@ -93,10 +92,3 @@ def whole_rows(block: bytes, separator: str) -> int:
     while end and (inside := open_quote(block[:end], separator)) is not None:
         end = block.rfind(b"\n", 0, inside) + 1
     return end
-
-
-def unclosed_quote(place: str) -> InputError:
-    return InputError(
-        f"A quote that opens in {place} is never closed. The file may be cut short: "
-        "close or remove the quote, or save the file again."
-    )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from honestfit.options.reading import ReadOptions
-from honestfit.tables.inference.edges import Row
+from honestfit.tables.inference.text_rows import Row
 from honestfit.tables.values.words import MARKERS
 
 _WHOLE = re.compile(r"-?[0-9]{1,18}")

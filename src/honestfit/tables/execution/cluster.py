@@ -44,6 +44,11 @@ def connect(address: str | None) -> Runner:
 
 
 class DaskRunner(Runner):
+    """Runs a pass on a client's cluster, or on Dask's own threads if there is no client.
+
+    A client that is `owned` was opened for this table, and is closed with the runner.
+    """
+
     local = False
 
     def __init__(self, client: Any, owned: bool) -> None:
@@ -54,23 +59,24 @@ class DaskRunner(Runner):
         if self._disconnect:
             self._disconnect()
 
-    def fold(
+    def reduce(
         self,
         tasks: Sequence[tuple[Task[Summary], Part]],
         merge: Callable[[Summary, Summary], Summary],
         label: str,
     ) -> Summary:
+        """Summarise each part, and merge neighbours in a binary tree of tasks."""
         from dask.delayed import delayed
 
         from honestfit.tables.formats.partitions import Partition
 
         def leaf(task: Task[Summary], part: Part) -> Any:
             if isinstance(part, Partition):
-                return delayed(_Leaf(task, part.given(None)), name=_key("part"))(part.inputs)
-            return delayed(_Leaf(task, part), name=_key("part"))()
+                return delayed(_PartTask(task, part.given(None)), name=_key("part"))(part.inputs)
+            return delayed(_PartTask(task, part), name=_key("part"))()
 
         level = leaves = [leaf(task, part) for task, part in tasks]
-        join = delayed(_Join(merge), name=_key("merge"))
+        join = delayed(_MergeTask(merge), name=_key("merge"))
         while len(level) > 1:
             odd = level[-1:] if len(level) % 2 else []
             level = [join(*pair) for pair in zip(level[::2], level[1::2], strict=False)] + odd
@@ -84,27 +90,28 @@ class DaskRunner(Runner):
         return total  # type: ignore[no-any-return]
 
     def _compute_there(self, root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
+        """Compute `root` on the cluster, counting finished leaves and explaining failures."""
         from dask.delayed import delayed
         from distributed import KilledWorker
         from distributed.comm.core import CommClosedError
 
         # Holding the leaves' own futures would keep every summary in the workers' memory.
-        ticks = [delayed(_nothing)(leaf) for leaf in leaves]
-        total, *pending = self._client.compute([root, *ticks], optimize_graph=False)
+        done_marks = [delayed(_nothing)(leaf) for leaf in leaves]
+        total, *pending = self._client.compute([root, *done_marks], optimize_graph=False)
         try:
-            staffed = time.monotonic()
+            last_had_workers = time.monotonic()
             while not total.done():
                 try:
                     total.exception(timeout=_POLL_SECONDS)
                 except TimeoutError:
                     if self._client.nthreads():
-                        staffed = time.monotonic()
-                    elif time.monotonic() - staffed > WORKER_SECONDS:
+                        last_had_workers = time.monotonic()
+                    elif time.monotonic() - last_had_workers > WORKER_SECONDS:
                         raise InputError(
                             "The Dask cluster has no workers. Start some with `dask worker "
                             "ADDRESS`, in an environment that has honestfit."
                         ) from None
-                waiting = [tick for tick in pending if not tick.done()]
+                waiting = [mark for mark in pending if not mark.done()]
                 advance(len(pending) - len(waiting))
                 pending = waiting
             advance(len(pending))
@@ -129,6 +136,7 @@ class DaskRunner(Runner):
 
 
 def _compute_here(root: Any, leaves: list[Any], advance: Callable[[int], None]) -> Any:
+    """Compute `root` with Dask's local scheduler, counting finished leaves."""
     from dask.callbacks import Callback
 
     keys = {leaf.key for leaf in leaves}
@@ -144,8 +152,8 @@ def _nothing(summary: object) -> None:
     return None
 
 
-class _Leaf:
-    """Returns an InputError rather than raising it, so that the earliest row's error wins."""
+class _PartTask:
+    """Summarises a part. An InputError is returned, so that the earliest row's error wins."""
 
     def __init__(self, task: Task[Any], part: Any) -> None:
         self.task, self.part = task, part
@@ -158,7 +166,9 @@ class _Leaf:
             return InputError(str(error))
 
 
-class _Join:
+class _MergeTask:
+    """Merges two summaries, or passes on the earlier of their errors."""
+
     def __init__(self, merge: Callable[[Any, Any], Any]) -> None:
         self.merge = merge
 

@@ -9,11 +9,11 @@ Task = Callable[[Part], Summary]
 
 
 class Runner:
-    """Runs on this machine's threads."""
+    """Runs a pass on this machine's threads."""
 
     local = True  # loaded parts can stay in this process
 
-    def fold(
+    def reduce(
         self,
         tasks: Sequence[tuple[Task[Summary], Part]],
         merge: Callable[[Summary, Summary], Summary],

@@ -17,7 +17,13 @@ from typing import cast
 from honestfit.errors import InputError
 from honestfit.runtime import temporary
 from honestfit.tables import limits
-from honestfit.tables.parts import changed, damaged
+from honestfit.tables.errors import (
+    damaged_file,
+    file_changed,
+    mostly_empty,
+    row_too_long,
+    unreadable_file,
+)
 
 STEP = 2**20
 _HELD_BYTES = 2**22
@@ -48,7 +54,7 @@ class Blob:
         try:
             yield
         except OSError as error:
-            raise unreadable(self.name, error) from error
+            raise unreadable_file(self.name, error) from error
         finally:
             self._check()
 
@@ -72,7 +78,7 @@ class Blob:
                 "With --scheduler, every worker must see it at that path."
             ) from error
         if (status.st_size, status.st_mtime_ns) != (self.size, self.modified):
-            raise changed(self.name)
+            raise file_changed(self.name)
 
     @cached_property
     def has_quotes(self) -> bool:
@@ -93,14 +99,14 @@ def open_blob(path: str, name: str) -> Blob:
         else:
             blob = _on_disk(os.path.abspath(path), name)
     except OSError as error:
-        raise unreadable(name, error) from error
+        raise unreadable_file(name, error) from error
     if blob.read(0, 2) != b"\x1f\x8b":
         return blob
     with blob.open() as packed, gzip.open(packed) as stream:
         try:
             return spool(iter(lambda: stream.read(STEP), b""), name)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise damaged(name, "gzip", error) from error
+            raise damaged_file(name, "gzip", error) from error
 
 
 def _as_it_arrives(pipe: io.BufferedIOBase) -> Iterator[bytes]:
@@ -143,7 +149,7 @@ def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
     for piece in pieces:
         run = 0 if b"\n" in piece or b"\r" in piece else run + len(piece)
         if run > limits.MAX_LINE_BYTES:
-            raise endless_line(name)
+            raise row_too_long(name)
         blank = 0 if piece.strip(b' \t\r\n,;|"') else blank + len(piece)
         if blank > 4 * limits.MAX_LINE_BYTES:
             raise mostly_empty(name)
@@ -153,22 +159,3 @@ def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
 def _on_disk(path: str, name: str) -> Blob:
     status = os.stat(path)
     return Blob(name, status.st_size, path, status.st_mtime_ns)
-
-
-def endless_line(name: str) -> InputError:
-    return InputError(
-        f"{name} has a row of over {limits.MAX_LINE_BYTES:,} bytes, which is the limit. "
-        "Look for an unclosed quote, and check that the file is a table."
-    )
-
-
-def mostly_empty(name: str) -> InputError:
-    return InputError(
-        f"{name} has a vast stretch of empty lines. Remove them, and check that it is a table."
-    )
-
-
-def unreadable(name: str, error: OSError) -> InputError:
-    return InputError(
-        f"Cannot read {name}: {error.strerror or error}. Check the file and its permissions."
-    )

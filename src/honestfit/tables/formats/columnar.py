@@ -11,12 +11,13 @@ import polars as pl
 from honestfit.options.reading import ReadOptions
 from honestfit.tables import limits
 from honestfit.tables.cells import as_series
+from honestfit.tables.errors import damaged_file, unsupported_file
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.frames import cells_of
 from honestfit.tables.formats.objects import as_category
 from honestfit.tables.formats.pandas_metadata import PandasMetadata
 from honestfit.tables.names import usable_names
-from honestfit.tables.parts import Loaded, Part, RawTable, damaged, unsupported
+from honestfit.tables.parts import LoadedPart, Part, RawTable
 
 Format = Literal["Parquet", "Feather"]
 _MAGIC = {"Parquet": b"PAR1", "Feather": b"ARROW1"}
@@ -31,7 +32,7 @@ class Slice(Part):
     size: int
     categories: frozenset[str]
 
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         with _scan(self.blob, self.format) as scan:
             chosen = pl.nth([self.positions[name] for name in names])
             frame = scan.slice(self.start, self.size).select(chosen).collect()
@@ -39,7 +40,7 @@ class Slice(Part):
         for name, column in zip(names, frame, strict=True):
             plain = cells_of(column, name)
             cells[name] = as_category(as_series(plain)) if name in self.categories else plain
-        return Loaded(frame.height, cells, self)
+        return LoadedPart(frame.height, cells, self)
 
     def locate(self, row: int) -> str:
         return f"row {self.start + row + 1:,} of {self.blob.name}"
@@ -53,11 +54,11 @@ class RecordBatch(Part):
     positions: dict[str, int]
     index: int
 
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         with _arrow_file(self.blob) as file:
             batch = file.get_batch(self.index)
         cells = {name: cells_of(batch.column(self.positions[name]), name) for name in names}
-        return Loaded(batch.num_rows, cells, self)
+        return LoadedPart(batch.num_rows, cells, self)
 
 
 def open_columnar(blob: Blob, format: Format, options: ReadOptions) -> RawTable:
@@ -72,7 +73,7 @@ def open_columnar(blob: Blob, format: Format, options: ReadOptions) -> RawTable:
     numeric = frozenset(name for name in names if dtypes[positions[name]].is_numeric())
     categories, numeric = numeric & pandas.categories, numeric - pandas.categories
     row_bytes = max(8, 8 * len(numeric) + 40 * (len(names) - len(numeric)))
-    step = max(1, 4 * limits.block_bytes(options.memory_bytes) // row_bytes)
+    step = max(1, 4 * limits.part_bytes(options.memory_bytes) // row_bytes)
     parts: list[Part] = [
         Slice(blob, format, positions, start, min(step, rows - start), categories)
         for start in range(0, rows, step)
@@ -98,7 +99,7 @@ def _arrow_file(blob: Blob) -> Iterator[Any]:
         try:
             yield pyarrow.ipc.open_file(stream)
         except pyarrow.ArrowException as error:
-            raise unsupported(blob.name, "Feather", error) from error
+            raise unsupported_file(blob.name, "Feather", error) from error
 
 
 @contextmanager
@@ -109,4 +110,6 @@ def _scan(blob: Blob, format: Format) -> Iterator[pl.LazyFrame]:
             yield scanner(blob.content, glob=False, hive_partitioning=False)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             is_whole = blob.read(max(0, blob.size - 6), 6).endswith(_MAGIC[format])
-            raise (unsupported if is_whole else damaged)(blob.name, format, error) from error
+            raise (unsupported_file if is_whole else damaged_file)(
+                blob.name, format, error
+            ) from error

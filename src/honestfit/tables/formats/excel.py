@@ -11,7 +11,8 @@ from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.workbook import Sheet, Workbook, text_rows
-from honestfit.tables.inference.edges import HEAD_ROWS, TAIL_ROWS, Top, count_footer, find_top
+from honestfit.tables.inference.footer import TAIL_ROWS, count_footer
+from honestfit.tables.inference.header import HEAD_ROWS, Header, find_header
 from honestfit.tables.limits import EXACT_FLOATS
 from honestfit.tables.needs import Needs
 from honestfit.tables.parts import HeldPart, RawTable, RowsSkipped
@@ -32,14 +33,16 @@ def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
     pairs = zip(grid("string"), grid("float"), strict=True)
     text = pl.DataFrame([_exact(*pair) for pair in pairs])
     skipped = options.skip_rows or 0
-    top = find_top(text_rows(text[skipped:].head(HEAD_ROWS)), blob.name, options, needs.named)
-    rows, footer_notes = _data_rows(text, skipped + top.first_row, top, options, needs.every_row)
+    header = find_header(text_rows(text[skipped:].head(HEAD_ROWS)), blob.name, options, needs.named)
+    rows, footer_notes = _data_rows(
+        text, skipped + header.first_row, header, options, needs.every_row
+    )
     place = f"{blob.name} (sheet {sheet.name!r})"
     filled = np.flatnonzero(_filled(text))
-    _check_formulas(rows, filled, sheet, top.names, needs.spelled_as(top.names), place)
+    _check_formulas(rows, filled, sheet, header.names, needs.spelled_as(header.names), place)
 
     cells = {}
-    for index, name in enumerate(top.names):
+    for index, name in enumerate(header.names):
         column = text[rows, index]
         if column.str.contains(_NEAR_DAY_ZERO).any():
             column = _as_durations(column, grid("duration")[rows, index])
@@ -48,18 +51,20 @@ def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
         cells[name] = _typed(column, is_number.fill_null(False), options.decimal)
     numeric = frozenset(name for name, column in cells.items() if column.dtype.is_numeric())
     parts = HeldPart(len(rows), cells, place, rows + 1).split()
-    return RawTable(blob.name, top.names, parts, notes + top.notes + footer_notes, "sheet", numeric)
+    return RawTable(
+        blob.name, header.names, parts, notes + header.notes + footer_notes, "sheet", numeric
+    )
 
 
 def _data_rows(
-    text: pl.DataFrame, first: int, top: Top, options: ReadOptions, every_row: bool
+    text: pl.DataFrame, first: int, header: Header, options: ReadOptions, every_row: bool
 ) -> tuple[Ints, list[str]]:
     """Return the positions of the rows of data, from `first` down to the footer, and notes."""
     body = text[first:]
     filled = _filled(body)
     end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
     tail = text_rows(body[:end].tail(2 * (TAIL_ROWS + (options.skip_footer or 0))))
-    footer, notes = count_footer(tail, top, options.skip_footer)
+    footer, notes = count_footer(tail, header, options.skip_footer)
     kept = np.flatnonzero(filled[: end - footer])
     spanned = int(kept[-1]) + 1 if len(kept) else 0
     if every_row or body.width == 1:

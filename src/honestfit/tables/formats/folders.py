@@ -14,7 +14,7 @@ import polars as pl
 from honestfit.errors import InputError
 from honestfit.runtime.files import files_named
 from honestfit.tables.names import some_of
-from honestfit.tables.parts import Loaded, Part, RawTable
+from honestfit.tables.parts import LoadedPart, Part, RawTable
 
 
 def open_many(path: str, open_file: Callable[[str, str], RawTable]) -> RawTable:
@@ -84,7 +84,7 @@ class _InFolder(Part):
     values: Mapping[str, str | None]
     any_column: str
 
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         stored = [name for name in names if name not in self.values]
         loaded = self.inner.load(stored or [self.any_column])
         added = {

@@ -12,7 +12,7 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.runtime.forking import require_polars
 from honestfit.tables import limits
-from honestfit.tables.cells import Cells, holds_numbers, holds_truths
+from honestfit.tables.cells import Cells, holds_booleans, holds_numbers
 from honestfit.tables.formats.objects import from_array, from_arrow, from_extension, label_of
 from honestfit.tables.formats.pandas_metadata import from_extension_type
 from honestfit.tables.names import usable_names
@@ -32,7 +32,7 @@ def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str
                 "Give one value for each row."
             )
     numeric = frozenset(key for key, column in cells.items() if holds_numbers(column))
-    logical = frozenset(key for key in numeric if holds_truths(cells[key]))
+    logical = frozenset(key for key in numeric if holds_booleans(cells[key]))
     if len(numeric) < len(cells):
         require_polars()
     parts = HeldPart(size, cells).split()

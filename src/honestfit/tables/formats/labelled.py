@@ -9,13 +9,14 @@ import pyreadstat
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.tables.cells import as_series
+from honestfit.tables.errors import unsupported_file
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.frames import columns_of, held_table
 from honestfit.tables.formats.objects import label_of, labels_as_category
 from honestfit.tables.inference.markers import missing_by_column
 from honestfit.tables.names import some_of
 from honestfit.tables.needs import Needs
-from honestfit.tables.parts import RawTable, unsupported
+from honestfit.tables.parts import RawTable
 from honestfit.tables.values.convert import to_labels
 from honestfit.tables.values.reading import Reading
 
@@ -33,7 +34,7 @@ def open_labelled(
                     f"The text in {blob.name} is not in the encoding that the file names. Give "
                     "the right one with --encoding, such as --encoding cp1252."
                 ) from error
-            raise unsupported(blob.name, f"a {format} file", error) from error
+            raise unsupported_file(blob.name, f"a {format} file", error) from error
     needs = needs.spelled_as(columns)
     missing = missing_by_column(options.missing_markers, list(columns), blob.name, False)
     cells, value_labels, partly = columns_of(columns, options), {}, []

@@ -14,7 +14,7 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.tables.formats.frames import NAME, cells_of
 from honestfit.tables.formats.pairing import with_extras
-from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable
+from honestfit.tables.parts import HeldPart, LoadedPart, Part, RawTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Partition(Part):
     inputs: Any  # X's partition and the extras' by name: delayed, until a task is given them
     options: ReadOptions
 
-    def load(self, names: Sequence[str]) -> Loaded:
+    def load(self, names: Sequence[str]) -> LoadedPart:
         inputs = self.inputs
         if is_dask_collection(inputs):
             inputs = inputs.compute()

@@ -14,11 +14,12 @@ import polars as pl
 from honestfit.arrays import Ints
 from honestfit.errors import InputError
 from honestfit.tables import limits
+from honestfit.tables.errors import damaged_file, unsupported_file
 from honestfit.tables.formats.blobs import Blob
 from honestfit.tables.formats.workbook_xml import WORKBOOK, SheetFacts, sheet_facts
-from honestfit.tables.inference.edges import TAIL_ROWS, trimmed
-from honestfit.tables.names import loose, matching, some_of
-from honestfit.tables.parts import damaged, unsupported
+from honestfit.tables.inference.footer import TAIL_ROWS
+from honestfit.tables.inference.text_rows import trimmed
+from honestfit.tables.names import matching, normalised, some_of
 
 CellType = Literal["string", "float", "boolean", "duration"]
 _NO_CELLS = np.empty((0, 2), dtype=np.int64)
@@ -40,7 +41,7 @@ class Sheet:
     def merit(self, wanted: set[str]) -> tuple[bool, bool, int, int]:
         """Rank the sheet: it has a named column, is visible, has more named columns, is larger."""
         rows = text_rows(pl.DataFrame(self.loaded).head(TAIL_ROWS))
-        names = max(len(wanted.intersection(map(loose, row))) for row in rows)
+        names = max(len(wanted.intersection(map(normalised, row))) for row in rows)
         size = self.loaded.height * self.loaded.width
         return names > 0, self.loaded.visible == "visible", names, size
 
@@ -65,7 +66,7 @@ class Workbook:
             return self._sheet(self._find(names, str(asked))), []
         sparse = [name for name, facts in self._facts.items() if facts.is_too_sparse]
         sheets = [self._sheet(name) for name in names if name not in sparse]
-        wanted = set(map(loose, named))
+        wanted = set(map(normalised, named))
         merits = {sheet: sheet.merit(wanted) for sheet in sheets if sheet.loaded.height}
         best = max(merits, key=merits.__getitem__, default=None)
         for name in sparse:
@@ -149,9 +150,9 @@ class Workbook:
         except (KeyboardInterrupt, InputError):
             raise
         except zipfile.BadZipFile as error:
-            raise damaged(self.name, "an Excel workbook", error) from error
+            raise damaged_file(self.name, "an Excel workbook", error) from error
         except BaseException as error:  # a panic in the Rust reader is no Exception
-            raise unsupported(self.name, "an Excel workbook", error) from error
+            raise unsupported_file(self.name, "an Excel workbook", error) from error
 
 
 def text_rows(grid: pl.DataFrame) -> list[list[str]]:

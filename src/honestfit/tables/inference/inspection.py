@@ -1,6 +1,6 @@
 """The first pass over a table: count its rows and decide how each column is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
@@ -12,16 +12,16 @@ from honestfit.tables.cells import holds_fractions
 from honestfit.tables.choices import NO_CHOICES
 from honestfit.tables.columns import Column, Kind
 from honestfit.tables.execution.runners import Runner
-from honestfit.tables.inference.edges import TAIL_ROWS
-from honestfit.tables.inference.evidence import Cell, Evidence
-from honestfit.tables.inference.kinds import Decision, target_kind
+from honestfit.tables.inference.evidence import Evidence, Example
+from honestfit.tables.inference.footer import TAIL_ROWS
+from honestfit.tables.inference.gathering import gather
+from honestfit.tables.inference.kinds import ColumnDecision, target_kind
 from honestfit.tables.inference.markers import missing_by_column
-from honestfit.tables.inference.notation import Context, proven
-from honestfit.tables.inference.series_evidence import gather
+from honestfit.tables.inference.notation import Context, proven_forms
 from honestfit.tables.inference.subtotals import without_subtotals
 from honestfit.tables.names import is_unnamed, some_of
 from honestfit.tables.needs import Needs
-from honestfit.tables.parts import HeldPart, Loaded, Part, RawTable, RowsSkipped, where
+from honestfit.tables.parts import HeldPart, LoadedPart, Part, RawTable, RowsSkipped, locate_row
 from honestfit.tables.values.levels import gap_words
 from honestfit.tables.values.reading import Missing, Reading
 from honestfit.tables.values.words import DATE_ORDERS, GROUPING
@@ -29,32 +29,38 @@ from honestfit.tables.values.words import DATE_ORDERS, GROUPING
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
+    """What the first pass found: the table's parts and rows, and how to read each column."""
+
     parts: list[Part]
     starts: list[int]  # rows before each part, then the total
-    held: list[Loaded]  # empty unless the table is held
+    held: list[LoadedPart]  # empty unless the table is held
     columns: list[Column]
     readings: dict[str, Reading]
     notes: list[str]
 
 
 @dataclass
-class _Seen:
-    parts: list[Part | None]  # None for held cells, which must not travel
+class _PartSummary:
+    """What the first pass found in some consecutive parts."""
+
+    parts: list[Part | None]  # as the first load left them; None for one that holds its own cells
     sizes: list[int]
-    held: list[Loaded]
+    held: list[LoadedPart]
     empty_rows: int
     evidence: dict[str, Evidence]
 
 
 @dataclass(frozen=True, eq=False)
-class _Looker:
+class _Inspector:
+    """Loads a part and gathers its evidence. It holds no rows, so it can be sent to a worker."""
+
     load: Sequence[str]
-    unknown: Sequence[str]
+    unknown: Sequence[str]  # the columns whose kind depends on their cells
     wanted: Mapping[str, Kind]
     missing: Mapping[str, Missing]
-    hold: bool
+    hold: bool  # keep the loaded cells, so that later passes need not read them
 
-    def look(self, index: int, part: Part) -> _Seen:
+    def summarise(self, index: int, part: Part) -> _PartSummary:
         loaded = part.load(self.load)
         evidence = {}
         for name in self.unknown:
@@ -64,12 +70,13 @@ class _Looker:
                 cells = cells if written is None else written
             evidence[name] = gather(cells, index, self.missing[name], wanted)
             evidence[name].markers.update(loaded.markers.get(name, ()))
-        learned = None if isinstance(loaded.part, HeldPart) else loaded.part
+        # A part that holds its cells would carry them back from a worker.
+        checked = None if isinstance(loaded.part, HeldPart) else loaded.part
         held = [loaded] if self.hold else []
-        return _Seen([learned], [loaded.size], held, loaded.empty_rows, evidence)
+        return _PartSummary([checked], [loaded.size], held, loaded.empty_rows, evidence)
 
 
-def _merge(first: _Seen, later: _Seen) -> _Seen:
+def _merge(first: _PartSummary, later: _PartSummary) -> _PartSummary:
     first.parts += later.parts
     first.sizes += later.sizes
     first.held += later.held
@@ -85,18 +92,18 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
         raise InputError(f"{table.name} has no columns. Give a table with rows and columns.")
     needs = needs.spelled_as(table.names)
     markers = options.missing_markers
-    missing = missing_by_column(markers, table.names, table.name, needs.target is not None)
-    result, evidence = _read(table, missing, options, needs, runner)
+    missing = missing_by_column(markers, table.names, table.name, needs.is_main_table)
+    inspection, evidence = _first_pass(table, missing, options, needs, runner)
     if not needs.every_row and options.skip_footer != 0:
         blanked = without_subtotals(
-            replace(table, parts=result.parts), result.starts[-1], evidence, runner
+            replace(table, parts=inspection.parts), inspection.starts[-1], evidence, runner
         )
         if blanked is not None:
-            result, evidence = _read(blanked, missing, options, needs, runner)
+            inspection, evidence = _first_pass(blanked, missing, options, needs, runner)
 
-    decided = _decide(table, result, evidence, options, needs) if evidence else {}
+    decided = _decide(table, inspection, evidence, options, needs) if evidence else {}
     for name in table.names:
-        if name not in evidence:
+        if name not in evidence:  # it is stored as numbers
             kind, logical = needs.kinds.get(name, "number"), name in table.logical
             column = Column(name, kind, is_unnamed(name), logical=logical)
             decided[name] = column, Reading(merges=needs.learned.get(name, NO_CHOICES).value_labels)
@@ -104,14 +111,16 @@ def inspect(table: RawTable, options: ReadOptions, needs: Needs, runner: Runner)
             column, reading = decided[name]
             if labels := table.value_labels.get(name):
                 column = replace(column, choices=replace(column.choices, value_labels=labels))
-            result.columns.append(column)
-            result.readings[name] = replace(reading, missing=missing[name]) if markers else reading
+            inspection.columns.append(column)
+            inspection.readings[name] = (
+                replace(reading, missing=missing[name]) if markers else reading
+            )
     if markers:
-        result.notes.append(f"Read {some_of(list(dict.fromkeys(markers)))} as missing.")
-    return result
+        inspection.notes.append(f"Read {some_of(list(dict.fromkeys(markers)))} as missing.")
+    return inspection
 
 
-def _read(
+def _first_pass(
     table: RawTable,
     missing: Mapping[str, Missing],
     options: ReadOptions,
@@ -128,65 +137,76 @@ def _read(
     ]
     hold = runner.local and table.bytes_to_hold <= options.memory_bytes / 4
     load = table.names if hold else unknown or table.names[:1]
-    looker = _Looker(load, unknown, needs.kinds, missing, hold)
-    tasks = [(partial(looker.look, index), part) for index, part in enumerate(table.parts)]
-    seen = runner.fold(tasks, _merge, f"Reading {table.name}") if tasks else None
-    if seen is None or not any(seen.sizes):
+    inspector = _Inspector(load, unknown, needs.kinds, missing, hold)
+    tasks = [(partial(inspector.summarise, index), part) for index, part in enumerate(table.parts)]
+    found = runner.reduce(tasks, _merge, f"Reading {table.name}") if tasks else None
+    if found is None or not any(found.sizes):
         raise InputError(f"{table.name} has column names but no rows. Give a table with data.")
-    parts = [learned or sent for learned, sent in zip(seen.parts, table.parts, strict=True)]
-    result = Inspection(parts, [0, *accumulate(seen.sizes)], seen.held, [], {}, list(table.notes))
-    if seen.empty_rows:
-        result.notes.append(RowsSkipped(f"Skipped {counted(seen.empty_rows, 'empty row')}."))
-    return result, seen.evidence
+    parts = [checked or sent for checked, sent in zip(found.parts, table.parts, strict=True)]
+    inspection = Inspection(
+        parts, [0, *accumulate(found.sizes)], found.held, [], {}, list(table.notes)
+    )
+    if found.empty_rows:
+        inspection.notes.append(RowsSkipped(f"Skipped {counted(found.empty_rows, 'empty row')}."))
+    return inspection, found.evidence
 
 
 def _decide(
     table: RawTable,
-    result: Inspection,
+    inspection: Inspection,
     evidence: Mapping[str, Evidence],
     options: ReadOptions,
     needs: Needs,
 ) -> dict[str, tuple[Column, Reading]]:
     """Decide each column, leaving out those with neither a name nor a value, and add notes."""
-    learned, rows = needs.learned, result.starts[-1]
+    learned, rows = needs.learned, inspection.starts[-1]
 
-    def is_near_end(cell: Cell) -> bool:
-        row = result.starts[cell.part] + cell.row
+    def is_near_end(cell: Example) -> bool:
+        row = inspection.starts[cell.part] + cell.row
         return table.convention != "point" and row >= max(rows / 2, rows - 2 * TAIL_ROWS)
 
     context = Context(
         options,
         table.convention,
-        lambda cell: where(result.parts[cell.part], result.starts[cell.part], cell.row, table.name),
+        lambda cell: locate_row(
+            inspection.parts[cell.part], inspection.starts[cell.part], cell.row, table.name
+        ),
         is_near_end,
         needs.only_kinds,
-        proven(evidence, GROUPING, {name: own.decimal for name, own in learned.items()}),
-        proven(evidence, DATE_ORDERS, {name: own.date_form for name, own in learned.items()}),
+        proven_forms(evidence, GROUPING, {name: own.decimal for name, own in learned.items()}),
+        proven_forms(evidence, DATE_ORDERS, {name: own.date_form for name, own in learned.items()}),
     )
     decided = {}
     empty, beside = _outside_table(table.names, evidence, rows, needs.named)
-    for name, seen in evidence.items():
+    for name, found in evidence.items():
         if name in empty or name in beside:
             continue
-        wanted = needs.kinds.get(name) or (target_kind(seen) if name == needs.target else None)
+        wanted = needs.kinds.get(name) or (target_kind(found) if name == needs.target else None)
         try:
-            decision = Decision(name, seen, context, learned.get(name, NO_CHOICES))
+            decision = ColumnDecision(name, found, context, learned.get(name, NO_CHOICES))
             decided[name] = decision.make(wanted)
         except InputError:
             if needs.uses(name):
                 raise
             decided[name] = Column(name, "category", is_unnamed(name)), Reading("text")
-    if any(reading.form == "," for _, reading in decided.values()):
-        result.notes.append("Read commas in numbers as decimal marks (--decimal).")
-    texts = (name for name, (_, reading) in decided.items() if reading.form == "text")
-    kept = [name for name in texts if "NA" in gap_words(evidence[name].spellings or ())]
-    if kept := [name for name in kept if name not in needs.ignored]:
-        result.notes.append(f"Kept NA as a label in {listed(kept)} (--na NA reads it as missing).")
+    inspection.notes.extend(_reading_notes(decided, evidence, needs))
     if empty:
-        result.notes.append(f"Skipped {counted(len(empty), 'empty column')}.")
+        inspection.notes.append(f"Skipped {counted(len(empty), 'empty column')}.")
     if beside:
-        result.notes.append(f"Skipped {some_of(beside)} as nameless notes beside the table.")
+        inspection.notes.append(f"Skipped {some_of(beside)} as nameless notes beside the table.")
     return decided
+
+
+def _reading_notes(
+    decided: Mapping[str, tuple[Column, Reading]], evidence: Mapping[str, Evidence], needs: Needs
+) -> Iterator[str]:
+    """Yield the notes on decimal commas, and on columns in which NA is a label."""
+    forms = {name: reading.form for name, (_, reading) in decided.items()}
+    if "," in forms.values():
+        yield "Read commas in numbers as decimal marks (--decimal)."
+    texts = [name for name, form in forms.items() if form == "text" and name not in needs.ignored]
+    if kept := [name for name in texts if "NA" in gap_words(evidence[name].spellings or ())]:
+        yield f"Kept NA as a label in {listed(kept)} (--na NA reads it as missing)."
 
 
 def _outside_table(
@@ -194,20 +214,21 @@ def _outside_table(
 ) -> tuple[list[str], list[str]]:
     """Return the nameless columns that are empty, and those that hold notes beside the table.
 
-    Notes fill few rows, and an empty column sets them apart from the last named column.
+    Notes fill at most a quarter of the rows, and an empty column sets them apart from the
+    last named column.
     """
     empty: list[str] = []
     beside: list[str] = []
     past_table = set_apart = False
     for name in names:
-        seen = evidence.get(name)
+        found = evidence.get(name)
         if not is_unnamed(name):
             past_table, set_apart = True, False
-        elif seen is None or name in named:
+        elif found is None or name in named:
             continue
-        elif not (seen.filled or seen.markers or seen.signs):
+        elif not (found.filled or found.markers or found.traits):
             empty.append(name)
             set_apart = past_table
-        elif set_apart and 4 * seen.filled <= rows:
+        elif set_apart and 4 * found.filled <= rows:
             beside.append(name)
     return empty, beside

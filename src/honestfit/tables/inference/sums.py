@@ -9,9 +9,10 @@ import numpy as np
 
 from honestfit.arrays import Bools, Floats
 
-_TOLERANCE = 2e-4
+_TOLERANCE = 2e-4  # relative
 _FEWEST_TERMS = 8  # rows that are summed, in the whole table
-_SHORTEST_SEARCH = 64
+_SHORTEST_SEARCH = 64  # rows; the search grows from this, so that small groups cost little
+SHARE_THAT_ADDS_UP = 1 / 3  # of the columns, since years and rates are not summed
 
 
 def rows_of_sums(values: Floats) -> Bools:
@@ -23,45 +24,55 @@ def rows_of_sums(values: Floats) -> Bools:
     if len(values) <= _FEWEST_TERMS or values.shape[1] < 2:
         return marked
     total = values.sum(axis=0)
-    marked = _are_equal(values, total - values)
+    marked = _is_exact_sum(values, total - values)
     if marked.any():
         return marked
     # A column with a grand total and subtotals holds everything three times.
-    grand = _are_equal(values, (total - values) / 2)
+    grand = _is_exact_sum(values, (total - values) / 2)
     others = np.flatnonzero(~grand)
     for rows in (others, others[::-1]):  # subtotals stand above their groups, or below them
-        heads = _heads_of_groups(values[rows])
-        if heads and len(rows) - len(heads) >= max(_FEWEST_TERMS, 2 * len(heads)):
-            grand[rows[heads]] = True
+        subtotals = _subtotal_positions(values[rows])
+        if subtotals and len(rows) - len(subtotals) >= max(_FEWEST_TERMS, 2 * len(subtotals)):
+            grand[rows[subtotals]] = True
             return grand
     return marked
 
 
-def _heads_of_groups(values: Floats) -> list[int]:
+def _subtotal_positions(values: Floats) -> list[int]:
     """Split the rows into groups that each start with their sum. Return [] if that fails."""
-    heads, head = [], 0
-    while head < len(values):
-        size = _size_of_group(values[head], values[head + 1 :])
+    subtotals, subtotal = [], 0
+    while subtotal < len(values):
+        size = _size_of_group(values[subtotal], values[subtotal + 1 :])
         if not size:
             return []
-        heads.append(head)
-        head += 1 + size
-    return heads
+        subtotals.append(subtotal)
+        subtotal += 1 + size
+    return subtotals
 
 
-def _size_of_group(head: Floats, below: Floats) -> int:
-    """Count the first rows of `below` that add up to `head`, or return 0 if none do."""
+def _size_of_group(subtotal: Floats, below: Floats) -> int:
+    """Count the first rows of `below` that add up to `subtotal`, or return 0 if none do."""
     reach = _SHORTEST_SEARCH
     while True:
         sums = np.cumsum(below[:reach], axis=0)
-        sizes = 1 + np.flatnonzero(_are_equal(head[None], sums))
+        sizes = 1 + np.flatnonzero(_is_exact_sum(subtotal[None], sums))
         if reach >= len(below) or (len(sizes) and sizes[-1] < reach):
             return int(sizes.max(initial=0))  # the longest takes in any rows of zeros
         reach *= 8
 
 
-def _are_equal(values: Floats, sums: Floats) -> Bools:
-    """Mark the rows that equal their sums. Years and rates do not add up, so a third will do."""
-    telling = (values != 0) & (values != 1)
-    matching = telling & (np.abs(values - sums) <= _TOLERANCE * np.abs(sums))
-    return np.asarray(matching.sum(axis=1) >= np.maximum(telling.sum(axis=1) / 3, 2))
+def _is_exact_sum(values: Floats, sums: Floats) -> Bools:
+    return rows_agree(values, sums, _TOLERANCE, SHARE_THAT_ADDS_UP, fewest=2)
+
+
+def rows_agree(
+    values: Floats, expected: Floats, tolerance: float, share: float, fewest: int
+) -> Bools:
+    """Mark the rows that are within a relative `tolerance` of `expected` in enough columns.
+
+    Enough is a `share` of the row's informative values, and at least `fewest`. Gaps, 0 and 1 are
+    not informative, since they match by chance.
+    """
+    informative = np.isfinite(values) & (values != 0) & (values != 1)
+    matching = informative & (np.abs(values - expected) <= tolerance * np.abs(expected))
+    return np.asarray(matching.sum(axis=1) >= np.maximum(share * informative.sum(axis=1), fewest))

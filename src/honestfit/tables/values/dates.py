@@ -8,14 +8,15 @@ import polars as pl
 
 from honestfit.arrays import Bools, Floats
 from honestfit.tables.values import periods
-from honestfit.tables.values.clocks import CLOCK, fields, flags, numbers, since_midnight
+from honestfit.tables.values.clocks import CLOCK, since_midnight
+from honestfit.tables.values.patterns import as_floats, as_mask, named_groups
 from honestfit.tables.values.words import DATE_ORDERS, MONTHS
 
 _ZONE = r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
 _FIELD = r"[0-9]{1,4}|[a-z]{3,9}"
 _DATE = (
-    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_FIELD})(?:st|nd|rd|th)?"
-    rf"(?P<mark>[-/. ]) ?(?P<b>{_FIELD})(?:st|nd|rd|th)?[-/., ]+(?P<c>[0-9]{{1,4}})"
+    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<first>{_FIELD})(?:st|nd|rd|th)?"
+    rf"(?P<mark>[-/. ]) ?(?P<middle>{_FIELD})(?:st|nd|rd|th)?[-/., ]+(?P<last>[0-9]{{1,4}})"
     rf"(?:(?:t|:|,? +){CLOCK}{_ZONE})?$"
 )
 _UNSPACED = r"^([0-9]{1,2})(" + "|".join(month[:3] for month in MONTHS) + r")([0-9]{2})"
@@ -24,13 +25,13 @@ _MONTH_NUMBERS = {
     **{name[:length]: float(n) for n, name in enumerate(MONTHS, 1) for length in (3, None)},
     "sept": 9.0,
 }
-POSIX_CENTURY = 1969
+POSIX_CENTURY = 1969  # as strptime reads two-digit years
 _LATEST_YEAR = 2040  # tables are mostly about the past
-_FULL_CENTURY = 1930  # as Excel reads two-digit years
+_EXCEL_CENTURY = 1930  # as Excel reads two-digit years
 
 
 @dataclass(frozen=True, eq=False)
-class Dates:
+class DateReadings:
     """Some text, read in each order of day, month and year."""
 
     days: dict[str, Floats]  # for each order, days since 1970, or NaN where it gives no date
@@ -45,45 +46,52 @@ def spell_out(text: pl.Series) -> pl.Series:
     return text.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0)?$", "${1}-${2}-${3}")
 
 
-def parse(text: pl.Series, century_from: int = POSIX_CENTURY) -> Dates | None:
+def parse(text: pl.Series, century_from: int = POSIX_CENTURY) -> DateReadings | None:
     """Read the text in every order, or return None if nothing in it has a date's shape.
 
     Two-digit years fall in the hundred years that start with `century_from`.
     """
     written = text.str.to_lowercase()
     text = periods.as_first_days(written)
-    is_period = flags(text != written)
+    is_period = as_mask(text != written)
     text = text.str.replace(r"^([0-9]{4})[-/]([0-9]{2})$", "${1}-${2}-01")
     text = text.str.replace(_UNSPACED, "${1} ${2} ${3}")  # Stata and SAS write 04mar2026
     if not text.str.contains(_DATE).any():
         return None
-    found = fields(text, _DATE)
-    a, b, c = (numbers(found[key], np.nan) for key in "abc")
-    digits_a, digits_c = (found[key].str.len_bytes().to_numpy() for key in "ac")
-    month_a, month_b = _month(found["a"]), _month(found["b"])
-    named_a, named_b = ~np.isnan(month_a), ~np.isnan(month_b)
+    found = named_groups(text, _DATE)
+    first, middle, last = (as_floats(found[key], np.nan) for key in ("first", "middle", "last"))
+    first_digits, last_digits = (found[key].str.len_bytes().to_numpy() for key in ("first", "last"))
+    first_as_month, middle_as_month = _month(found["first"]), _month(found["middle"])
+    first_is_name, middle_is_name = ~np.isnan(first_as_month), ~np.isnan(middle_as_month)
     time = (since_midnight(found) - _zone_hours(found)) / 24
 
     days, short_years = {}, {}
     for order in DATE_ORDERS:
         # A four-digit year in front, or a month's name, leaves no choice of order.
-        year_first = ~named_a & ((digits_a == 4) | (order == "ymd") & ~(named_b & (digits_c > 2)))
-        month_first = named_a | (order == "mdy") & ~named_b & ~year_first
-        year, digits = np.where(year_first, a, c), np.where(year_first, digits_a, digits_c)
-        month = np.where(month_first, np.fmax(a, month_a), np.fmax(b, month_b))
-        day = np.select([year_first, month_first], [np.where(digits_c <= 2, c, np.nan), b], a)
-        short_years[order] = np.where(digits == 2, year, np.nan)
+        by_order = (order == "ymd") & ~(middle_is_name & (last_digits > 2))
+        year_first = ~first_is_name & ((first_digits == 4) | by_order)
+        month_first = first_is_name | ((order == "mdy") & ~middle_is_name & ~year_first)
+        year = np.where(year_first, first, last)
+        year_digits = np.where(year_first, first_digits, last_digits)
+        # A field is a number or a month's name, and fmax takes whichever is not NaN.
+        month = np.where(
+            month_first, np.fmax(first, first_as_month), np.fmax(middle, middle_as_month)
+        )
+        last_as_day = np.where(last_digits <= 2, last, np.nan)
+        day = np.select([year_first, month_first], [last_as_day, middle], first)
+        short_years[order] = np.where(year_digits == 2, year, np.nan)
         completed = century_from + (short_years[order] - century_from) % 100
-        days[order] = _days(np.where(digits == 4, year, completed), month, day) + time
-    dashed = flags(found["mark"] == "-") & (digits_c <= 2) & (digits_a != 4)
-    dotted = flags(found["mark"] == ".")
-    return Dates(days, short_years, dotted, dashed & ~named_a & ~named_b, is_period)
+        days[order] = _days(np.where(year_digits == 4, year, completed), month, day) + time
+    dashed = as_mask(found["mark"] == "-") & (last_digits <= 2) & (first_digits != 4)
+    maybe_year_first = dashed & ~first_is_name & ~middle_is_name
+    dotted = as_mask(found["mark"] == ".")
+    return DateReadings(days, short_years, dotted, maybe_year_first, is_period)
 
 
 def parse_two_years(text: pl.Series) -> Floats:
     """Read seasons and school years, such as 2010-11 or 2010/2011, as their first 1 January."""
-    found = fields(text.str.to_lowercase(), _TWO_YEARS)
-    first, second = numbers(found["first"], np.nan), numbers(found["second"], np.nan)
+    found = named_groups(text.str.to_lowercase(), _TWO_YEARS)
+    first, second = as_floats(found["first"], np.nan), as_floats(found["second"], np.nan)
     consecutive = (second == first + 1) | (second == (first + 1) % 100)
     return _days(np.where(consecutive, first, np.nan), np.ones(len(text)), np.ones(len(text)))
 
@@ -96,7 +104,7 @@ def century_of(short_years: Collection[int]) -> int:
     """
     years = sorted(short_years)
     if len(years) == 100:
-        return _FULL_CENTURY
+        return _EXCEL_CENTURY
     steps = np.diff(years, prepend=years[-1] - 100)
     start = int(np.argmax(steps))
     recent = start == 0 and 2000 + years[-1] <= _LATEST_YEAR
@@ -104,10 +112,12 @@ def century_of(short_years: Collection[int]) -> int:
 
 
 def _month(text: pl.Series) -> Floats:
+    """Return the number of each month's name, or NaN."""
     return text.replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Float64).to_numpy()
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:
+    """Return days since 1970, or NaN where the calendar has no such date."""
     valid = (year >= 1000) & (year < 3000) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
     first, following = (
@@ -118,5 +128,6 @@ def _days(year: Floats, month: Floats, day: Floats) -> Floats:
 
 
 def _zone_hours(found: pl.DataFrame) -> Floats:
-    hours = numbers(found["zone_hour"], 0) + numbers(found["zone_minute"], 0) / 60
-    return np.where(flags(found["sign"] == "-"), -hours, hours)
+    """Return the hours by which each time zone is ahead of UTC."""
+    hours = as_floats(found["zone_hour"], 0) + as_floats(found["zone_minute"], 0) / 60
+    return np.where(as_mask(found["sign"] == "-"), -hours, hours)

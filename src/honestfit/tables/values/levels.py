@@ -1,21 +1,20 @@
-"""When two spellings are one level."""
+"""Finding the known level that a label stands for, however it is spelled."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 
 from honestfit.arrays import Ints
-from honestfit.tables.names import loose
+from honestfit.tables.names import normalised
 from honestfit.tables.values.words import MARKERS
 
+# Reduces a label to a value that other spellings of it share, or to None.
 Key = Callable[[str], object]
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_ALLELES = re.compile(r"(?:([a-z])\1+)+")
-_RARE_SHARE = 0.05
 _PANDAS_GAPS = frozenset(
     ["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"]
 )
@@ -38,12 +37,12 @@ def number_label(value: float) -> str:
 
 def caseless(label: str) -> str:
     """Return a label without its case, its padding and a full stop after a word."""
-    text = loose(label)
+    text = normalised(label)
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def _by_value(label: str) -> object:
-    """Decimal, because floats would join long ids."""
+    """Return the number that a label spells, or None. Floats would confuse long ids."""
     text = label.strip()
     return Decimal(text.replace(",", ".")) if _PLAIN_NUMBER.fullmatch(text) else None
 
@@ -88,7 +87,10 @@ class LevelMatcher:
 
     @cached_property
     def _loose(self) -> list[tuple[Key, dict[object, int]]]:
-        """Each looser key in turn, with the position of the only level that has each value."""
+        """The keys to compare by, from strict to loose, each with the level for each value.
+
+        A value that several levels share has the position -1, so that it matches none.
+        """
         labels = [label for label in self._known if label]
         keys: list[Key] = [str.strip, caseless, _by_value]
         if set(map(_by_truth, labels)) == {0.0, 1.0}:
@@ -125,37 +127,3 @@ def gap_position(known: Sequence[str]) -> int:
     """Return the level that a gap takes: its own, or the only word for one, or else -1."""
     words = [""] if known[-1] == "" else gap_words(known)
     return known.index(words[0]) if len(words) == 1 else -1
-
-
-def stray_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
-    """Among labels that differ only in case: slip -> usual spelling, and the groups kept apart."""
-    by_key: dict[str, list[str]] = {}
-    for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        by_key.setdefault(caseless(label), []).append(label)
-    groups = {key: group for key, group in by_key.items() if len(group) > 1}
-    if any(_is_genotype(key, group) for key, group in groups.items()):
-        return {}, list(groups.values())
-    merges: dict[str, str] = {}
-    apart = []
-    for key, (usual, *others) in groups.items():
-        rare = sum(counts[label] for label in others) <= _RARE_SHARE * counts[usual]
-        if rare or _is_word(key, [usual, *others]):
-            merges.update(dict.fromkeys(others, usual))
-        else:
-            apart.append([usual, *others])
-    return merges, apart
-
-
-def _is_genotype(key: str, group: Sequence[str]) -> bool:
-    mixed = any(not label.isupper() and not label.islower() for label in group)
-    return mixed and _ALLELES.fullmatch(key) is not None
-
-
-def _is_word(key: str, group: Sequence[str]) -> bool:
-    """Words are typed in lower, upper or title case; codes mix their case freely."""
-    unusual = [
-        label
-        for label in group
-        if label not in (label.lower(), label.upper(), label.title(), label.capitalize())
-    ]
-    return (sum(map(str.isalpha, key)) >= 3 or key in ("no", "ok")) and len(unusual) <= 1

@@ -26,26 +26,28 @@ def numbers_beside_text(cells: pl.Series, is_number: pl.Series, decimal: str | N
     fits = {mark: text.str.contains(numerals.pattern(mark)) for mark in GROUPING}
     numeric = fits["."] | fits[","]
     marks = [mark for mark in GROUPING if (fits[mark] == numeric).all()]
-    unsure = text.filter(text.str.contains("|".join(numerals.EITHER_WAY.values())))
-    mark = decimal or (marks[0] if len(marks) == 1 else _nearer(unsure, cells.filter(is_number)))
+    ambiguous = text.filter(text.str.contains("|".join(numerals.AMBIGUOUS.values())))
+    mark = decimal or (
+        marks[0] if len(marks) == 1 else _mark_by_size(ambiguous, cells.filter(is_number))
+    )
 
     # A last zero keeps the value, and shows that the mark is not between thousands.
     written = cells.str.replace(r"^(-?[0-9]{1,3}\.[0-9]{3})$", "${1}0")
-    if mark and len(unsure):
+    if mark and len(ambiguous):
         written = written.str.replace(r"^(-?[0-9]+)$", "${1}.0")
     return written.str.replace(".", mark or ".", literal=True).zip_with(is_number, cells)
 
 
-def _nearer(unsure: pl.Series, numbers: pl.Series) -> str | None:
+def _mark_by_size(ambiguous: pl.Series, numbers: pl.Series) -> str | None:
     """Return the mark under which cells such as 1.050 come near the stored numbers, if one does."""
     sizes = np.abs(numerals.parse(numbers, "."))
     sizes = sizes[sizes > 0]
-    if not len(unsure) or not len(sizes):
+    if not len(ambiguous) or not len(sizes):
         return None
     low, high = np.quantile(sizes, [0.25, 0.75])
     near = [
         mark
         for mark in GROUPING
-        if low / _NEAR <= np.median(np.abs(numerals.parse(unsure, mark))) <= high * _NEAR
+        if low / _NEAR <= np.median(np.abs(numerals.parse(ambiguous, mark))) <= high * _NEAR
     ]
     return near[0] if len(near) == 1 else None

@@ -1,13 +1,15 @@
 """Numbers as people write them."""
 
+import numpy as np
 import polars as pl
 
 from honestfit.arrays import Floats
+from honestfit.tables.values.patterns import as_mask
 from honestfit.tables.values.words import GROUPING
 
 CURRENCY = r"(?:(?:US|R|A|C)\$|\p{Sc})"
-# A decimal in one convention, and a whole number in the other.
-EITHER_WAY = {mark: rf"^[+-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in GROUPING}
+# For each mark, numbers such as 1,234 in which it could mark either decimals or thousands.
+AMBIGUOUS = {mark: rf"^[+-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in GROUPING}
 
 _LOOKALIKES = dict(
     zip("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ", strict=True)
@@ -15,7 +17,7 @@ _LOOKALIKES = dict(
 
 
 def pattern(decimal: str) -> str:
-    """Matches a bare number with this decimal mark, its thousands grouped or not."""
+    """Return the pattern of a bare number with this decimal mark, its thousands grouped or not."""
     group = GROUPING[decimal]
     western = rf"[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{3}})+"
     indian = rf"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
@@ -44,7 +46,8 @@ def is_percent(text: pl.Series) -> pl.Series:
 
 
 def parse(text: pl.Series, decimal: str) -> Floats:
-    """NaN where the text is no number. 5% is 0.05, as in a spreadsheet."""
+    """Return the numbers, with NaN where the text is none. 5% is 0.05, as in a spreadsheet."""
+    # Most columns hold nothing but digits and a decimal mark, and need only a cast.
     if decimal == "." or not text.str.contains(".", literal=True).any():
         pointed = text if decimal == "." else text.str.replace(",", ".", literal=True)
         plain = pointed.cast(pl.Float64, strict=False)
@@ -52,5 +55,4 @@ def parse(text: pl.Series, decimal: str) -> Floats:
             return plain.to_numpy()
     digits = bare(text).str.replace_many([GROUPING[decimal], " ", "'", decimal], ["", "", "", "."])
     values = digits.cast(pl.Float64, strict=False).to_numpy()
-    result: Floats = values / (1 + 99 * is_percent(text).fill_null(False).to_numpy())
-    return result
+    return np.where(as_mask(is_percent(text)), values / 100, values)

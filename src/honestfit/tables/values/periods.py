@@ -14,17 +14,17 @@ _ANY_YEAR = rf"(?:fy ?|['’])?(?P<year>{_FULL_YEAR}|[0-9]{{2}})"
 _UNIT = r"(?P<unit>quarter|qtr|q|t|h|s|month|m|week|wk|[ck]?w)\.? ?"
 _COUNT = r"(?P<count>[0-9]{1,2})"
 _MONTH = "(?P<month>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + r"|sept)\.?"
-_GAP = r"(?:[-/_.:,] ?| | - )"
+_SEPARATOR = r"(?:[-/_.:,] ?| | - )"
 
 # Each spelling, in lower case. Both Python and polars can read these patterns.
 _SPELLINGS = [
-    rf"{_LONG_YEAR}{_GAP}?{_UNIT}{_COUNT}",  # 2010Q1, 2024-W05, 2010m3
-    rf"{_UNIT}{_COUNT}{_GAP}?{_LONG_YEAR}",  # Q1 2010, week 5, 2024
+    rf"{_LONG_YEAR}{_SEPARATOR}?{_UNIT}{_COUNT}",  # 2010Q1, 2024-W05, 2010m3
+    rf"{_UNIT}{_COUNT}{_SEPARATOR}?{_LONG_YEAR}",  # Q1 2010, week 5, 2024
     rf"(?P<unit>q)(?P<count>[1-4])[-/ ]?{_ANY_YEAR}",  # Q1'10
-    rf"(?P<count>[1-4])(?P<unit>[qh]){_GAP}?{_ANY_YEAR}",  # 1Q10
+    rf"(?P<count>[1-4])(?P<unit>[qh]){_SEPARATOR}?{_ANY_YEAR}",  # 1Q10
     rf"{_ANY_YEAR}[- ]?(?P<unit>q)(?P<count>[1-4])",  # FY10 Q1
-    rf"{_MONTH}{_GAP}?{_ANY_YEAR}",  # Jan-20
-    rf"{_LONG_YEAR}{_GAP}?{_MONTH}",  # 2020 Jan
+    rf"{_MONTH}{_SEPARATOR}?{_ANY_YEAR}",  # Jan-20
+    rf"{_LONG_YEAR}{_SEPARATOR}?{_MONTH}",  # 2020 Jan
     rf"{_COUNT}[-/]{_LONG_YEAR}",  # 01/2020
     rf"{_LONG_YEAR}[-/_:]{_COUNT}",  # 2020/1
     rf"fy ?{_ANY_YEAR}",  # FY2020
@@ -35,7 +35,7 @@ ANY_SPELLING = "^(?:" + re.sub(r"\?P<\w+>", "?:", "|".join(_SPELLINGS)) + ")$"
 # T is for trimestre and S for semester. A period with no unit is a month.
 _MONTHS_IN = {"q": 3, "t": 3, "h": 6, "s": 6, "m": 1}
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
-_MONTH_AND_DAY = re.compile(rf"{_MONTH}{_GAP}?{_COUNT}")
+_MONTH_AND_DAY = re.compile(rf"{_MONTH}{_SEPARATOR}?{_COUNT}")
 
 
 def as_first_days(text: pl.Series) -> pl.Series:

@@ -14,7 +14,6 @@ PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DATE_FORMS = (*DATE_ORDERS, "two years")  # the last is a season such as 2010-11
 GROUPING = {".": ",", ",": "."}  # the mark between thousands, by decimal mark
-FEW_WORDS = 200
 MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
@@ -26,29 +25,12 @@ _TOTAL = (
 )
 TOTAL_LABEL = rf"(?i)^(?:{_TOTAL})(?:$|[\s:(].{{0,80}}$)|^.{{1,80}}[\s(](?:{_TOTAL})[:)]?$"
 
-_MONTH = "(?:" + "|".join(month[:3] for month in MONTHS) + ")[a-z]*"
+ANY_MONTH = "(?:" + "|".join(month[:3] for month in MONTHS) + ")[a-z]*"
 _VALUE = re.compile(
     r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/'’\s-]*(?:e[-+]?\d+|t[\d:.+z-]+|[ap]m)?[\s%$€£¥₹)]*"
-    rf"|[-+]?inf(?:inity)?|(?:\d+[-/ .]+)?{_MONTH}[-/ .,]+\d[\d:/, -]*",
+    rf"|[-+]?inf(?:inity)?|(?:\d+[-/ .]+)?{ANY_MONTH}[-/ .,]+\d[\d:/, -]*",
     re.IGNORECASE,
 )
-
-
-# Dates that start with a letter have a separator, except periods such as Q12010 and Jan20.
-_MAYBE_PERIOD = rf"(?i:(?:{_MONTH}|fy|[qthsm]|[ck]?w[ek]*)[0-9_][0-9_q]|p[0-9d]*t[0-9])"
-_PLAIN_WORD = re.compile(
-    r"[A-Za-z](?:[A-Za-z _-]{0,99}[A-Za-z])?"
-    rf"|(?!{_MAYBE_PERIOD})[A-Za-z]{{1,50}}[0-9_][A-Za-z0-9_]{{0,50}}"
-)
-_NOT_PLAIN = {*MARKERS, "inf", "infinity"}
-
-
-def is_plain_word(cell: object) -> bool:
-    """Say whether the cell is a gap, or surely a label that needs no tidying."""
-    if not isinstance(cell, str):
-        return cell is None
-    plain = _PLAIN_WORD.fullmatch(cell) is not None and cell.lower() not in _NOT_PLAIN
-    return plain and not re.search(TOTAL_LABEL, cell)
 
 
 def is_value(cell: str) -> bool:
@@ -57,4 +39,5 @@ def is_value(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
+    """Say whether the cell is text: not blank, a marker of a gap, a number or a date."""
     return bool(cell) and cell.lower() not in MARKERS and not is_value(cell)
