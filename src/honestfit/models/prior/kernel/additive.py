@@ -31,8 +31,6 @@ class Features:
 
     The kernel's weights come in this order: one for each group of columns, one for each row of
     labels, and one for each order from 2 up.
-
-    Weights run: one per group of columns, one per row of labels, one per order from 2 up.
     """
 
     columns: Floats  # (columns, rows): main effects, then the factors' columns

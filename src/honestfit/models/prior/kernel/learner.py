@@ -1,34 +1,31 @@
 """The interaction prior in kernel form: an additive Gaussian process, for small tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.data.chunk import Inputs
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.linalg.gaussian_process import solve
 from honestfit.models.base import Fit, Tuning
-from honestfit.models.prior.kernel.additive import Features, cross_kernel, own_kernel
-from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, Drift, KernelBasis, column_count
-from honestfit.models.prior.kernel.groups import between_units, in_stretches
+from honestfit.models.inner_folds import whole_parts
+from honestfit.models.prior.kernel.additive import cross_kernel, own_kernel
+from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, column_count
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.noise import skew_shift
 from honestfit.models.prior.kernel.row_free import support_count, without_rows
 from honestfit.models.prior.kernel.search import (
     BLOCK_ROWS,
-    HyperparameterFit,
-    HyperparameterSearch,
-    partition_rows,
 )
-from honestfit.models.prior.kernel.weights import LARGEST_RATIO, VarianceComponents
-from honestfit.models.prior.policy import distinct_training_rows, line_limits
+from honestfit.models.prior.kernel.training import TrainingRows
+from honestfit.models.prior.kernel.tuning import TunedKernel, tune
+from honestfit.models.prior.kernel.weights import LARGEST_RATIO
+from honestfit.models.prior.policy import line_limits
 from honestfit.runtime.threads import map_list, serial_blas, thread_count
 
-_MAX_MULTIPLIED = 14  # predictors inside products
 _SHRINKAGES = (1.0, 0.1, 0.01, 1e-3, 0.0)
 
 
@@ -38,7 +35,7 @@ def bytes_needed(rows: Rows) -> int:
     kernels = (4.5 if rows.splits.scheme == "time" else 1.3) * rows.n**2
     kernels = max(kernels, support * (rows.n + 2 * support))
     weights = min(len(rows.encoding.layout.names), MAX_OWN_LINES)
-    entries = kernels + 6 * rows.n * column_count(rows.encoding) + 8 * weights**2
+    entries = kernels + 8 * rows.n * column_count(rows.encoding) + 8 * weights**2
     return int(8 * (entries + 10 * min(rows.n, BLOCK_ROWS) ** 2))
 
 
@@ -53,140 +50,82 @@ class KernelPrior:
     penalty: float | None = None
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        # Folds that hold the same whole parts of the table share a search on those parts.
+        sharing: dict[Fold, list[Fold]] = {}
+        for fold in sorted(folds, key=lambda fold: -len(fold.train)):  # the slowest start first
+            sharing.setdefault(whole_parts(rows, fold), []).append(fold)
+
+        def fit_together(common: Fold) -> list[Fit]:
+            start = self._tune(TrainingRows.of(rows, common), None)
+            return [self._fit_from(rows, fold, common, start) for fold in sharing[common]]
+
         roomy = thread_count() * bytes_needed(rows) <= rows.memory
         with serial_blas():
-            return map_list(
-                partial(self._fit_to_keep, rows),
-                folds[::-1],  # the largest come last, and would leave a thread idle there
-                "Fitting the prior",
-                parallel=roomy,
-            )[::-1]
+            found = map_list(fit_together, list(sharing), "Fitting the prior", parallel=roomy)
+        fits = dict(zip(chain(*sharing.values()), chain(*found), strict=True))
+        return [fits[fold] for fold in folds]
 
-    def _fit_to_keep(self, rows: Rows, fold: Fold) -> Fit:
-        """Fit one fold. Only the fit to every row can reach a user, so only it sheds its rows."""
-        fit = self._fit(rows, fold)
-        if fold.test or rows.is_earlier_part:
-            return fit
-        assert isinstance(fit.model, KernelPriorModel)
-        return replace(fit, model=without_rows(fit.model))
+    def _tune(self, train: TrainingRows, start: TunedKernel | None) -> TunedKernel | None:
+        return tune(train, self.order, start) if train.can_be_fitted else None
 
-    def _fit(self, rows: Rows, fold: Fold) -> Fit:
-        """Tune the kernel's weights on one fold, and solve for the posterior mean."""
-        index, merged_weights = distinct_training_rows(rows, fold.train)
-        train = replace(rows.sample.take(index), w=merged_weights)
-        if rows.splits.serial:
-            train = in_stretches(train)
-        elif rows.splits.scheme == "groups":
-            train = between_units(train)
-        inputs = train.inputs()
-        basis = KernelBasis.learn(rows.encoding, inputs)
-        w = np.maximum(train.w / train.w.mean(), 1e-12)
-        centre = float(np.average(train.y, weights=w))
-        if len(train) < 3 or not np.ptp(train.y) or not basis.varying:
-            nothing = np.zeros(len(basis.features(inputs)[1]))
-            return Fit(KernelPriorModel(basis, nothing, inputs, np.zeros(len(train)), centre))
-        spread = float(np.sqrt(np.average((train.y - centre) ** 2, weights=w)))
-        y = (train.y - centre) / spread
-        timed = rows.splits.scheme == "time"
-        shares_units = not rows.splits.independent and len(np.unique(train.unit)) < len(train)
-        units = train.unit if timed or shares_units or rows.splits.serial else None
+    def _fit_from(self, rows: Rows, fold: Fold, common: Fold, start: TunedKernel | None) -> Fit:
+        """Fit one fold, given the kernel that was tuned on the `common` part of its cells."""
+        if start is not None and fold.train == common.train:
+            train = start.train
+            tuned: TunedKernel | None = start
+        else:
+            train = TrainingRows.of(rows, fold)
+            tuned = self._tune(train, start)
+        if tuned is None:
+            model, tuning = _constant_model(train), Tuning()
+        else:
+            weights = self._weights(rows, fold, tuned)
+            model, tuning = self._posterior_mean(rows, tuned, weights), _describe(tuned, weights)
+        # Only the fit to every row can reach a user, so only it sheds its rows.
+        return Fit(model if fold.test or rows.is_earlier_part else without_rows(model), tuning)
 
-        def set_up(basis: KernelBasis) -> tuple[Features, VarianceComponents, HyperparameterSearch]:
-            features, parts = basis.features(inputs, units, drift=_drift(rows))
-            components = VarianceComponents(features, parts, len(basis.varying))
-            blocks = partition_rows(features, y, units, timed=timed)
-            return features, components, HyperparameterSearch(features, components, y, blocks)
-
-        multiplied = basis.varying if len(rows.encoding.layout.names) <= MAX_OWN_LINES else []
-        if self.order > 1 and len(multiplied) > _MAX_MULTIPLIED:
-            _, components, search = set_up(basis)
-            multiplied = _most_promising(basis, inputs, components, search.run_briefly(w))
-        basis = basis.with_products(multiplied, self.order)
-        features, components, search = set_up(basis)
-        found = search.run(w)
-
-        weights, noise = found.weights, found.noise.for_prediction
+    def _weights(self, rows: Rows, fold: Fold, tuned: TunedKernel) -> Floats:
+        """Return the tuned weights, scaled to a given penalty or to what later rows bear out."""
+        components, weights = tuned.components, tuned.found.weights
         if self.penalty is not None:
             signal = components.order_variances(weights).sum() or 1.0
-            weights = components.scaled(
-                weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO))
-            )
-        elif timed:
-            inner = [
-                (np.flatnonzero(train.in_cells(f.train)), np.flatnonzero(train.in_cells(f.test)))
-                for f in rows.splits.inner(fold)
-            ]
-            weights = components.scaled(weights, _shrinkage(features, components, found, y, inner))
-        mean, dual = solve(own_kernel(features, weights), noise, y)
+            return components.scaled(weights, 1 / (signal * max(self.penalty, 1 / LARGEST_RATIO)))
+        if tuned.train.timed:
+            return components.scaled(weights, _shrinkage(tuned, rows.splits.inner(fold)))
+        return weights
+
+    def _posterior_mean(self, rows: Rows, tuned: TunedKernel, weights: Floats) -> KernelPriorModel:
+        """Solve for the posterior mean, averaged over whether the predictors matter at all."""
+        train, found, noise = tuned.train, tuned.found, tuned.found.noise.for_prediction
+        y, w, inputs = train.y, train.w, train.chunk.inputs()
+        mean, dual = solve(own_kernel(tuned.features, weights), noise, y)
         mean += skew_shift(noise * dual, w)
         if self.penalty is None:
             plain = float(np.average(y, weights=w / found.noise.inflation))
             plain += skew_shift(y - plain, w)
-            mean, dual = (
-                plain + found.posterior_probability * (mean - plain),
-                found.posterior_probability * dual,
-            )
-        intercept = centre + spread * mean
+            mean = plain + found.posterior_probability * (mean - plain)
+            dual = found.posterior_probability * dual
         unexplained = max(float(np.average(found.residuals**2, weights=w)), 1e-9)
         signal_to_noise = max(0.0, 1 / unexplained - 1)
-        basis = basis.with_limits(line_limits(inputs.numbers, signal_to_noise, rows.target))
-        model = KernelPriorModel(
-            basis, weights[~components.nuisance], inputs, spread * dual, intercept
-        )
-        return Fit(model, _tuning(rows.encoding.layout.names, components, weights, found))
+        basis = tuned.basis.with_limits(line_limits(inputs.numbers, signal_to_noise, rows.target))
+        signal_weights = weights[~tuned.components.nuisance]
+        intercept = train.centre + train.spread * mean
+        return KernelPriorModel(basis, signal_weights, inputs, train.spread * dual, intercept)
 
 
-def _drift(rows: Rows) -> Drift | None:
-    """Say at what level of a random walk over time the model predicts.
-
-    Carrying the latest level forward is predicting from time, so it needs time as a predictor.
-    """
-    if rows.splits.serial:
-        return "average"
-    if (time := rows.stream.reader.roles.time) is None:
-        return None
-    return "latest" if time in rows.encoding.layout.names else "average"
+def _constant_model(train: TrainingRows) -> KernelPriorModel:
+    inputs = train.chunk.inputs()
+    no_weights = np.zeros(len(train.basis.features(inputs)[1]))
+    return KernelPriorModel(train.basis, no_weights, inputs, np.zeros(len(inputs)), train.centre)
 
 
-def _most_promising(
-    basis: KernelBasis, inputs: Inputs, components: VarianceComponents, found: HyperparameterFit
-) -> list[int]:
-    """Choose the predictors to multiply: pairs that stand out, then the strongest main effects."""
-    layout = basis.encoding.layout
-    promise = components.predictor_variances(found.weights, len(layout.names))
-    standing_out = _pair_scores(basis, inputs, found.residuals / found.noise.variances())
-    promise[layout.numeric] += standing_out * promise.max()
-    return sorted(np.argsort(-promise)[:_MAX_MULTIPLIED].tolist())
-
-
-def _pair_scores(basis: KernelBasis, inputs: Inputs, residuals: Floats) -> Floats:
-    """Return each number's largest squared score in a pair, or 0 if chance could explain it.
-
-    A pair is one number's line times another's line or cosine, tested against the residuals.
-    """
-    lines = basis.factor_lines(inputs)
-    weighted, best = lines * residuals, np.zeros(len(lines))
-    partners = [lines, *basis.factor_cosines(inputs).transpose(1, 0, 2)]
-    for partner in partners:
-        squares = (weighted @ partner.T) ** 2 / np.maximum(weighted**2 @ (partner**2).T, 1e-300)
-        np.fill_diagonal(squares, 0)
-        best = np.maximum(best, np.maximum(squares, squares.T).max(axis=1, initial=0))
-    # The largest of m squared Gaussian scores seldom passes 2 log m.
-    chance = 2 * np.log(max(len(partners) * len(lines) ** 2, 1))
-    return np.where(best > chance, best, 0.0)
-
-
-def _shrinkage(
-    features: Features,
-    components: VarianceComponents,
-    found: HyperparameterFit,
-    y: Floats,
-    inner: list[tuple[Ints, Ints]],
-) -> float:
+def _shrinkage(tuned: TunedKernel, inner: Sequence[Fold]) -> float:
     """Return the share of the signal's variance to keep, judged on later rows.
 
     Random effects per run of rows miss how neighbours within a run depend on each other.
     """
+    features, components, found = tuned.features, tuned.components, tuned.found
+    y, chunk = tuned.train.y, tuned.train.chunk
     signal = cross_kernel(features, features, found.weights * ~components.nuisance)
     nuisance = cross_kernel(features, features, found.weights * components.nuisance)
     noise, trust = found.noise.for_prediction, found.noise.w / found.noise.inflation
@@ -197,19 +136,22 @@ def _shrinkage(
         predictions = mean + (share * signal[cross] + nuisance[cross]) @ dual
         return float(trust[test] @ (y[test] - predictions) ** 2)
 
+    splits = [
+        (np.flatnonzero(chunk.in_cells(fold.train)), np.flatnonzero(chunk.in_cells(fold.test)))
+        for fold in inner
+    ]
     kept, least = 1.0, np.inf
     for share in _SHRINKAGES:
-        total = sum(error(share, train, test) for train, test in inner if len(train))
+        total = sum(error(share, train, test) for train, test in splits if len(train))
         if total >= least:
             break
         kept, least = share, total
     return kept
 
 
-def _tuning(
-    names: Sequence[str], components: VarianceComponents, weights: Floats, found: HyperparameterFit
-) -> Tuning:
+def _describe(tuned: TunedKernel, weights: Floats) -> Tuning:
     """Report how the orders divide what the noise leaves of the target's variance."""
+    components, found, names = tuned.components, tuned.found, tuned.basis.encoding.layout.names
     orders = components.order_variances(weights)
     predictors = components.predictor_variances(weights, len(names))
     signal = float(orders.sum())

@@ -1,10 +1,10 @@
 """Each row's noise variance, which depends on its weight, its fitted value and its residual."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Ints
 from honestfit.models.prior.policy import gross_error_threshold
 
 _OUTLIER_SDS = 3.0
@@ -16,7 +16,7 @@ _SLOPE_KEPT = 0.6
 
 @dataclass(frozen=True, eq=False)
 class RowNoise:
-    """Noise variances exp(tilt * level) * inflation / w, up to a scale shared with the kernel.
+    """Noise variances exp(log_variance_slope * level) * inflation / w, up to a scale.
 
     `level` is the row's standardised fitted value, and `inflation` exceeds 1 for outliers.
     """
@@ -34,6 +34,12 @@ class RowNoise:
     @classmethod
     def gaussian(cls, w: Floats) -> "RowNoise":
         return cls(w, np.zeros_like(w), 0.0, np.ones_like(w), False)
+
+    def carried_over(self, y: Floats, w: Floats, shared: Ints, known: Ints) -> "RowNoise":
+        """Return robust noise for more rows, whose `shared` ones are these rows' `known` ones."""
+        noise = RowNoise.robust(y, w)
+        noise.level[shared], noise.inflation[shared] = self.level[known], self.inflation[known]
+        return replace(noise, log_variance_slope=self.log_variance_slope)
 
     def variances(self, share_of_slope: float = 1.0) -> Floats:
         return (
@@ -53,7 +59,7 @@ class RowNoise:
         level = y - residuals - np.mean(y - residuals)
         level = np.clip(level / max(float(level.std()), 0.1 * np.sqrt(scale)), -2, 2)
         level -= level.mean()
-        # One scoring step on the tilt.
+        # One scoring step on the slope.
         reach, surprise = level * variances * diagonal, dual * residuals / scale
         gradient = reach @ (surprise - 1) / 2 - self.log_variance_slope / _SLOPE_SD**2
         curvature = reach**2 @ np.maximum(surprise, 1) / 2 + 1 / _SLOPE_SD**2

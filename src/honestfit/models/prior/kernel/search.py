@@ -89,6 +89,10 @@ class HyperparameterSearch:
         gaussian = self._maximise(RowNoise.gaussian(w), _STEPS)
         return gaussian if w @ gaussian.residuals**2 <= 0.8 * errors.sum() else robust
 
+    def step_from(self, weights: Floats, noise: RowNoise) -> HyperparameterFit:
+        """Take one step from weights and noise that are already close to the optimum."""
+        return self._maximise(noise, 1, weights)
+
     def _trial(self, errors: Floats) -> "tuple[HyperparameterSearch, Ints]":
         """Return a search of the set of rows with most error, which best shows if trust pays."""
         if len(self._blocks) <= 2:
@@ -98,17 +102,16 @@ class HyperparameterSearch:
             features, self._components, self._y[rows], [np.arange(len(rows))]
         ), rows
 
-    def _maximise(self, noise: RowNoise, steps: int) -> HyperparameterFit:
+    def _maximise(
+        self, noise: RowNoise, steps: int, start: Floats | None = None
+    ) -> HyperparameterFit:
         """Alternate Newton steps in the log weights with updates of the rows' noise."""
         y, precision, freedom = self._y, self._precision, self._freedom
-        weights = np.exp(self._mean)
+        weights = np.exp(self._mean) if start is None else start
         dual, diagonal = np.empty_like(y), np.empty_like(y)
         for _ in range(steps):
-            variances, level_variances, log_determinant = (
-                noise.variances(),
-                noise.variances(0.0),
-                0.0,
-            )
+            variances, level_variances = noise.variances(), noise.variances(0.0)
+            log_determinant = 0.0
             fits, traces, information = 0 * weights, 0 * weights, np.zeros_like(precision)
             for block, features in self._blocks:
                 kernel = own_kernel(features, weights)

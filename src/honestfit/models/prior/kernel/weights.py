@@ -40,6 +40,7 @@ class VarianceComponents:
     """The meaning of each weight of the kernel on `features`, with an array entry for each."""
 
     def __init__(self, features: Features, parts: Sequence[Part], predictors: int) -> None:
+        self.parts = parts
         self._kinds = np.array([part.kind for part in parts])
         self._predictors = max(predictors, 1)
         self.owners = np.array([part.predictor for part in parts])
