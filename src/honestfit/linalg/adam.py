@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.99
+MEAN_DECAY, SQUARE_DECAY = 0.9, 0.99
 
 
 class Adam:
@@ -23,11 +23,11 @@ class Adam:
     ) -> list[NDArray[Any]]:
         """Return the arrays after one step down the gradients, with the rates times `pace`."""
         self._steps += 1
-        pace *= (1 - _SQUARE_DECAY**self._steps) ** 0.5 / (1 - _MEAN_DECAY**self._steps)
+        pace *= (1 - SQUARE_DECAY**self._steps) ** 0.5 / (1 - MEAN_DECAY**self._steps)
         moved = []
         for j, (array, gradient) in enumerate(zip(arrays, gradients, strict=True)):
-            self._means[j] += (1 - _MEAN_DECAY) * (gradient - self._means[j])
-            self._squares[j] += (1 - _SQUARE_DECAY) * (gradient**2 - self._squares[j])
+            self._means[j] += (1 - MEAN_DECAY) * (gradient - self._means[j])
+            self._squares[j] += (1 - SQUARE_DECAY) * (gradient**2 - self._squares[j])
             direction = self._means[j] / (np.sqrt(self._squares[j]) + 1e-8)
             moved.append(array - pace * self._rates[j] * direction)
         return moved

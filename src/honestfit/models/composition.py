@@ -1,11 +1,15 @@
 """What a learner needs in order to be built from other learners."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Learner
+
+Choice = TypeVar("Choice", bound=Hashable)
 
 _FITS: Shared[tuple[Learner, Fold], Fit] = Shared("fits, by learner and fold")
 
@@ -17,3 +21,18 @@ def fit_once(learner: Learner, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         for fold, fit in zip(missing, learner.fit(rows, missing), strict=True):
             fits[learner, fold] = fit
     return [fits[learner, fold] for fold in folds]
+
+
+def fit_by_choice(
+    folds: Sequence[Fold],
+    choices: Sequence[Choice],
+    fit: Callable[[Choice, list[Fold]], list[Fit]],
+) -> list[Fit]:
+    """Fit the folds that made the same choice together, so that they can share work."""
+    alike: dict[Choice, list[Fold]] = defaultdict(list)
+    for fold, choice in zip(folds, choices, strict=True):
+        alike[choice].append(fold)
+    fits: dict[Fold, Fit] = {}
+    for choice, together in alike.items():
+        fits.update(zip(together, fit(choice, together), strict=True))
+    return [fits[fold] for fold in folds]

@@ -18,16 +18,20 @@ def fitted(table, objective="squared", **roles):
 
 def test_a_split_is_the_best_of_all_splits():
     rng = np.random.default_rng(0)
-    bins, slope, curvature = rng.integers(9, size=(3, 80)), rng.normal(size=80), rng.random(80)
+    bins, slope, curvature = (
+        rng.integers(9, size=(3, 80)),
+        rng.normal(size=80),
+        rng.uniform(2, 3, 80),
+    )
 
     def gain(split):
         left = bins[split[0]] <= split[1]
-        return sum(slope[side].sum() ** 2 / (curvature[side].sum() + 2) for side in (left, ~left))
+        return sum(slope[side].sum() ** 2 / (curvature[side].sum() + 3) for side in (left, ~left))
 
     columns, cuts = np.zeros(2, np.int64), np.full(2, NO_CUT)
     offers = np.array([[[j, 9, 0, 0] for j in range(3)]])
-    drawn = np.arange(80, dtype=np.uint32), np.column_stack([slope, curvature])
-    leaf = grow(bins.astype(np.uint8), *drawn, offers, 2.0, 1e-9, columns, cuts)
+    drawn = np.ones(80, bool), np.column_stack([slope, curvature])
+    leaf = grow(bins.astype(np.uint8), *drawn, offers, columns, cuts)
     assert (columns[1], cuts[1]) == max(((j, cut) for j in range(3) for cut in range(8)), key=gain)
     assert (leaf == (bins[columns[1]] > cuts[1])).all()
 

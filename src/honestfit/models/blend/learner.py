@@ -13,7 +13,7 @@ from honestfit.models.base import Fit, Learner, Model, Tuning
 from honestfit.models.blend.model import BlendModel, LocalMember
 from honestfit.models.blend.repeats import with_repeats
 from honestfit.models.blend.weights import blend_weights
-from honestfit.models.composition import fit_once
+from honestfit.models.composition import fit_by_choice, fit_once
 from honestfit.models.cross_fitting import CrossFitted, cross_fitted
 from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows, truncated_weights
 from honestfit.models.inner_folds import whole_parts
@@ -66,11 +66,20 @@ class Blend:
         return replace(self, neighbours=None)
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        priors_alone = replace(self, trees=None, network=None, neighbours=None)
-        if rows.n < _FEWEST_ROWS_BEYOND_PRIOR and self != priors_alone:
-            return fit_once(priors_alone, rows, folds)
+        def fit_alike(blend: Blend, alike: list[Fold]) -> list[Fit]:
+            return self._fit(rows, alike) if blend == self else fit_once(blend, rows, alike)
+
+        return fit_by_choice(folds, [self._suited_to(rows, fold) for fold in folds], fit_alike)
+
+    def _suited_to(self, rows: Rows, fold: Fold) -> "Blend":
+        """Return the blend without the members for which this fold has too few rows."""
+        if rows.size(fold.train) < _FEWEST_ROWS_BEYOND_PRIOR:
+            return replace(self, trees=None, network=None, neighbours=None)
+        return self if suits_network(rows, fold) else replace(self, network=None)
+
+    def _fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         by_fold: dict[Fold, list[CrossFitted]] = {fold: [] for fold in folds}
-        for _, member in self._members(rows):
+        for _, member in self._members():
             found = cross_fitted(member, rows, list(by_fold), rivals=by_fold)
             by_fold = {
                 fold: [*by_fold[fold], each] for fold, each in zip(by_fold, found, strict=True)
@@ -93,10 +102,10 @@ class Blend:
             fits.append(Fit(model, self._tuning(rows, own, prior.tuning)))
         return fits
 
-    def _members(self, rows: Rows) -> list[tuple[str, Learner]]:
+    def _members(self) -> list[tuple[str, Learner]]:
         """Return the members that need no rows, by name. The trees come last."""
         members = [("prior", each) for each in (self.prior, *self.variants)]
-        if self.network is not None and suits_network(rows):
+        if self.network is not None:
             members.append(("network", self.network))
         return members if self.trees is None else [*members, ("trees", self.trees)]
 
@@ -134,7 +143,7 @@ class Blend:
 
     def _tuning(self, rows: Rows, stack: _Stack, prior: Tuning) -> Tuning:
         weights = dict.fromkeys(("prior", "trees", "network"), 0.0)
-        for (name, _), weight in zip(self._members(rows), stack.weights, strict=True):
+        for (name, _), weight in zip(self._members(), stack.weights, strict=True):
             weights[name] += float(weight)
         weights["neighbours"] = float(sum(local.weight for local in stack.neighbours))
         lacking = tuple(f"{each}, except in its prior" for each in lack_of_room(rows))

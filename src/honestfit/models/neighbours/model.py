@@ -26,7 +26,7 @@ class Warp:
     matrix: Floats  # (columns, coordinates)
 
     def bent(self, columns: Singles) -> Singles:
-        from honestfit.models.neighbours.loops import bend
+        from honestfit.models.neighbours.warp_loops import bend
 
         return bend(columns, self.heights, self.reach)
 

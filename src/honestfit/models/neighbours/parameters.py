@@ -71,7 +71,7 @@ class Parameters:
         `columns` has shape (size, sets, columns), and its last column is the baseline. The other
         arguments have shape (size, sets).
         """
-        from honestfit.models.neighbours.loops import height_gradients
+        from honestfit.models.neighbours.warp_loops import height_gradients
 
         flat, baseline = columns.reshape(-1, columns.shape[2]), columns[..., -1].copy()
         bent, matrix = self.warp.bent(flat), self.warp.matrix.astype(np.float32)

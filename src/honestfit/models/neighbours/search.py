@@ -43,7 +43,7 @@ class NeighbourIndex:
 
     def nearest(self, queries: Singles, count: int) -> Ints:
         """Return the numbers of each query's nearest points, of shape (queries, count)."""
-        from honestfit.models.neighbours.loops import nearest
+        from honestfit.models.neighbours.search_loops import nearest
 
         probes = min(_PROBES, len(self.leaves))
         return nearest(queries, self.centres, self.leaves, self.members, probes, count)

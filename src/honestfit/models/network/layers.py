@@ -1,15 +1,23 @@
 """The network's weights, with its forward and backward passes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from honestfit.arrays import Ints
+from honestfit.arrays import Floats, Ints
 
 Matrix = NDArray[np.floating[Any]]
+
+
+class Trace(NamedTuple):
+    """Each layer's input in a forward pass, of shape (units, rows)."""
+
+    values: tuple[Matrix, ...]
+    slopes: tuple[Matrix, ...]  # of the waves or the activation that made the values
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,40 +46,36 @@ class Layers:
         )
         return cls(waved, waves.astype(np.float32), matrices)
 
+    @classmethod
+    def of(cls, waved: Ints, arrays: Iterable[Matrix]) -> "Layers":
+        """Return the layers with these `arrays`."""
+        waves, *matrices = arrays
+        return cls(waved, waves, tuple(matrices))
+
     @property
-    def arrays(self) -> list[Matrix]:
-        return [self.waves, *self.matrices]
+    def arrays(self) -> tuple[Matrix, ...]:
+        return self.waves, *self.matrices
 
-    def forward(self, columns: Matrix) -> tuple[Matrix, list[tuple[Matrix, Matrix]]]:
-        """Return the output for `columns`, of shape (columns, rows), and what `backward` needs.
+    def forward(self, scaled: Matrix, picked: Ints) -> tuple[Matrix, Trace]:
+        """Return the output for the `picked` rows of `scaled`, and what `backward` needs.
 
-        That is each layer's input, with the slopes of the activation or the waves that made it.
+        The arithmetic is in the precision of the layers.
         """
-        from honestfit.models.network.loops import activate, wave
+        from honestfit.models.network.loops import forward
 
-        values = np.empty((self.matrices[0].shape[1], columns.shape[1]), dtype=columns.dtype)
-        values[: len(columns)], values[-1] = columns, 1
-        angles = values[len(columns) : -1]
-        angles[:] = values[self.waved] * self.waves[0, :, None] + self.waves[1, :, None]
-        slopes = np.empty_like(angles)
-        wave(angles, slopes)
-        trace = [(values, slopes)]
-        for matrix in self.matrices[:-1]:
-            values = matrix @ values
-            slopes = np.empty_like(values)
-            activate(values, slopes)
-            trace.append((values, slopes))
-        return (self.matrices[-1] @ values)[0], trace
+        def empty(units: int) -> Matrix:
+            return np.empty((units, len(picked)), self.waves.dtype)
 
-    def backward(self, trace: list[tuple[Matrix, Matrix]], by_output: Matrix) -> list[Matrix]:
+        values = tuple(empty(matrix.shape[1]) for matrix in self.matrices)
+        slopes = empty(len(self.waved)), *(empty(len(matrix)) for matrix in self.matrices[:-1])
+        output = forward(scaled, picked, self.waved, self.waves, self.matrices, values, slopes)
+        return output, Trace(values, slopes)
+
+    def backward(self, trace: Trace, by_output: Floats) -> tuple[Matrix, ...]:
         """Carry a gradient by the output back to `arrays`."""
-        gradients, by_values = [], by_output[None]
-        for matrix, (values, slopes) in zip(self.matrices[:0:-1], trace[:0:-1], strict=True):
-            gradients.append(by_values @ values.T)
-            by_values = np.dot(matrix.T, by_values)
-            by_values *= slopes
-        values, slopes = trace[0]
-        gradients.append(by_values @ values.T)
-        by_angles = (self.matrices[0][:, -len(self.waved) - 1 : -1].T @ by_values) * slopes
-        by_waves = np.array([np.vecdot(by_angles, values[self.waved]), by_angles.sum(axis=1)])
-        return [by_waves, *gradients[::-1]]
+        from honestfit.models.network.loops import backward
+
+        gradients = tuple(np.empty_like(array) for array in self.arrays)
+        by_last = by_output[None].astype(self.waves.dtype)
+        backward(by_last, self.waved, self.matrices, trace.values, trace.slopes, gradients)
+        return gradients

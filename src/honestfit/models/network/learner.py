@@ -10,12 +10,11 @@ from honestfit.arrays import Floats, Ints
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.features.scaling import Scaling
-from honestfit.linalg.adam import Adam
 from honestfit.linalg.soap import Soap
 from honestfit.models.base import Fit, Tuning
 from honestfit.models.cross_fitting import cross_fitted
 from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows, winsorized
-from honestfit.models.network.layers import Layers, Matrix
+from honestfit.models.network.layers import Layers
 from honestfit.models.network.model import NetworkModel, OutputMap
 from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
 
@@ -24,14 +23,14 @@ _HIDDEN = (48, 48, 48)
 _WAVES_PER_COLUMN, _MOST_WAVES = 4, 128
 _BATCH, _STEPS_PER_ROOT_ROW, _WARM_UP_STEPS = 128, 13, 10
 _RATE, _WAVE_RATE, _WEIGHT_DECAY = 0.02, 0.005, 0.02
-_FEWEST_ROWS = 500
+_FEWEST_ROWS = 450  # to train on
 _BYTES_PER_COLUMN = 32_000  # in the first layers of all the folds' networks and their stages
 
 
-def suits_network(rows: Rows) -> bool:
+def suits_network(rows: Rows, fold: Fold) -> bool:
     """Say whether there are enough rows for a network to add anything, and room for its weights."""
     needed = _BYTES_PER_COLUMN * Scaling.most_columns(rows.encoding.layout)
-    return rows.n >= _FEWEST_ROWS and needed <= rows.memory
+    return rows.size(fold.train) >= _FEWEST_ROWS and needed <= rows.memory
 
 
 @dataclass(frozen=True)
@@ -62,46 +61,25 @@ class Network:
         output_map = OutputMap(self.objective, objective.start(y, w), 1.0 if linked else sd)
         rng = np.random.default_rng([rows.splits.seed, *cells])
         layers = Layers.random(scaling.width, _waved(scaling), _HIDDEN, rng)
-        descent = _Descent(layers)
+        rates = [_WAVE_RATE] + [_RATE] * len(layers.matrices)
+        soap = Soap(layers.arrays, rates, _WEIGHT_DECAY, unrotated=1)
         steps = int(_STEPS_PER_ROOT_ROW * np.sqrt(len(y)))
         ends = {max(1, int(share * steps)) for share in _STAGES}
         for step, batch in zip(range(1, steps + 1), _batches(len(y), rng), strict=False):
-            output, trace = layers.forward(scaled.take(places[batch], axis=0).T)
+            output, trace = layers.forward(scaled, places[batch])
             slope = objective.derivatives(y[batch], output_map(output))[0]
             by_output = slope * w[batch] / (-sd * len(batch))
             pace = min(1.0, step / _WARM_UP_STEPS, 1.6 * (1 - step / steps) + 0.02)
-            descent.step(layers.backward(trace, by_output.astype(np.float32)), pace, step)
+            soap.step(layers.backward(trace, by_output), pace)
             if step in ends:
-                yield NetworkModel(scaling, descent.averaged(), output_map, y.min(), y.max())
+                averaged = Layers.of(layers.waved, soap.averages())
+                yield NetworkModel(scaling, averaged, output_map, y.min(), y.max())
 
 
 def _waved(scaling: Scaling) -> Ints:
     """Return the column of each wave. Numbers with only a few values need none."""
     varied = scaling.many_valued
     return np.tile(varied, min(_WAVES_PER_COLUMN, _MOST_WAVES // max(len(varied), 1)))
-
-
-class _Descent:
-    """Moves the layers in place, and keeps their average over about the last tenth of the steps."""
-
-    def __init__(self, layers: Layers) -> None:
-        self._layers = layers
-        self._adam = Adam([_WAVE_RATE])
-        self._soaps = [Soap(matrix.shape) for matrix in layers.matrices]
-        self._averages = [array.copy() for array in layers.arrays]
-
-    def step(self, gradients: list[Matrix], pace: float, number: int) -> None:
-        waves, *matrices = self._layers.arrays
-        waves[:] = self._adam.step([waves], gradients[:1], pace)[0]
-        for matrix, soap, gradient in zip(matrices, self._soaps, gradients[1:], strict=True):
-            matrix *= 1 - pace * _RATE * _WEIGHT_DECAY
-            matrix -= pace * _RATE * soap.direction(gradient)
-        for average, array in zip(self._averages, self._layers.arrays, strict=True):
-            average += min(1.0, 10 / number) * (array - average)
-
-    def averaged(self) -> Layers:
-        waves, *matrices = (average.copy() for average in self._averages)
-        return Layers(self._layers.waved, waves, tuple(matrices))
 
 
 def _batches(rows: int, rng: np.random.Generator) -> Iterator[Ints]:

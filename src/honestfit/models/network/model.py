@@ -42,13 +42,14 @@ class NetworkModel:
     contains_rows: ClassVar[bool] = False
 
     def predict(self, inputs: Inputs) -> Floats:
+        # In single precision, a row's prediction would depend on the rows beside it.
+        doubles = (array.astype(np.float64, order="C") for array in self.layers.arrays)
+        layers = Layers.of(self.layers.waved.copy(), doubles)
         outputs: list[Matrix] = [np.empty(0)]
         for piece in inputs.pieces(_ROWS_SCALED_AT_A_TIME):
-            scaled = self.scaling.apply(piece)
+            scaled, numbers = self.scaling.apply(piece), np.arange(len(piece))
             for start in range(0, len(scaled), _ROWS_AT_A_TIME):
-                # In single precision, a row's prediction would depend on the rows beside it.
-                columns = scaled[start : start + _ROWS_AT_A_TIME].T.astype(np.float64)
-                outputs.append(self.layers.forward(columns)[0])
+                outputs.append(layers.forward(scaled, numbers[start : start + _ROWS_AT_A_TIME])[0])
         return self.output_map(np.concatenate(outputs)).clip(self.low, self.high)
 
     def state(self) -> StateDict:

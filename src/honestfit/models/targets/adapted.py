@@ -14,13 +14,13 @@ from honestfit.features.rows import Rows
 from honestfit.models.average import AverageModel
 from honestfit.models.base import Fit, Learner
 from honestfit.models.blend.learner import Blend
-from honestfit.models.composition import fit_once
+from honestfit.models.composition import fit_by_choice, fit_once
 from honestfit.models.derived.learner import with_derived_columns
 from honestfit.models.network.learner import Network
 from honestfit.models.prior.learner import Prior
 from honestfit.models.targets.bounds import Bounded
 from honestfit.models.targets.logistic import Logistic, logistic_fits_budget
-from honestfit.models.targets.mapped import Mapped, fit_by_choice
+from honestfit.models.targets.mapped import Mapped
 from honestfit.models.targets.score_maps import mean_map, median_map, plain_map, probability_map
 from honestfit.models.targets.shapes import Shape, shapes
 from honestfit.models.trees.learner import Trees

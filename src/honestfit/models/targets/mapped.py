@@ -1,10 +1,8 @@
 """A learner that fits a score by least squares, and maps it to what the loss asks for."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,11 +11,10 @@ from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Learner
-from honestfit.models.composition import fit_once
+from honestfit.models.composition import fit_by_choice, fit_once
 from honestfit.models.targets.links import Link, LinkName, MappedModel, ScoreMap
 from honestfit.runtime.threads import map_list
 
-Choice = TypeVar("Choice", bound=Hashable)
 MapFitter = Callable[[Link, Floats, Floats, Floats], ScoreMap]
 
 _LINKED: Shared[Link, Rows] = Shared("the rows with the response of a link as their target")
@@ -58,21 +55,6 @@ class Mapped:
 
         fits = fit_once(self.learner, _linked_rows(rows, link), folds)
         return map_list(mapped, list(zip(folds, fits, strict=True)), "Mapping scores")
-
-
-def fit_by_choice(
-    folds: Sequence[Fold],
-    choices: Sequence[Choice],
-    fit: Callable[[Choice, list[Fold]], list[Fit]],
-) -> list[Fit]:
-    """Fit the folds that made the same choice together, so that they can share work."""
-    alike: dict[Choice, list[Fold]] = defaultdict(list)
-    for fold, choice in zip(folds, choices, strict=True):
-        alike[choice].append(fold)
-    fits: dict[Fold, Fit] = {}
-    for choice, together in alike.items():
-        fits.update(zip(together, fit(choice, together), strict=True))
-    return [fits[fold] for fold in folds]
 
 
 def _linked_rows(rows: Rows, link: Link) -> Rows:

@@ -17,10 +17,8 @@ from honestfit.models.trees.model import TreesModel
 from honestfit.models.trees.objectives import OBJECTIVES, ObjectiveName
 
 _STAGES = (10, 20, 35, 55, 80, 115, 160, 220, 300, 400)  # numbers of trees
-_LEARNING_RATE = 0.12
 _ROW_SHARE, _COLUMN_SHARE = 0.7, 0.4
 _CUTS_OFFERED = 32  # of each column, to each level of a tree
-_PENALTY, _FEWEST_ROWS = 3.0, 3.0  # on a leaf's squared value, and in a leaf
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Trees:
 
     def stages(self, rows: Rows, cells: tuple[int, ...]) -> Iterator[TreesModel]:
         """Yield forests of more and more trees, each of which extends the one before."""
-        from honestfit.models.trees.loops import NO_CUT, grow
+        from honestfit.models.trees.loops import NO_CUT, grow, step_leaves, weighted_derivatives
 
         train, objective = held_rows(rows).only(cells), OBJECTIVES[self.objective]
         train = replace(train, y=winsorized(train.y))
@@ -60,19 +58,10 @@ class Trees:
             offers = _offers(binned.counts, (last - first, depth), rng)
             for tree, offered in enumerate(offers, first):
                 slope, curvature = objective.derivatives(y, objective.inverse_link(score))
-                # In units of the mean curvature, the penalty and the least leaf count rows.
-                scale = w / max(float(w @ curvature) / len(w), 1e-300)
-                slope, curvature = slope * scale, curvature * scale
-                drawn = np.flatnonzero(rng.random(len(y), np.float32) < _ROW_SHARE)
-                sample = drawn.astype(np.uint32), np.column_stack([slope[drawn], curvature[drawn]])
-                leaf = grow(
-                    binned.bins, *sample, offered, _PENALTY, _FEWEST_ROWS, columns[tree], cuts[tree]
-                )
-                totals = np.bincount(leaf, curvature, 2**depth) + _PENALTY
-                steps = np.bincount(leaf, slope, 2**depth) / totals
-                steps = steps.clip(-objective.largest_step, objective.largest_step)
-                leaves[tree] = _LEARNING_RATE * steps
-                score += leaves[tree].take(leaf)
+                drawn = rng.random(len(y), np.float32) < _ROW_SHARE
+                derivatives = weighted_derivatives(slope, curvature, w)
+                leaf = grow(binned.bins, drawn, derivatives, offered, columns[tree], cuts[tree])
+                step_leaves(leaf, derivatives, objective.largest_step, leaves[tree], score)
             yield TreesModel(
                 self.objective,
                 start,
