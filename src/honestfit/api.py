@@ -193,10 +193,8 @@ def simulate(
     rows = whole_number("rows", rows, 8)
     if not (isinstance(noise, int | float) and 0 < noise < 1e12):
         raise InputError(f"--noise must be a variance above 0, not {noise!r}.")
-    signals, runs = (
-        whole_number("signals", rows // 5 if signals is None else signals, 1, 2 * rows),
-        whole_number("runs", runs, 10, 100_000),
-    )
+    signals = whole_number("signals", rows // 5 if signals is None else signals, 1, 2 * rows)
+    runs = whole_number("runs", runs, 10, 100_000)
     return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
 
 

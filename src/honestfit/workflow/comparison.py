@@ -115,10 +115,8 @@ def compare(job: Job, learners: Mapping[str, Learner], metric: Metric = R2) -> C
     kept = rows.n if rows.small else sample_rows(len(rows.encoding.layout.names))
     scorer = Scorer.of(rows, rows.n, kept).with_intervals(rows, metric)
     held_out = scorer.run(fits.scored(rows), fits.predictions, "Scoring folds")
-    models, plain = (
-        [fit.model for fit in fits.final.values()],
-        replace(Scorer.of(rows, 1, 0), metric=metric),
-    )
+    models = [fit.model for fit in fits.final.values()]
+    plain = replace(Scorer.of(rows, 1, 0), metric=metric)
     training = plain.run_models(rows.stream, models, "Scoring training rows")
     test = plain.run_models(prepared.test, models, "Scoring test rows") if prepared.test else None
     return Comparison(rows, fits, held_out, training, test)

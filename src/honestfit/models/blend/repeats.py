@@ -15,9 +15,8 @@ from honestfit.models.base import Model, SavableModel
 from honestfit.models.held_rows import held_rows
 from honestfit.state import State, StateDict
 
-_DOUBTFUL_REPEATS = (
-    5  # imagined repeats that differ by the model's error, so that a few prove nothing
-)
+# So many imagined repeats differ by the model's error, so that a few real ones prove nothing.
+_DOUBTFUL_REPEATS = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ class RowErrors:
     """Residuals in shape (penalties, rows), multiplied by the square root of each row's weight."""
 
     residual: Floats
-    one_minus_leverage: Floats  # 1 - leverage
+    one_minus_leverage: Floats
     held_out: Floats
 
 
@@ -33,7 +33,7 @@ class RowSpectrum:
     constant: Floats  # the intercept's unit vector
     residual: Floats  # of least squares
     one_minus_leverage: Floats  # of least squares; exactly 0 at leverage one
-    zero: float  # a slack this small is rounding error
+    zero: float  # a value of 1 - leverage this small is rounding error
 
     def errors(self, penalties: Floats, squared: Floats | None = None) -> RowErrors:
         """Leave out one row at a time. `squared` is `vectors**2`, if already at hand."""

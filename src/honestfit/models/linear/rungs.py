@@ -47,7 +47,9 @@ def solve_rungs(
     if wide:
         with np.errstate(over="ignore", invalid="ignore"):
             kernels = designs[max(wide)].kernels(rows.sample, rows.sample, min(wide))
-    directly = not share and rows.splits.independent and bool(wide) and cholesky_pays(rows)
+    # With gaps, ridge adds their indicators to the kernel, and so decomposes one of its own.
+    needs_spectrum = share and not rows.encoding.has_gaps.any()
+    directly = not needs_spectrum and rows.splits.independent and bool(wide) and cholesky_pays(rows)
 
     def solve(order: int) -> Solution | InaccurateError:
         design, penalty = designs[order], penalties[order]

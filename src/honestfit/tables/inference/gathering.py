@@ -1,6 +1,5 @@
 """Gathering the evidence in one column of one part, whatever type it is stored in."""
 
-
 import numpy as np
 import polars as pl
 

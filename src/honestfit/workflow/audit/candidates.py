@@ -119,4 +119,4 @@ def _constant_label(rows: Rows, metric: Metric) -> str:
 
 
 def _on(order: int) -> str:
-    return "the " * (order == 1) + terms(order)
+    return f"the {terms(order)}" if order == 1 else terms(order)

@@ -19,6 +19,12 @@ from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.ladder.rungs import picks
 
 _FEWEST_ROWS = 8
+_FEWEST_RESIDUAL_DF = 10  # with no more, a rung's own residuals say nothing of its noise
+_CLEAR_LEAD = 0.7  # over √rows: half the relative standard error of a variance
+_F_ERRORS, _F_ERRORS_IF_BEATEN = 2.5, 0.5  # how far F must exceed 1, in standard errors
+_LEAST_FALL = 0.01  # the share of the noise that the following rung must remove
+_MOST_INFLATION = 20  # of a over p
+_MULTIPLES_TRIED = np.geomspace(1.05, 1e4, 400)  # of the rows that there are
 
 
 def more_rows(comparison: Comparison, winner: CandidateSpec, rungs: tuple[Rung, ...]) -> MoreRows:
@@ -92,28 +98,31 @@ def _rows_needed(best: Rung, following: Rung, rows: int, least_rss: float) -> in
     if not (best.train and best.loo and best.rank and best.rank < rows - 1 and following.loo):
         return None
     noise = best.train.rss / (rows - best.rank)
-    beaten = least_rss / rows < noise * (1 - 0.7 / np.sqrt(rows))
-    rank = following.rank or following.n_coefficients
-    if following.train and rank < rows - 10:
-        next_noise = following.train.rss / (rows - rank)
-        added = max(rank - best.rank, 1)
-        explained = (best.train.rss - following.train.rss) / added
-        # An F test: is there anything left to find? Less is asked if another model has found it.
-        errors = 0.5 if beaten else 2.5
-        if explained <= next_noise * (1 + errors * np.sqrt(2 / added + 2 / (rows - rank))):
-            return None
-    elif not beaten:
+    found = _following_noise(best.train.rss, best.rank, following, rows, least_rss)
+    if found is None or not 0 < found[1] < noise * (1 - _LEAST_FALL):
         return None
-    else:
-        # It interpolates, so the best that any model does stands in for its noise.
-        rank, next_noise = following.n_coefficients, least_rss / rows
-    if not 0 < next_noise < noise * 0.99:
-        return None
+    rank, next_noise = found
 
     def expected(rung: Rung, size: int, level: float, n: Floats) -> Floats:
         seen = (rung.loo.rss / rows / level - 1) * (rows - size) if rung.loo else 0
-        return np.asarray(level * (1 + np.clip(seen, size, 20 * size) / (n - size)))
+        return np.asarray(level * (1 + np.clip(seen, size, _MOST_INFLATION * size) / (n - size)))
 
-    sizes = np.geomspace(max(rows, rank) * 1.05, max(rows, rank) * 1e4, 400)
+    sizes = max(rows, rank) * _MULTIPLES_TRIED
     wins = expected(following, rank, next_noise, sizes) < expected(best, best.rank, noise, sizes)
     return int(float(f"{sizes[np.argmax(wins)]:.2g}")) if wins.any() else None
+
+
+def _following_noise(
+    best_rss: float, best_rank: int, following: Rung, rows: int, least_rss: float
+) -> tuple[int, float] | None:
+    """Return the following rung's rank and σ², or None if it shows no sign of adding."""
+    is_beaten = least_rss / rows < best_rss / (rows - best_rank) * (1 - _CLEAR_LEAD / np.sqrt(rows))
+    rank = following.rank or following.n_coefficients
+    if not following.train or rows - rank <= _FEWEST_RESIDUAL_DF:
+        # It interpolates, so the best that any model does stands in for its noise.
+        return (following.n_coefficients, least_rss / rows) if is_beaten else None
+    noise, added = following.train.rss / (rows - rank), max(rank - best_rank, 1)
+    # An F test: is there anything left to find? Less is asked if another model has found it.
+    standard_errors = _F_ERRORS_IF_BEATEN if is_beaten else _F_ERRORS
+    critical = 1 + standard_errors * np.sqrt(2 / added + 2 / (rows - rank))
+    return (rank, noise) if (best_rss - following.train.rss) / added > critical * noise else None

@@ -70,10 +70,8 @@ def _is_steady(comparison: Comparison, spec: CandidateSpec) -> bool:
 
 def _choose(comparison: Comparison, eligible: list[CandidateSpec], seed: int) -> Selection:
     places = [comparison.names.index(spec.name) for spec in eligible]
-    losses, squared_errors = (
-        comparison.held_out.losses[places],
-        comparison.held_out.record.losses[places],
-    )
+    losses = comparison.held_out.losses[places]
+    squared_errors = comparison.held_out.record.losses[places]
     default = [spec.is_default for spec in eligible].index(True)
     floor = 1e-20 * float(losses[0].mean())
     plain = sum(spec.order in (0, 1) for spec in eligible[:default])

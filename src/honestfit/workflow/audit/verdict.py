@@ -80,10 +80,8 @@ def _as_good(candidate: Candidate) -> bool:
 
 
 def _usual(comparison: Comparison, name: str) -> Estimate:
-    rows, errors = (
-        comparison.held_out.rows(),
-        comparison.held_out.residuals(comparison.names.index(name)),
-    )
+    rows = comparison.held_out.rows()
+    errors = comparison.held_out.residuals(comparison.names.index(name))
     tested = (rows.in_cells(fold.test) for fold in comparison.fits.folds)
     scores = [
         Moments.of(rows.y[t], rows.w[t], errors[None, t]).scores(0) for t in tested if np.any(t)

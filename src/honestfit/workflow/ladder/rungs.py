@@ -101,7 +101,7 @@ def fit_ladder(
     rungs = []
     for step in steps:
         order = step.order
-        formula = f"{job.roles.target.name} ~ ." + f"^{order}" * (order > 1)
+        formula = f"{job.roles.target.name} ~ ." + (f"^{order}" if order > 1 else "")
         fields: dict[str, Any] = {"reasons": unfitted(reasons.get(order, ""))}
         if order in entries:
             entry = entries[order]

@@ -38,7 +38,7 @@ class ColumnSolution:
     fit: LeastSquares
     y_mean: float  # what the summary took off y
     rows: int
-    # Slack and residual by row, where `near_one` has measured what a subtraction cannot resolve.
+    # 1 - leverage and the residual, by row, where `high_leverage` has had to recompute them.
     measured: dict[int, tuple[float, float]] = field(default_factory=dict)
 
     @property

@@ -87,7 +87,5 @@ def suits_single_precision(kernel: Floats, diagonal: Floats, penalty: float) -> 
 
 
 def _square(scratch: Floats, size: int, dtype: type) -> Floats:
-    """Return a matrix in memory that has been used before, which spares the page faults of a new
-    one.
-    """
+    """Return a matrix in memory that has been used before, and so causes no page faults."""
     return np.ndarray((size, size), dtype, scratch)

@@ -66,13 +66,11 @@ def decompose(
     projections = vectors @ y
     null, outside = vectors[:first], projections[:first]
     spectrum = Spectrum(eigenvalues[first:], projections[first:], float(outside @ outside))
-    # Where the rank is unclear a small slack may be real, so it is not rounded to leverage one.
+    # Where the rank is unclear a leverage near one may be real, so it is not rounded to one.
     zero = np.clip(blur**2 * (first > 0 and clear), 1e-13, 1e-8)
     one_minus_leverage = np.einsum("ij,ij->j", null, null)
-    residual, one_minus_leverage = (
-        outside @ null * (one_minus_leverage >= zero),
-        one_minus_leverage * (one_minus_leverage >= zero),
-    )
+    below_one = one_minus_leverage >= zero
+    residual, one_minus_leverage = outside @ null * below_one, one_minus_leverage * below_one
     rows = RowSpectrum(
         spectrum, vectors[first:], constant, residual, one_minus_leverage, max(zero, 1e-11)
     )

@@ -111,10 +111,8 @@ class TermSearch:
         """
         fitted = stage.surface(self.library).at(self.library.factors, self.located)
         self.target = replace(self.target, threshold=gross_error_threshold(self.centred - fitted))
-        before, self.winsorized = (
-            self.winsorized,
-            winsorize(self.centred, fitted, self.target.threshold),
-        )
+        before = self.winsorized
+        self.winsorized = winsorize(self.centred, fitted, self.target.threshold)
         return fitted, float(self.w @ ((self.winsorized - fitted) ** 2 - (before - fitted) ** 2))
 
     def _candidate_terms(self, stage: BlockFit, residual: Floats) -> list[CandidateTerm]:

@@ -81,11 +81,9 @@ class BlockFit:
     def sample_fit(
         self, library: TermLibrary, cells: tuple[int, ...], *, grow: bool = True
     ) -> SampleFit:
-        ratios, noise, surface = (
-            self.posterior.ratios,
-            self.posterior.noise,
-            self.surface(library),
-        )
+        ratios = self.posterior.ratios
+        noise = self.posterior.noise
+        surface = self.surface(library)
         return SampleFit(
             cells, self.support, ratios, noise, grow and not self.exact, self.target, surface
         )

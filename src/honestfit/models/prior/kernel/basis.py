@@ -129,10 +129,8 @@ class KernelBasis:
     def factor_lines(self, inputs: Inputs) -> Floats:
         """Return the lines inside products, which hold far-out values to the training range."""
         low, high = map(self._lines, self._ends)
-        low, high = (
-            low.clip(-self.shape.factor_limit, -self.encoding.clamp_sds),
-            high.clip(self.encoding.clamp_sds, self.shape.factor_limit),
-        )
+        low = low.clip(-self.shape.factor_limit, -self.encoding.clamp_sds)
+        high = high.clip(self.encoding.clamp_sds, self.shape.factor_limit)
         return self._lines(inputs.numbers).clip(low, high)
 
     def factor_cosines(self, inputs: Inputs) -> Floats:
@@ -222,10 +220,8 @@ class KernelBasis:
     def _main_effects(
         self, inputs: Inputs, cosines: Floats, contrasts: dict[int, Floats]
     ) -> Iterator[tuple[Part, Floats]]:
-        layout, lines = (
-            self.encoding.layout,
-            self._lines(inputs.numbers).clip(*self.limits[..., None]),
-        )
+        layout = self.encoding.layout
+        lines = self._lines(inputs.numbers).clip(*self.limits[..., None])
         if not self.shape.own_lines and (len(lines) or contrasts):
             yield Part("line"), np.concatenate([lines, *contrasts.values()])
         else:
@@ -283,10 +279,8 @@ class KernelBasis:
         place = (self._clamp(inputs.numbers) - low) / np.where(high > low, high - low, 1.0)
         place += self.shape.rank_share * (self.ranks.of(inputs) - place)
         cosines = np.empty((count + 1, *place.shape))
-        cosines[0], cosines[1] = (
-            1.0,
-            np.cos(np.pi * (self.shape.margin + (1 - 2 * self.shape.margin) * place)),
-        )
+        cosines[0] = 1.0
+        cosines[1] = np.cos(np.pi * (self.shape.margin + (1 - 2 * self.shape.margin) * place))
         twice = 2 * cosines[1]
         for m in range(2, count + 1):  # Chebyshev's recurrence, far cheaper than cosines
             cosines[m] = twice * cosines[m - 1] - cosines[m - 2]
