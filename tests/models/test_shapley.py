@@ -128,3 +128,19 @@ def test_one_rows_figure_steps_from_the_base_to_the_prediction(model):
     assert last.get_x() + last.get_width() == approx(model.predict(row)[0])
     with pytest.raises(hf.InputError, match="one row"):
         hf.plot_explanation(model, table(2, 0)[0])
+
+
+def test_values_that_equal_the_backgrounds_cost_no_predictions():
+    rng, counts = np.random.default_rng(0), []
+    slopes, rows, background = rng.normal(size=300), np.zeros((300, 2)), np.zeros((300, 4))
+    rows[:3, 0], background[2:5, 1], rows[9], background[9] = 1, 2, np.nan, np.nan
+
+    def predict(inputs):
+        counts.append(len(inputs))
+        return slopes @ np.nan_to_num(inputs.numbers)
+
+    layout = Layout(tuple(map(str, range(300))), ("number",) * 300, ())
+    sides = [Inputs(x, np.empty((0, x.shape[1]), int)) for x in (background, rows)]
+    exact = slopes[:, None] * np.nan_to_num(rows - background.mean(axis=1, keepdims=True))
+    assert explain_inputs(predict, layout, *sides)[1:-1] == approx(exact)
+    assert sum(counts) < 50

@@ -16,12 +16,13 @@ from honestfit.results.explanation import Effect, PairEffect
 from honestfit.runtime.threads import map_list
 from honestfit.tables.names import matching, some_of
 
-_POINTS = 16
-_BRIEF_CURVES, _BRIEF_POINTS = 4, 8
+_POINTS = 16  # the values of a number along a curve
+_BRIEF_CURVES, _BRIEF_POINTS = 4, 8  # in the JSON
 _DRAWN_LEVELS, _TABULATED_LEVELS = 10, 100
 _LINES, _DRAWN_LINE_LEVELS = 3, 4  # the values of a second predictor
 # Figures and the JSON hold many curves that nobody asked for by name, so they stop sooner.
-_DRAWN, _TABULATED = 0.0035, 0.002  # standard errors, in standard deviations of the target
+# These are standard errors, in standard deviations of the target.
+_DRAWN_TOLERANCE, _TABULATED_TOLERANCE = 0.0035, 0.002
 _RUG_MARKS = 50
 
 
@@ -60,12 +61,18 @@ class LazyCurves:
                 raise InputError(f"by= must name a predictor other than {column!r}.")
             lines = [{k: value} for value in self._grid(k, _LINES, _DRAWN_LEVELS)]
         settings = [{j: value, **line} for line in lines for value in values]
-        curves = np.hstack([self.dependence.curve(j, values, line, _TABULATED) for line in lines])
+        curves = np.hstack(
+            [self.dependence.curve(j, values, line, _TABULATED_TOLERANCE) for line in lines]
+        )
         columns = [self._series(k, np.array([each[k] for each in settings])) for k in settings[0]]
-        names = distinct_names(["prediction", "low", "high", *(each.name for each in columns)])
-        return pl.DataFrame(dict(zip(names[3:] + names[:3], [*columns, *curves], strict=True)))
+        prediction, low, high, *predictors = distinct_names(
+            ["prediction", "low", "high", *(each.name for each in columns)]
+        )
+        names = [*predictors, prediction, low, high]
+        return pl.DataFrame(dict(zip(names, [*columns, *curves], strict=True)))
 
     def _find(self, typed: str) -> int:
+        """Return the position of the predictor that the user named."""
         names = self._layout.names
         found = matching(names, str(typed))
         if len(found) != 1:
@@ -87,18 +94,19 @@ class LazyCurves:
         return pl.Series(name, values)
 
     def _effects(self, predictors: tuple[int, ...], points: int) -> tuple[Effect, ...]:
-        effect = partial(self._effect, held={}, points=points)
+        effect = partial(self._effect, fixed={}, points=points)
         return tuple(map_list(effect, predictors, "Averaging predictions"))
 
-    def _effect(self, j: int, held: Setting, points: int = _POINTS) -> Effect:
+    def _effect(self, j: int, fixed: Setting, points: int = _POINTS) -> Effect:
+        """Return predictor j's curve for a figure, with any `fixed` predictors set too."""
         layout, sample = self._layout, self.dependence.sample
         values, own = self._grid(j, points, _DRAWN_LEVELS), layout.values_of(sample, j)
-        prediction, low, high = self.dependence.curve(j, values, held, _DRAWN)
+        prediction, low, high = self.dependence.curve(j, values, fixed, _DRAWN_TOLERANCE)
         if layout.kinds[j] == "category":
             shares = np.average(own == values[:, None], axis=1, weights=sample.w)
             return Effect(layout.names[j], labels(layout, j, values), prediction, low, high, shares)
         # The rug of a line shows the rows that lie nearest to it.
-        for k, value in held.items():
+        for k, value in fixed.items():
             own = own[self._nearest(k, value)]
         own = own[~np.isnan(own)]
         shares = (np.arange(_RUG_MARKS) + 0.5) / _RUG_MARKS
@@ -115,6 +123,7 @@ class LazyCurves:
         return np.asarray(np.abs(own - value) <= np.abs(own - lines[:, None]).min(axis=0))
 
     def _pair_effect(self, j: int, by: int) -> PairEffect:
+        """Return predictor j's curves at a few values of the predictor `by`."""
         values = self._grid(by, _LINES, _DRAWN_LINE_LEVELS)
         lines = zip(labels(self._layout, by, values), values, strict=True)
         effects = {label: self._effect(j, {by: value}) for label, value in lines}

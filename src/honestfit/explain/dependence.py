@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import stdtrit
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.data.target import Target
 from honestfit.evaluate.crossfit import CrossFits
+from honestfit.evaluate.t_intervals import t_quantile
 from honestfit.explain.grid import Setting, with_settings
 from honestfit.explain.subsampling import calibrate, subsample
 from honestfit.features.encoding import Encoding
@@ -26,8 +26,8 @@ from honestfit.models.base import Model
 _ANCHORS = 3
 _FEWEST_ANCHORED, _FEWEST_AT_ALL_VALUES = 400, 32  # rows in the first phase, and in the second
 _MOST_AUXILIARIES = 40
-_BAND_ROWS, _BAND_POINTS = 24, 5
-_MOST_CELLS = 2_000_000  # predictors × rows that are set at a time
+_BAND_ROWS, _BAND_POINTS = 24, 5  # the rows and the values at which the refits are compared
+_ENTRIES_AT_ONCE = 2_000_000  # predictors × rows that are set at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,7 @@ class PartialDependence:
 
     @classmethod
     def of(cls, rows: Rows, fits: CrossFits, name: str) -> "PartialDependence":
+        """Take the fits of the learner called `name`, and the sample of the training rows."""
         return cls(
             encoding=rows.encoding.standardised,
             target=rows.target,
@@ -61,35 +62,37 @@ class PartialDependence:
     def predict(self, model: Model, settings: Sequence[Setting], rows: Ints) -> Floats:
         """Predict some of the sample under each setting. The shape is (settings, rows)."""
         layout = self.encoding.layout
-        size = max(1, _MOST_CELLS // (len(settings) * len(layout.names)))
+        size = max(1, _ENTRIES_AT_ONCE // (len(settings) * len(layout.names)))
         parts = [
             model.predict(with_settings(layout, piece, settings)).reshape(len(settings), -1)
             for piece in self.sample.take(rows).pieces(size)
         ]
         return self.target.to_units(np.hstack(parts))
 
-    def spread_rows(self, count: int) -> Ints:
+    def systematic_sample(self, count: int) -> Ints:
         """Return the positions of rows drawn by weight, spread evenly over their targets."""
         order = np.argsort(self.sample.y, kind="stable")
         cumulative = np.cumsum(self.sample.w[order])
         steps = (np.arange(count) + 0.5) / count
         return np.asarray(order[np.searchsorted(cumulative, steps * cumulative[-1])])
 
-    def curve(self, j: int, values: Floats, held: Setting, tolerance: float) -> Floats:
+    def curve(self, j: int, values: Floats, fixed: Setting, tolerance: float) -> Floats:
         """Return the mean prediction at each value of predictor j, and the ends of its 95% band.
 
-        The shape is (3, values). Each phase adds rows until its standard error is `tolerance`
-        standard deviations of the target, and that error is part of the band.
+        The shape is (3, values), and `fixed` sets any other predictors. Each phase adds rows until
+        its standard error is `tolerance` standard deviations of the target, and that error is part
+        of the band.
         """
-        settings = [{**held, j: value} for value in values]
+        settings = [{**fixed, j: value} for value in values]
         means, sampling_errors = self._means(settings, self._auxiliaries(j, values), tolerance)
         # A number's standard error changes slowly, so it is measured at a few values.
         is_category = self.encoding.layout.kinds[j] == "category"
-        measured = _spread_over(len(values), len(values) if is_category else _BAND_POINTS)
+        measured = _evenly_spaced(len(values), len(values) if is_category else _BAND_POINTS)
         fitting_errors = self._jackknife([settings[place] for place in measured])
         fitting_errors = np.interp(np.arange(len(values)), measured, fitting_errors)
-        t = stdtrit(max(len(self.refits) - 1, 1), 0.975)
-        margin = t * np.hypot(fitting_errors, sampling_errors)
+        margin = t_quantile(max(len(self.refits) - 1, 1)) * np.hypot(
+            fitting_errors, sampling_errors
+        )
         band = np.clip([means - margin, means + margin], self.target.low, self.target.high)
         return np.vstack([means, band])
 
@@ -99,7 +102,7 @@ class PartialDependence:
         """Return the mean prediction under each setting, and its sampling error."""
         tolerance *= self._target_sd
         draw = partial(subsample, tolerance=tolerance, rng=np.random.default_rng(self.seed))
-        anchors = [settings[place] for place in _spread_over(len(settings), _ANCHORS)]
+        anchors = [settings[place] for place in _evenly_spaced(len(settings), _ANCHORS)]
         first = draw(
             partial(self.predict, self.model, anchors),
             auxiliaries,
@@ -122,7 +125,7 @@ class PartialDependence:
         A refit on a share s of the rows differs from the fit on all of them with (1 − s)/s times
         that fit's variance. This is the delete-d jackknife (Shao and Wu 1989).
         """
-        rows = self.spread_rows(_BAND_ROWS)
+        rows = self.systematic_sample(_BAND_ROWS)
         own, *refitted = (
             self.predict(model, settings, rows).mean(axis=1) for model in (self.model, *self.refits)
         )
@@ -130,9 +133,10 @@ class PartialDependence:
         return np.asarray(np.sqrt(inflation @ (np.array(refitted) - own) ** 2 / len(refitted)))
 
     def _auxiliaries(self, j: int, values: Floats) -> Floats:
-        """Return what is known of every row, and tells most about its prediction once j is set.
+        """Return the auxiliary variables of the regression estimator, in shape (variables, rows).
 
-        In an additive model that is the row's own prediction, less a function of predictor j.
+        They are known for every row, and are meant to explain its prediction once predictor j is
+        set. In an additive model that is the row's own prediction, less a function of predictor j.
         """
         own = self.encoding.layout.values_of(self.sample, j)
         if self.encoding.layout.kinds[j] == "category":
@@ -173,6 +177,6 @@ class PartialDependence:
         return float(np.sqrt(variance))
 
 
-def _spread_over(count: int, most: int) -> Ints:
+def _evenly_spaced(count: int, most: int) -> Ints:
     """Return up to `most` evenly spaced positions, from the first to the last."""
     return np.unique(np.linspace(0, count - 1, most).round().astype(np.int64))

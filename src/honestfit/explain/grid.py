@@ -23,7 +23,7 @@ def grid(layout: Layout, inputs: Inputs, j: int, points: int, levels: int) -> Fl
     values = values[~np.isnan(values)]
     if len(distinct := np.unique(values)) <= points:
         return distinct
-    margin = 0.3 / points
+    margin = 0.3 / points  # the ends stop short of the extremes, where few rows inform the fit
     shares = np.linspace(margin, 1 - margin, points)
     quantiles = np.unique(np.quantile(values, shares, method="nearest"))
     if len(quantiles) > points // 2:
@@ -48,6 +48,7 @@ def labels(layout: Layout, j: int, values: Floats) -> tuple[str, ...]:
 
 
 def _rounded(value: float, digits: int) -> str:
+    """Write a number to so many significant digits, or whole if that avoids an exponent."""
     if not 10**digits <= abs(value) < 1e9:
         return f"{value:.{digits}g}"
     # Four digits go without a comma, since they may be a year.

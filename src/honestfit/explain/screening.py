@@ -10,8 +10,9 @@ from honestfit.features.layout import Layout
 from honestfit.models.base import Model
 
 _GROUPS, _KEPT_GROUPS = 40, 20
-_FEWEST_ROWS, _MOST_ROWS, _CELLS = 8, 48, 50_000  # that are predicted for each group
-_STACKED_CELLS = 1_000_000
+# The rows that are predicted for each group, within a budget of predictors × rows.
+_FEWEST_ROWS, _MOST_ROWS, _ENTRIES_PER_GROUP = 8, 48, 50_000
+_ENTRIES_AT_ONCE = 1_000_000
 
 
 def shortlist(layout: Layout, model: Model, rows: Chunk, rng: np.random.Generator) -> list[int]:
@@ -24,9 +25,9 @@ def shortlist(layout: Layout, model: Model, rows: Chunk, rng: np.random.Generato
     remaining = np.arange(count)
     if count <= _KEPT_GROUPS:
         return list(range(count))
-    few = rows.take(slice(int(np.clip(_CELLS // count, _FEWEST_ROWS, _MOST_ROWS))))
+    few = rows.take(slice(int(np.clip(_ENTRIES_PER_GROUP // count, _FEWEST_ROWS, _MOST_ROWS))))
     own, is_category = model.predict(few), np.array(layout.kinds) == "category"
-    together = max(1, _STACKED_CELLS // (count * len(few)))
+    together = max(1, _ENTRIES_AT_ONCE // (count * len(few)))
     while len(remaining) > _KEPT_GROUPS:
         groups = np.array_split(rng.permutation(remaining), min(_GROUPS, len(remaining)))
         donors = rows.take(rng.integers(len(rows), size=len(few)))

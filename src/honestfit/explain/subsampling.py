@@ -17,7 +17,7 @@ _RANK_TOLERANCE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Subsample:
-    """Some rows, with weights under which they stand for all the rows."""
+    """Some rows, with weights under which they represent all the rows."""
 
     rows: Ints
     weights: Floats  # they sum to 1, and a few may be negative
@@ -90,5 +90,5 @@ def _standard_errors(values: Floats, basis: Floats, weights: Floats, inclusion: 
     root = np.sqrt(np.abs(weights))
     coefficients = np.linalg.lstsq((basis * root).T, (values * root).T, rcond=None)[0]
     residuals = values - coefficients.T @ basis
-    freedom = max(len(weights) - len(basis), 1) / len(weights)
-    return np.asarray(np.sqrt((residuals * weights) ** 2 @ (1 - inclusion) / freedom))
+    degrees_per_row = max(len(weights) - len(basis), 1) / len(weights)
+    return np.asarray(np.sqrt((residuals * weights) ** 2 @ (1 - inclusion) / degrees_per_row))

@@ -5,6 +5,9 @@ Each change in the prediction goes to the predictor that moved, so the changes a
 background row has its own order of predictors, which is walked forwards and backwards. That shares
 each product of two predictors exactly, and leaves little error in longer ones (Mitchell, Cooper,
 Frank and Holmes 2022).
+
+A step that moves a predictor to the value that it already has needs no prediction. So the cost of a
+row grows with the number of predictors in which it differs from the background.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,52 +25,77 @@ from honestfit.runtime.threads import map_list
 # explained row. It is followed by the positions of each mixture's explained and background rows.
 PredictMixed = Callable[[Bools, Ints, Ints], Floats]
 
-_PIECE_CELLS = 500_000
+# Marks where explained rows differ from the background, in shape (rows, background, predictors).
+Differ = Callable[[Ints], Bools]
+
+_ENTRIES_AT_ONCE = 500_000  # predictors × mixtures
 
 
-def shapley_values(
-    predict_mixed: PredictMixed, predictions: Floats, background: Floats, predictors: int
+def shapley_table(
+    predict_mixed: PredictMixed,
+    differ: Differ,
+    predictions: Floats,
+    at_background: Floats,
+    predictors: int,
 ) -> Floats:
-    """Return contributions of shape (predictors, rows), given both sides' own predictions.
+    """Return the base, each predictor's contribution and the prediction, as rows of one array.
 
-    A row's contributions sum to its prediction less the mean of the background's predictions.
+    The base is the mean prediction at the background. With it, the contributions to an explained
+    row sum to that row's prediction.
     """
     # The orders are the same on every call, so a row's explanation does not depend on the others.
-    forwards = np.argsort(np.random.default_rng(0).random((len(background), predictors)), axis=1)
-    steps = np.vstack([forwards, predictors - 1 - forwards])  # when each predictor moves, by path
-    starts = np.tile(np.arange(len(background)), 2)
-    steps_by_predictor = np.ascontiguousarray(steps.T)
-    size = max(1, _PIECE_CELLS // predictors)  # mixtures that are predicted at a time
+    draws = np.random.default_rng(0).random((len(at_background), predictors))
+    forwards = np.argsort(draws, axis=1)
+    step_of = np.vstack([forwards, predictors - 1 - forwards])  # (paths, predictors)
+    predictor_at = np.argsort(step_of, axis=1)  # (paths, steps)
+    start_of = np.tile(np.arange(len(at_background)), 2)  # each path's background row
+    step_by_predictor = np.ascontiguousarray(step_of.T)
+    size = max(1, _ENTRIES_AT_ONCE // predictors)  # mixtures that are predicted at a time
 
     def explain_rows(rows: Ints) -> Floats:
-        inner = np.empty((len(rows), len(steps), predictors - 1))  # predictions along each path
-        for first in range(0, inner.size, size):
-            mixtures = np.arange(first, min(first + size, inner.size))
-            row, path, step = np.unravel_index(mixtures, inner.shape)
-            moved = steps_by_predictor.take(path, axis=1) <= step
-            inner.flat[mixtures] = predict_mixed(moved, rows[row], starts[path])
-        ends = np.broadcast_arrays(background[starts, None], predictions[rows, None, None])
-        changes = np.diff(inner, prepend=ends[0], append=ends[1])
-        return np.asarray(np.take_along_axis(changes, steps[None], axis=2).mean(axis=1).T)
+        row, path, step = np.nonzero(differ(rows)[:, start_of[:, None], predictor_at])
+        walk = row * len(step_of) + path
+        is_first, is_last = np.diff(walk, prepend=-1) != 0, np.diff(walk, append=-1) != 0
+        after = predictions[rows[row]]  # this is already right for the last step of each walk
+        inner = np.flatnonzero(~is_last)
+        for first in range(0, len(inner), size):
+            some = inner[first : first + size]
+            moved = step_by_predictor.take(path[some], axis=1) <= step[some]
+            after[some] = predict_mixed(moved, rows[row[some]], start_of[path[some]])
+        before = np.where(is_first, at_background[start_of[path]], np.roll(after, 1))
+        totals = np.zeros((predictors, len(rows)))
+        np.add.at(totals, (predictor_at[path, step], row), after - before)
+        return totals / len(step_of)
 
-    together = max(1, size // steps.size)
+    together = max(1, size // step_of.size)
     pieces = np.split(np.arange(len(predictions)), np.arange(together, len(predictions), together))
-    return np.hstack(map_list(explain_rows, pieces, "Explaining rows"))
+    contributions = np.hstack(map_list(explain_rows, pieces, "Explaining rows"))
+    return np.vstack([np.full(len(predictions), at_background.mean()), contributions, predictions])
 
 
 def explain_inputs(
     predict: Callable[[Inputs], Floats], layout: Layout, background: Inputs, inputs: Inputs
 ) -> Floats:
-    """Return the base, each predictor's contribution and the prediction, as rows of one array."""
+    """Return the `shapley_table` of a model that predicts from `Inputs`."""
 
-    def predict_mixed(moved: Bools, rows: Ints, starts: Ints) -> Floats:
-        own, other = inputs.take(rows), background.take(starts)
+    def predict_mixed(moved: Bools, rows: Ints, background_rows: Ints) -> Floats:
+        own, other = inputs.take(rows), background.take(background_rows)
         numbers = np.where(moved[layout.numeric], own.numbers, other.numbers)
         return predict(Inputs(numbers, np.where(moved[layout.categorical], own.codes, other.codes)))
 
+    def differ(rows: Ints) -> Bools:
+        own, other = _by_row(layout, inputs.take(rows))[:, None], _by_row(layout, background)
+        return np.asarray((own != other) & ~(np.isnan(own) & np.isnan(other)))
+
     predictions, at_background = predict(inputs), predict(background)
-    values = shapley_values(predict_mixed, predictions, at_background, len(layout.names))
-    return np.vstack([np.full(len(inputs), at_background.mean()), values, predictions])
+    return shapley_table(predict_mixed, differ, predictions, at_background, len(layout.names))
+
+
+def _by_row(layout: Layout, inputs: Inputs) -> Floats:
+    """Return the numbers and the codes of levels in one array, of shape (rows, predictors)."""
+    values = np.empty((len(inputs), len(layout.names)))
+    values[:, layout.numeric], values[:, layout.categorical] = inputs.numbers.T, inputs.codes.T
+    return values
 
 
 def explanation_frame(names: Sequence[str], explained: Floats) -> pl.DataFrame:

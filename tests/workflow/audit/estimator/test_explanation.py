@@ -61,3 +61,14 @@ def test_an_estimator_that_refuses_altered_rows_is_still_audited():
     assert result.recommended.r2 > 0.2
     assert (result.importance, result.to_dict()["curves"]) == ((), [])
     assert "the columns must cancel" in " ".join(result.run.left_out)
+
+
+def test_one_row_may_be_a_series_and_other_shapes_are_refused():
+    X, y = table()
+    model = hf.audit_estimator(LinearRegression(), X[["a", "b"]], y, **FAST).model
+    assert model.predict(X.iloc[3]) == approx(model.predict(X[3:4]))
+    assert model.explain(X.iloc[3]).equals(model.explain(X[3:4]))
+    with pytest.raises(hf.InputError, match="the columns a and b"):
+        model.explain(X[["a"]])
+    with pytest.raises(hf.InputError, match="in memory"):
+        model.predict("new.csv")

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from honestfit import InputError
-from honestfit.workflow.audit.user_metadata import check_takes_weights, fit_copy
+from honestfit.workflow.audit.estimator.metadata import check_takes_weights, fit_copy
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 TRUTH, GROUPS = X @ [1.0, 2.0], np.arange(60) // 5

@@ -1,6 +1,8 @@
 """The user's table as their estimator sees it: in its own type, with every column it may use."""
 
-from collections.abc import Collection, Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals
@@ -15,8 +17,14 @@ from honestfit.options.reading import ReadOptions
 from honestfit.tables.formats.frames import unmasked
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_table
-from honestfit.workflow.audit.user_parts import parts
+from honestfit.workflow.audit.estimator.parts import parts
 from honestfit.workflow.job import ROLE_KINDS, Job
+
+
+def check_in_memory(data: Any) -> None:
+    """Refuse a path or a Dask frame, which the estimator could not take."""
+    if isinstance(data, str | os.PathLike) or hasattr(data, "npartitions"):
+        raise InputError("An estimator needs its table in memory. Pass a frame or an array.")
 
 
 def as_table(data: Any) -> Any:
@@ -75,6 +83,7 @@ def hidden_positions(estimator: Any, job: Job, unreadable: Collection[str]) -> f
 
 
 def _picks_by_position(part: Any) -> bool:
+    """Say whether a part of a pipeline chooses columns by their positions or by a mask."""
     if not isinstance(part, ColumnTransformer):
         return False
     picks = [columns for _, _, columns in part.transformers if not callable(columns)]
@@ -94,14 +103,29 @@ def without(table: Any, hidden: Collection[int]) -> Any:
     return narwhals.from_native(table)[:, kept].to_native()
 
 
-def like_training(data: Any, names: Sequence[Any], width: int, hidden: Collection[int]) -> Any:
-    """Return new rows with the columns that the estimator was fitted on.
+@dataclass(frozen=True)
+class TrainingColumns:
+    """The columns that the estimator was fitted on."""
 
-    A frame's columns are matched by `names`. An array that is wider than the `width` that was
-    fitted is taken to be laid out as the training table was, and loses the `hidden` positions.
-    """
-    table = as_table(data)
-    given = column_names(table)
-    if names and set(names) <= set(given):
-        return narwhals.from_native(table)[:, [given.index(name) for name in names]].to_native()
-    return without(table, hidden) if not given and table.shape[-1] > width else table
+    names: list[Any]  # empty for an array or a series
+    width: int
+    hidden: frozenset[int]  # the positions of the training table's other columns
+
+    def select(self, data: Any) -> Any:
+        """Return new rows with these columns.
+
+        A frame's columns are matched by name. An array that is too wide is taken to be laid out as
+        the training table was. A missing column is left for the estimator to refuse, since a
+        pipeline may not need it.
+        """
+        check_in_memory(data)
+        table = as_table(data)
+        if self.names and hasattr(table, "items") and table.ndim == 1:  # one row, as a Series
+            table = table.to_frame().T.infer_objects()
+        given = column_names(table)
+        if self.names and set(self.names) <= set(given):
+            positions = [given.index(name) for name in self.names]
+            return narwhals.from_native(table)[:, positions].to_native()
+        if not given and table.shape[-1] > self.width:
+            return without(table, self.hidden)
+        return table

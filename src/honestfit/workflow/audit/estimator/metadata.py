@@ -24,7 +24,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from honestfit.errors import InputError
-from honestfit.workflow.audit.user_parts import (
+from honestfit.workflow.audit.estimator.parts import (
     members,
     parameters,
     parts,
@@ -71,6 +71,7 @@ def check_takes_weights(estimator: Any) -> None:
 
 
 def _fit_with(estimator: Any, X: Any, y: Any, metadata: dict[str, Any]) -> None:
+    """Fit the estimator with weights or groups, by keywords if they suffice and else by routing."""
     keywords = {name: _keyword(estimator, name) for name in metadata}
     requested = {name: _requests(estimator, name) for name in metadata}
     if all(keywords.values()) and not any(requested.values()):
@@ -173,6 +174,7 @@ def _has_group_splitter(estimator: Any) -> bool:
 
 
 def _declares_groups(splitter: Any) -> bool:
+    """Say whether a splitter tells scikit-learn's routing that it needs groups."""
     return bool(get_routing_for_object(splitter).consumes("split", [GROUPS]))
 
 

@@ -33,6 +33,8 @@ def parts(estimator: Any) -> Iterator[Any]:
 
 
 def _children(estimator: Any) -> list[Any]:
+    """Return the estimators that are among an estimator's own arguments."""
+
     def estimators_in(value: Any) -> list[Any]:
         if isinstance(value, Mapping):
             value = list(value.values())
