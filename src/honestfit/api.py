@@ -97,7 +97,7 @@ def audit_estimator(estimator: Any, X: Any, y: Any, *, options: AuditOptions) ->
     """
 
     # scikit-learn takes a second to load, and no other function needs it.
-    from honestfit.workflow.audit.user_estimator import audit_user_estimator
+    from honestfit.workflow.audit.estimator.run import audit_user_estimator
 
     return audit_user_estimator(estimator, X, y, options)
 

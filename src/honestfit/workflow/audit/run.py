@@ -29,12 +29,12 @@ from honestfit.runtime.threads import blas_for
 from honestfit.workflow.audit.candidates import (
     CandidateSpec,
 )
+from honestfit.workflow.audit.estimator.explanation import UserModel, explain_user_estimator
 from honestfit.workflow.audit.fitted_candidates import FittedCandidates, fit_candidates
 from honestfit.workflow.audit.more_rows import more_rows
 from honestfit.workflow.audit.other_rows import new_groups, settle_relatives
 from honestfit.workflow.audit.out_of_fold import OutOfFold
 from honestfit.workflow.audit.targets import held_out_calibration, with_target_measures
-from honestfit.workflow.audit.user_explanation import UserModel, explain_user_estimator
 from honestfit.workflow.audit.verdict import describe_candidate, describe_recommended
 from honestfit.workflow.comparison import Comparison
 from honestfit.workflow.formulas.fits import FormulaReport, describe_formulas
