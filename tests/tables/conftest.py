@@ -15,7 +15,7 @@ def file(tmp_path):
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
+def small_parts(monkeypatch):
     """Cut even a small table into many parts and batches."""
     monkeypatch.setattr(limits, "part_bytes", lambda memory: 1000)
     monkeypatch.setattr(limits, "BATCH_ROWS", 17)

@@ -46,7 +46,7 @@ def test_sigterm_leaves_no_copy_and_no_partial_output(tmp_path):
     script = """
 import signal
 from honestfit.runtime.files import atomic_output
-from honestfit.tables.formats.blobs import spool
+from honestfit.tables.formats.file_bytes import spool
 copy = spool([b"1,2\\n" * 2_000_000], "t")
 with atomic_output("out.csv"):
     print(copy.content, flush=True)

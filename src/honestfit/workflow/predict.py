@@ -73,7 +73,9 @@ def write_predictions(
         nonlocal total
         with progress.stage("Predicting", source.rows) as advance:
             batches = source.batches([*layout.needs, *ids])
-            for frame, novelty in ordered_map(answer, batches):
+            # A batch takes long to explain, so its own pieces share the cores and show progress.
+            in_order = map if options.explain else ordered_map
+            for frame, novelty in in_order(answer, batches):
                 total = novelty if total is None else total.merge(novelty)
                 advance(frame.height)
                 yield frame

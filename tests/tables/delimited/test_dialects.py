@@ -9,8 +9,6 @@ import random
 import pytest
 from tables.support import read, values
 
-from honestfit.tables import limits
-
 WORDS = ["north", "São Paulo", "a,b", "c;d", 'say "hi"', "two\nlines", "it's", "NA", "x|y", "€uro"]
 DATE_FORMATS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]
 
@@ -35,7 +33,7 @@ def random_column(rng, kind, rows, decimal):
 
 
 @pytest.mark.parametrize("seed", range(80))
-def test_round_trip(file, monkeypatch, seed):
+def test_round_trip(file, seed):
     rng = random.Random(seed)
     rows, decimal = rng.choice([1, 2, 3, 8, 40, 150]), rng.choice(".,")
     kinds = ["number", *rng.choices(["number", "gappy", "word", "date"], k=rng.randint(1, 5))]
@@ -55,10 +53,8 @@ def test_round_trip(file, monkeypatch, seed):
         writer.writerows([[*row, *trailing]] + [[]] * (rng.random() < 0.02))
     writer.writerows(rng.choice([[], [], [[], ["Source: our own"]]]))
     content = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    block = rng.choice([1_000, 10**6])
-    monkeypatch.setattr(limits, "part_bytes", lambda memory: block)
     path = file(gzip.compress(content) if rng.random() < 0.2 else content)
-    source = read(path, memory=rng.choice([1, 10**9]))
+    source = read(path, memory=rng.choice([32_000, 10**9]))  # parts of 250 bytes, or one part
     assert values(source) == {name: cells for name, (cells, _) in columns.items()}
 
 

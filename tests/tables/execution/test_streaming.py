@@ -22,12 +22,12 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.runtime import progress
 from honestfit.tables.execution import cluster as cluster_module
-from honestfit.tables.formats import blobs
+from honestfit.tables.formats.file_bytes import MOST_HELD_BYTES
 from honestfit.tables.needs import Needs
 from honestfit.tables.opening import open_xy
 
 # ruff: noqa: F811
-pytestmark = pytest.mark.usefixtures("small_blocks")
+pytestmark = pytest.mark.usefixtures("small_parts")
 
 ROWS = 150
 COLUMNS = {
@@ -55,8 +55,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("memory", [1, 10**9])
 @pytest.mark.parametrize("form", ["csv", "gzip", "cp1252", "parquet", "feather", "folder"])
-def test_files_equal_memory(path, tmp_path, monkeypatch, expected, form, memory):
-    monkeypatch.setattr(blobs, "_HELD_BYTES", 100)
+def test_files_equal_memory(path, tmp_path, expected, form, memory):
     if form in ("gzip", "cp1252"):
         text = path.read_text(encoding="utf-8")
         path.write_bytes(gzip.compress(text.encode()) if form == "gzip" else text.encode(form))
@@ -79,9 +78,10 @@ def test_a_stray_quote_moves_no_cut(file):
 
 
 def test_a_temporary_copy_is_removed(file, tmp_path, monkeypatch):
-    monkeypatch.setattr(blobs, "_HELD_BYTES", 100)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    source = read(file(gzip.compress(FRAME.write_csv().encode())))
+    label = "x" * (MOST_HELD_BYTES // 9)
+    source = read(file(gzip.compress(("a,b\n" + f"{label},1\n" * 10).encode())), memory=1)
+    assert values(source) == {"a": [label] * 10, "b": [1] * 10}
     assert len(list(tmp_path.glob("honestfit-*"))) == 1
     del source
     assert not list(tmp_path.glob("honestfit-*"))

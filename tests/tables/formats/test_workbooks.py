@@ -2,6 +2,7 @@
 
 import datetime
 import zipfile
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -140,3 +141,20 @@ def test_another_kind_of_document_is_not_called_damaged(tmp_path):
         archive.writestr("word/document.xml", "<w/>")
     with pytest.raises(InputError, match="not a workbook"):
         read(tmp_path / "t.docx")
+
+
+@pytest.mark.parametrize("name", ["merged.xls", "merged.ods"])
+def test_merged_cells_fill_their_rows_in_other_formats(name):
+    """The table starts at B3 of the second sheet, and the first has a merged cell of its own."""
+    assert values(read(Path(__file__).with_name(name), Needs(target="y"))) == {
+        "site": ["north", "north", "south", "south", "south"],
+        "rain": [7, 7, 7, None, None],
+        "y": [0, 1, 2, 3, 4],
+    }
+
+
+def test_a_sheet_is_demanded_only_of_the_main_table(file):
+    path = file("x,y\n1,2\n3,4\n")
+    assert read(path, Needs({"x": "number"}), sheet="data").rows == 2
+    with pytest.raises(InputError, match="not a workbook"):
+        read(path, Needs(target="y"), sheet="data")

@@ -185,3 +185,7 @@ def test_ids_stay_as_written(file, first):
 )
 def test_match_levels(known, seen, expected):
     assert match_levels(known, seen).tolist() == expected
+
+
+def test_a_marker_with_a_thousands_separator_is_not_one():
+    assert values(read({"x": ["1", "1,000", "2,500.5"]}, na="1,000"))["x"] == [1, None, 2500.5]

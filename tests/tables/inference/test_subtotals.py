@@ -38,7 +38,7 @@ def filled(source):
     ],
 )
 @pytest.mark.parametrize("memory", [None, 1])
-def test_subtotals_are_left_out(file, small_blocks, label, summary, above, memory):
+def test_subtotals_are_left_out(file, small_parts, label, summary, above, memory):
     data = with_totals(sales(), label, summary, above)
     source = read(file(data.to_csv(index=False)), memory=memory)
     assert filled(source) == sales().y.tolist() == filled(read(data))
@@ -77,7 +77,7 @@ def test_statistics_under_a_table(file):
 
 @pytest.mark.parametrize("above", [False, True])
 @pytest.mark.parametrize("with_grand_total", [False, True])
-def test_subtotals_under_the_bare_name_of_their_group(file, small_blocks, above, with_grand_total):
+def test_subtotals_under_the_bare_name_of_their_group(file, small_parts, above, with_grand_total):
     data = with_totals(sales(), "{}", above=above)
     if with_grand_total:
         data = pd.concat([sales()[["x", "y"]].agg(["sum"]).assign(region="World"), data])

@@ -7,7 +7,7 @@ import chardet
 
 from honestfit.errors import InputError
 from honestfit.tables.errors import not_text
-from honestfit.tables.formats.blobs import Blob, spool
+from honestfit.tables.formats.file_bytes import FileBytes, spool
 
 # Given more to choose from, the library picks wrong code pages for short cells.
 _ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"]
@@ -16,10 +16,10 @@ _HEAD_BYTES = 2**16
 _MOST_DETECTED_BYTES = 2**26
 
 
-def as_utf8(blob: Blob, encoding: str | None) -> tuple[Blob, list[str]]:
-    """Return the file in UTF-8, which is the same blob wherever possible, and notes on reading."""
+def as_utf8(file: FileBytes, encoding: str | None) -> tuple[FileBytes, list[str]]:
+    """Return the file in UTF-8, copied only if it must be, and notes on reading it."""
     try:
-        codec = codecs.lookup(encoding or _detect(blob)).name
+        codec = codecs.lookup(encoding or _detect(file)).name
         "".encode(codec)  # refuses codecs that are not for text
     except LookupError:
         raise InputError(
@@ -27,23 +27,25 @@ def as_utf8(blob: Blob, encoding: str | None) -> tuple[Blob, list[str]]:
         ) from None
     notes = []
     if codec not in ("ascii", "utf-8"):
-        blob = spool(_recoded(blob, codec), blob.name)
+        file = spool(_recoded(file, codec), file.name)
         notes.append(f"Read the text as {codec} (--encoding).")
-    head = blob.read(0, _HEAD_BYTES)
+    head = file.read(0, _HEAD_BYTES)
     if 4 * head.count(b"\0") > len(head):
-        raise not_text(blob.name)
+        raise not_text(file.name)
+    # Old Mac programs end their lines with a carriage return alone.
     if head.count(b"\r") > 2 * head.count(b"\n") + 1 or (b"\r" in head and b"\n" not in head):
-        blob = spool((step.replace(b"\r", b"\n") for step in blob.steps()), blob.name)
-    return blob, notes
+        file = spool((piece.replace(b"\r", b"\n") for piece in file.pieces()), file.name)
+    return file, notes
 
 
-def _detect(blob: Blob) -> str:
-    if blob.size > _MOST_DETECTED_BYTES:
+def _detect(file: FileBytes) -> str:
+    """Return the name of the file's encoding."""
+    if file.size > _MOST_DETECTED_BYTES:
         return "utf_8"
-    whole = blob.read(0, blob.size)
+    whole = file.read(0, file.size)
     found = chardet.detect(whole, max_bytes=len(whole), include_encodings=_ENCODINGS)["encoding"]
     if found is None:
-        raise not_text(blob.name)
+        raise not_text(file.name)
     return found
 
 
@@ -55,9 +57,9 @@ def decoded(lines: bytes, name: str) -> str:
         raise not_text(name, "UTF-8") from error
 
 
-def _recoded(blob: Blob, codec: str) -> Iterator[bytes]:
+def _recoded(file: FileBytes, codec: str) -> Iterator[bytes]:
     try:
-        for text in codecs.iterdecode(blob.steps(), codec):
+        for text in codecs.iterdecode(file.pieces(), codec):
             yield text.encode()
     except UnicodeError as error:
-        raise not_text(blob.name, codec) from error
+        raise not_text(file.name, codec) from error

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from honestfit.tables import limits
 
-# Preferred by the number of lines that they are on. A comma between digits may be a decimal mark.
+# The usual separators, each with its pattern. A comma between digits may be a decimal mark.
 _MARKS = {mark: re.compile(r"\D,|,\D" if mark == "," else f"[{mark}]") for mark in "\t;,|"}
 _QUOTED = re.compile(r'"[^"]*"')
 # Two bare numbers with only spaces between them, other than the thousands of 1 234.
 _SPACED_NUMBERS = re.compile(r"(?<!\S)-?[\d.]+(?:  +| (?!\d{3}(?!\d)))-?[\d.]+(?!\S)")
+_SAMPLE_LINES = 40
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
 
@@ -22,13 +23,13 @@ def find_separator(text: str) -> str | None:
     """Return the mark that splits the usual lines evenly, or None, as for a single column."""
     if _mixes_spaces_and_tabs(text):
         return " "
-    lines = [" ".join(filter(None, line.split(" "))) for line in _QUOTED.sub("q", text).split("\n")]
-    lines = [line.replace('"', "").replace("'", "")[:100_000] for line in lines if line.strip()]
+    lines = [_for_sniffing(line) for line in _QUOTED.sub("q", text).split("\n") if line.strip()]
+    # The mark that is on most lines is preferred.
     marks = sorted(_MARKS, key=lambda mark: -sum(bool(_MARKS[mark].search(line)) for line in lines))
-    # Spaces align columns only if they do so from the first line on.
-    marks += " " * any(" " in line for line in lines[:1])
+    if lines and " " in lines[0]:  # spaces align columns only if they do so from the first line on
+        marks.append(" ")
     # Titles and ragged rows sort to the ends, which leaves the usual lines in the middle.
-    lines = sorted(lines[:40], key=lambda line: sum(map(line.count, _MARKS)))
+    lines = sorted(lines[:_SAMPLE_LINES], key=lambda line: sum(map(line.count, _MARKS)))
     sample = lines[len(lines) // 2 :][: max(1, len(lines) // 4)]
     sniffer = csv.Sniffer()
     sniffer.preferred = marks
@@ -38,9 +39,15 @@ def find_separator(text: str) -> str | None:
         return None
 
 
+def _for_sniffing(line: str) -> str:
+    """Return the start of a line, with single spaces and without quotes, which mislead `csv`."""
+    single_spaced = " ".join(filter(None, line.split(" ")))
+    return single_spaced.replace('"', "").replace("'", "")[:100_000]
+
+
 def _mixes_spaces_and_tabs(text: str) -> bool:
     """Say whether spaces separate some numbers and tabs the rest, in equally long lines."""
-    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()][:40]
+    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()][:_SAMPLE_LINES]
     if len(lines) < 2 or not any("\t" in line for line in lines):
         return False
     is_even = len({len(line.split()) for line in lines}) == 1
@@ -61,11 +68,11 @@ def split_rows(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]
         start = reader.line_num
 
 
-def regular_quotes(block: bytes, separator: str) -> NDArray[np.intp] | None:
+def regular_quotes(content: bytes, separator: str) -> NDArray[np.intp] | None:
     """Return the quotes' positions, if each opens or closes a cell or is doubled inside one."""
-    if b'"' not in block:
+    if b'"' not in content:
         return np.empty(0, dtype=np.intp)
-    data = np.frombuffer(block, dtype=np.uint8)
+    data = np.frombuffer(content, dtype=np.uint8)
     quotes = np.flatnonzero(data == _QUOTE)
     edge = np.zeros(256, dtype=bool)
     edge[[ord(separator), _QUOTE, _NEWLINE, _RETURN]] = True
@@ -74,21 +81,23 @@ def regular_quotes(block: bytes, separator: str) -> NDArray[np.intp] | None:
     return quotes if edge[before].all() and edge[after].all() else None
 
 
-def open_quote(block: bytes, separator: str) -> int | None:
-    """Find where a quoted cell starts that the block does not close. The block starts a row."""
-    quotes = regular_quotes(block, separator)
+def open_quote(content: bytes, separator: str) -> int | None:
+    """Find where a quoted cell starts that `content` does not close. It must start a row."""
+    quotes = regular_quotes(content, separator)
     if quotes is not None and len(quotes) % 2 == 0:
         return None
     # As in 5" pipe, a quote is an ordinary character unless it starts a cell.
     mark = re.escape(separator.encode())
-    cell = rb'(?: *+"(?:[^"]++|"")*+"|(?! *"))[^' + mark + rb"\r\n]*+(?:[" + mark + rb"\r\n]|\Z)"
-    closed = re.match(rb"(?:(?!\Z)" + cell + rb")*+", block)
-    return closed.end() if closed and closed.end() < len(block) else None
+    quoted_or_not = rb'(?: *+"(?:[^"]++|"")*+"|(?! *"))'
+    rest_of_cell = rb"[^" + mark + rb"\r\n]*+(?:[" + mark + rb"\r\n]|\Z)"
+    cell = quoted_or_not + rest_of_cell
+    closed = re.match(rb"(?:(?!\Z)" + cell + rb")*+", content)
+    return closed.end() if closed and closed.end() < len(content) else None
 
 
-def whole_rows(block: bytes, separator: str) -> int:
-    """Return the length of the block's complete rows, which is 0 if it ends inside its first."""
-    end = block.rfind(b"\n") + 1
-    while end and (inside := open_quote(block[:end], separator)) is not None:
-        end = block.rfind(b"\n", 0, inside) + 1
+def whole_rows(content: bytes, separator: str) -> int:
+    """Return the length of the complete rows in `content`, or 0 if it ends inside the first."""
+    end = content.rfind(b"\n") + 1
+    while end and (inside := open_quote(content[:end], separator)) is not None:
+        end = content.rfind(b"\n", 0, inside) + 1
     return end

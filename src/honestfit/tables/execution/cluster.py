@@ -4,6 +4,7 @@ import copy
 import importlib.util
 import time
 import uuid
+import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -70,12 +71,15 @@ class DaskRunner(Runner):
 
         from honestfit.tables.formats.partitions import Partition
 
-        def leaf(task: Task[Summary], part: Part) -> Any:
-            if isinstance(part, Partition):
-                return delayed(_PartTask(task, part.given(None)), name=_key("part"))(part.inputs)
-            return delayed(_PartTask(task, part), name=_key("part"))()
+        shared = delayed(_Tasks([task for task, _ in tasks]), name=_key("tasks"), traverse=False)
 
-        level = leaves = [leaf(task, part) for task, part in tasks]
+        def leaf(index: int, part: Part) -> Any:
+            if isinstance(part, Partition):
+                empty = _PartTask(index, part.given(None))
+                return delayed(empty, name=_key("part"))(shared, part.inputs)
+            return delayed(_PartTask(index, part), name=_key("part"))(shared)
+
+        level = leaves = [leaf(index, part) for index, (_, part) in enumerate(tasks)]
         join = delayed(_MergeTask(merge), name=_key("merge"))
         while len(level) > 1:
             odd = level[-1:] if len(level) % 2 else []
@@ -97,7 +101,10 @@ class DaskRunner(Runner):
 
         # Holding the leaves' own futures would keep every summary in the workers' memory.
         done_marks = [delayed(_nothing)(leaf) for leaf in leaves]
-        total, *pending = self._client.compute([root, *done_marks], optimize_graph=False)
+        with warnings.catch_warnings():
+            # What is large is the fitted models, so Dask's advice on loading data does not apply.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            total, *pending = self._client.compute([root, *done_marks], optimize_graph=False)
         try:
             last_had_workers = time.monotonic()
             while not total.done():
@@ -152,16 +159,28 @@ def _nothing(summary: object) -> None:
     return None
 
 
+class _Tasks:
+    """Every part's task, as one node of the graph.
+
+    The tasks share their fitted models, which may be large. In this form a worker receives them
+    once in a pass, rather than once with each part.
+    """
+
+    def __init__(self, by_part: list[Task[Any]]) -> None:
+        self.by_part = by_part
+
+
 class _PartTask:
     """Summarises a part. An InputError is returned, so that the earliest row's error wins."""
 
-    def __init__(self, task: Task[Any], part: Any) -> None:
-        self.task, self.part = task, part
+    def __init__(self, index: int, part: Any) -> None:
+        self.index, self.part = index, part
 
-    def __call__(self, *inputs: Any) -> Any:
+    def __call__(self, tasks: _Tasks, *inputs: Any) -> Any:
+        task = tasks.by_part[self.index]
         try:
             with serial_blas():
-                return self.task(self.part.given(*inputs) if inputs else self.part)
+                return task(self.part.given(*inputs) if inputs else self.part)
         except InputError as error:
             return InputError(str(error))
 

@@ -12,7 +12,7 @@ from honestfit.options.reading import ReadOptions
 from honestfit.tables import limits
 from honestfit.tables.cells import as_series
 from honestfit.tables.errors import damaged_file, unsupported_file
-from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.formats.file_bytes import FileBytes
 from honestfit.tables.formats.frames import cells_of
 from honestfit.tables.formats.objects import as_category
 from honestfit.tables.formats.pandas_metadata import PandasMetadata
@@ -24,8 +24,10 @@ _MAGIC = {"Parquet": b"PAR1", "Feather": b"ARROW1"}
 
 
 @dataclass(frozen=True, eq=False)
-class Slice(Part):
-    blob: Blob
+class RowRange(Part):
+    """Consecutive rows of a Parquet or Feather file, whose columns are at `positions`."""
+
+    file: FileBytes
     format: Format
     positions: dict[str, int]
     start: int
@@ -33,7 +35,7 @@ class Slice(Part):
     categories: frozenset[str]
 
     def load(self, names: Sequence[str]) -> LoadedPart:
-        with _scan(self.blob, self.format) as scan:
+        with _scan(self.file, self.format) as scan:
             chosen = pl.nth([self.positions[name] for name in names])
             frame = scan.slice(self.start, self.size).select(chosen).collect()
         cells = {}
@@ -43,73 +45,76 @@ class Slice(Part):
         return LoadedPart(frame.height, cells, self)
 
     def locate(self, row: int) -> str:
-        return f"row {self.start + row + 1:,} of {self.blob.name}"
+        return f"row {self.start + row + 1:,} of {self.file.name}"
 
 
 @dataclass(frozen=True, eq=False)
 class RecordBatch(Part):
     """One batch of a Feather file, read by pyarrow. polars refuses pandas' categories with gaps."""
 
-    blob: Blob
+    file: FileBytes
     positions: dict[str, int]
     index: int
 
     def load(self, names: Sequence[str]) -> LoadedPart:
-        with _arrow_file(self.blob) as file:
-            batch = file.get_batch(self.index)
+        with _arrow_file(self.file) as reader:
+            batch = reader.get_batch(self.index)
         cells = {name: cells_of(batch.column(self.positions[name]), name) for name in names}
         return LoadedPart(batch.num_rows, cells, self)
 
 
-def open_columnar(blob: Blob, format: Format, options: ReadOptions) -> RawTable:
-    with _scan(blob, format) as scan:
+def open_columnar(file: FileBytes, format: Format, options: ReadOptions) -> RawTable:
+    """Read the file's schema, and cut its rows into parts that are loaded when they are needed."""
+    with _scan(file, format) as scan:
         schema = scan.collect_schema()
         rows = scan.select(pl.len()).collect().item()
-    limits.check_width(len(schema), blob.name)
-    names = usable_names(schema.names(), blob.name, options.rename_duplicates)
-    pandas = PandasMetadata.of(blob, len(_MAGIC[format]))
+    limits.check_width(len(schema), file.name)
+    names = usable_names(schema.names(), file.name, options.rename_duplicates)
+    pandas = PandasMetadata.of(file, len(_MAGIC[format]))
     positions = {name: j for j, name in enumerate(names) if name not in pandas.row_labels}
     names, dtypes = list(positions), schema.dtypes()
     numeric = frozenset(name for name in names if dtypes[positions[name]].is_numeric())
     categories, numeric = numeric & pandas.categories, numeric - pandas.categories
+    # Once loaded, a number takes 8 bytes, and text is taken to need 40.
     row_bytes = max(8, 8 * len(numeric) + 40 * (len(names) - len(numeric)))
     step = max(1, 4 * limits.part_bytes(options.memory_bytes) // row_bytes)
     parts: list[Part] = [
-        Slice(blob, format, positions, start, min(step, rows - start), categories)
+        RowRange(file, format, positions, start, min(step, rows - start), categories)
         for start in range(0, rows, step)
     ]
     if format == "Feather" and pandas.categories and importlib.util.find_spec("pyarrow"):
-        with _arrow_file(blob) as file:
-            parts = [RecordBatch(blob, positions, j) for j in range(file.num_record_batches)]
+        with _arrow_file(file) as reader:
+            parts = [RecordBatch(file, positions, j) for j in range(reader.num_record_batches)]
     return RawTable(
-        blob.name,
+        file.name,
         names,
         parts,
         numeric=numeric,
         bytes_to_hold=rows * row_bytes,
-        is_copy=blob.is_copy,
+        is_copy=file.is_copy,
     )
 
 
 @contextmanager
-def _arrow_file(blob: Blob) -> Iterator[Any]:
+def _arrow_file(file: FileBytes) -> Iterator[Any]:
     import pyarrow
 
-    with blob.open() as stream:
+    with file.open() as stream:
         try:
             yield pyarrow.ipc.open_file(stream)
         except pyarrow.ArrowException as error:
-            raise unsupported_file(blob.name, "Feather", error) from error
+            raise unsupported_file(file.name, "Feather", error) from error
 
 
 @contextmanager
-def _scan(blob: Blob, format: Format) -> Iterator[pl.LazyFrame]:
+def _scan(file: FileBytes, format: Format) -> Iterator[pl.LazyFrame]:
+    """Yield a lazy frame of the file, and report any failure to read it as an InputError."""
     scanner = pl.scan_parquet if format == "Parquet" else pl.scan_ipc
-    with blob.guard():
+    with file.guard():
         try:
-            yield scanner(blob.content, glob=False, hive_partitioning=False)
+            yield scanner(file.content, glob=False, hive_partitioning=False)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            is_whole = blob.read(max(0, blob.size - 6), 6).endswith(_MAGIC[format])
+            is_whole = file.read(max(0, file.size - 6), 6).endswith(_MAGIC[format])
             raise (unsupported_file if is_whole else damaged_file)(
-                blob.name, format, error
+                file.name, format, error
             ) from error

@@ -1,7 +1,5 @@
 """Opening one sheet of a workbook as a table."""
 
-from functools import cache, partial
-
 import numpy as np
 import polars as pl
 
@@ -9,7 +7,7 @@ from honestfit.arrays import Bools, Ints
 from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.phrases import counted
-from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.formats.file_bytes import FileBytes
 from honestfit.tables.formats.workbook import Sheet, Workbook, text_rows
 from honestfit.tables.inference.footer import TAIL_ROWS, count_footer
 from honestfit.tables.inference.header import HEAD_ROWS, Header, find_header
@@ -24,21 +22,22 @@ _NEAR_DAY_ZERO = r"^(?:1899|1900|1904)-[0-9]{2}-[0-9]{2} "
 _MILLISECONDS_PER_YEAR = 366 * 86_400_000
 
 
-def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
-    book = Workbook(blob, options.memory_bytes)
+def open_excel(file: FileBytes, options: ReadOptions, needs: Needs) -> RawTable:
+    """Choose a sheet, find the table in it, and keep as numbers the columns stored as numbers."""
+    book = Workbook(file, options.memory_bytes)
     sheet, notes = book.choose(options.sheet, needs.named)
     if not sheet.loaded.width:
-        raise InputError(f"Sheet {sheet.name!r} of {blob.name} is empty. Choose another.")
-    grid = cache(partial(book.grid, sheet))
+        raise InputError(f"Sheet {sheet.name!r} of {file.name} is empty. Choose another.")
+    grid = book.grids(sheet)
     pairs = zip(grid("string"), grid("float"), strict=True)
-    text = pl.DataFrame([_exact(*pair) for pair in pairs])
+    text = pl.DataFrame([_with_all_digits(*pair) for pair in pairs])
     skipped = options.skip_rows or 0
-    header = find_header(text_rows(text[skipped:].head(HEAD_ROWS)), blob.name, options, needs.named)
+    header = find_header(text_rows(text[skipped:].head(HEAD_ROWS)), file.name, options, needs.named)
     rows, footer_notes = _data_rows(
         text, skipped + header.first_row, header, options, needs.every_row
     )
-    place = f"{blob.name} (sheet {sheet.name!r})"
-    filled = np.flatnonzero(_filled(text))
+    place = f"{file.name} (sheet {sheet.name!r})"
+    filled = np.flatnonzero(_filled_rows(text))
     _check_formulas(rows, filled, sheet, header.names, needs.spelled_as(header.names), place)
 
     cells = {}
@@ -52,7 +51,7 @@ def open_excel(blob: Blob, options: ReadOptions, needs: Needs) -> RawTable:
     numeric = frozenset(name for name, column in cells.items() if column.dtype.is_numeric())
     parts = HeldPart(len(rows), cells, place, rows + 1).split()
     return RawTable(
-        blob.name, header.names, parts, notes + header.notes + footer_notes, "sheet", numeric
+        file.name, header.names, parts, notes + header.notes + footer_notes, "sheet", numeric
     )
 
 
@@ -61,7 +60,7 @@ def _data_rows(
 ) -> tuple[Ints, list[str]]:
     """Return the positions of the rows of data, from `first` down to the footer, and notes."""
     body = text[first:]
-    filled = _filled(body)
+    filled = _filled_rows(body)
     end = int(np.flatnonzero(filled)[-1]) + 1 if filled.any() else 0
     tail = text_rows(body[:end].tail(2 * (TAIL_ROWS + (options.skip_footer or 0))))
     footer, notes = count_footer(tail, header, options.skip_footer)
@@ -74,7 +73,7 @@ def _data_rows(
     return first + kept, notes
 
 
-def _filled(text: pl.DataFrame) -> Bools:
+def _filled_rows(text: pl.DataFrame) -> Bools:
     """Mark the rows that have any text."""
     has_text = pl.all().str.strip_chars(PADDING).fill_null("") != ""
     return text.select(pl.any_horizontal(has_text)).to_series().to_numpy()
@@ -99,7 +98,7 @@ def _check_formulas(
             )
 
 
-def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
+def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """Restore the digits that the library rounds away when it turns a number into text."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)

@@ -8,12 +8,13 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.runtime.forking import require_polars
 from honestfit.tables.delimited.opening import open_delimited
-from honestfit.tables.formats.blobs import open_blob
 from honestfit.tables.formats.columnar import open_columnar
+from honestfit.tables.formats.file_bytes import open_bytes
 from honestfit.tables.formats.folders import open_many
 from honestfit.tables.needs import Needs
 from honestfit.tables.parts import RawTable
 
+# The first bytes of files that we do not read, and what to call such a file.
 _OTHER_FORMATS = {
     (b"%PDF",): "a PDF document",
     (b"\x89PNG", b"\xff\xd8\xff"): "an image",
@@ -53,29 +54,29 @@ def open_files(given: str, options: ReadOptions, needs: Needs) -> RawTable:
 
 def _open_file(path: str, name: str, options: ReadOptions, needs: Needs) -> RawTable:
     """Open one file, telling its format by its first bytes, since names are often wrong."""
-    blob = open_blob(path, name)
-    if not blob.size:
+    file = open_bytes(path, name)
+    if not file.size:
         raise InputError(f"{name} is empty. Give a table with rows and columns.")
-    magic, named = blob.read(0, 16), needs.named
+    magic = file.read(0, 16)
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         if name.lower().endswith(".zip"):
             raise InputError(f"{name} is a zip archive. Unpack it and give the table inside.")
         from honestfit.tables.formats.excel import open_excel
 
-        return open_excel(blob, options, needs)
-    if options.sheet is not None:
+        return open_excel(file, options, needs)
+    if options.sheet is not None and needs.is_main_table:
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if magic.startswith((b"PAR1\x15", b"PAR1\x19", b"ARROW1\0")) or (
-        magic.startswith(b"PAR1") and blob.read(blob.size - 4, 4) == b"PAR1"
+        magic.startswith(b"PAR1") and file.read(file.size - 4, 4) == b"PAR1"
     ):
-        return open_columnar(blob, "Parquet" if magic.startswith(b"P") else "Feather", options)
+        return open_columnar(file, "Parquet" if magic.startswith(b"P") else "Feather", options)
     stata = magic.startswith(b"<stata_dta>") or re.match(rb"[f-s][\x01\x02]\x01", magic)
     if stata or magic.startswith((b"$FL2", b"$FL3")):
         from honestfit.tables.formats.labelled import open_labelled
 
-        return open_labelled(blob, "Stata" if stata else "SPSS", options, needs)
+        return open_labelled(file, "Stata" if stata else "SPSS", options, needs)
     for starts, what in _OTHER_FORMATS.items():
         if magic.startswith(starts):
             raise InputError(f"{name} is {what}. Save the table as CSV, Excel or Parquet.")
 
-    return open_delimited(blob, options, named, needs.every_row)
+    return open_delimited(file, options, needs)

@@ -16,6 +16,8 @@ from honestfit.runtime.files import files_named
 from honestfit.tables.names import some_of
 from honestfit.tables.parts import LoadedPart, Part, RawTable
 
+_MOST_NOTES = 8  # of the files' own, since there may be thousands of files
+
 
 def open_many(path: str, open_file: Callable[[str, str], RawTable]) -> RawTable:
     """Join the files as one table. `open_file` takes a file's path, and the name to call it by."""
@@ -26,6 +28,7 @@ def open_many(path: str, open_file: Callable[[str, str], RawTable]) -> RawTable:
 
 
 def _files_in(path: str) -> list[str]:
+    """Return the files that a folder or a glob stands for, or refuse a path that has none."""
     if found := files_named(path):
         return found
     if os.path.isdir(path):
@@ -42,6 +45,7 @@ def _natural_order(path: str) -> list[str]:
 
 
 def _joined(tables: Sequence[RawTable], name: str) -> RawTable:
+    """Stack tables that have the same columns, in any order."""
     first = tables[0]
     for table in tables:
         if odd := sorted(set(table.names) ^ set(first.names)):
@@ -55,7 +59,10 @@ def _joined(tables: Sequence[RawTable], name: str) -> RawTable:
         name,
         first.names,
         [part for table in tables for part in table.parts],
-        [f"Read {some_of([table.name for table in tables], 3)} as one table.", *list(notes)[:8]],
+        [
+            f"Read {some_of([table.name for table in tables], 3)} as one table.",
+            *list(notes)[:_MOST_NOTES],
+        ],
         first.convention if len(conventions) == 1 else "unknown",
         frozenset.intersection(*(table.numeric for table in tables)),
         sum(table.bytes_to_hold for table in tables),
@@ -80,9 +87,11 @@ def _with_folder_columns(table: RawTable) -> RawTable:
 
 @dataclass(frozen=True, eq=False)
 class _InFolder(Part):
+    """A part with further columns, whose constant values come from its folders' names."""
+
     inner: Part
     values: Mapping[str, str | None]
-    any_column: str
+    any_column: str  # a stored column, which is loaded to count the rows
 
     def load(self, names: Sequence[str]) -> LoadedPart:
         stored = [name for name in names if name not in self.values]

@@ -23,6 +23,7 @@ _ACCEPTED = "a path, a pandas, polars, Arrow or Dask frame, a dict of columns or
 
 
 def held_table(cells: Mapping[str, Cells], name: str = NAME, notes: Sequence[str] = ()) -> RawTable:
+    """Return columns in memory as a table, and refuse them if their lengths differ."""
     sizes = {key: len(column) for key, column in cells.items()}
     first, size = next(iter(sizes.items()), ("", 0))
     for key, other in sizes.items():
@@ -123,12 +124,14 @@ def _simplified(series: Any) -> Cells:
 
 
 def _name(key: object) -> str:
+    """Return a column's key as text, joining the levels of a pandas MultiIndex."""
     if isinstance(key, tuple):
         return "_".join(str(level) for level in key if str(level))
     return "" if key is None else str(key)
 
 
 def _array(values: Any) -> Any:
+    """Return a numpy array, of objects wherever a common type would change some value."""
     if isinstance(values, np.ndarray):
         return np.asarray(values) if isinstance(values, np.matrix) else values
     if isinstance(values, list | tuple) and values and isinstance(values[0], np.ma.MaskedArray):
@@ -143,6 +146,7 @@ def _array(values: Any) -> Any:
 
 
 def _matrix(data: Any) -> Any:
+    """Return the data as an array of rows and columns, or refuse it."""
     if hasattr(data, "toarray"):
         raise InputError("Sparse matrices are not supported. Pass X.toarray().")
     array = _array(data)

@@ -10,7 +10,7 @@ from honestfit.errors import InputError
 from honestfit.options.reading import ReadOptions
 from honestfit.tables.cells import as_series
 from honestfit.tables.errors import unsupported_file
-from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.formats.file_bytes import FileBytes
 from honestfit.tables.formats.frames import columns_of, held_table
 from honestfit.tables.formats.objects import label_of, labels_as_category
 from honestfit.tables.inference.markers import missing_by_column
@@ -22,21 +22,22 @@ from honestfit.tables.values.reading import Reading
 
 
 def open_labelled(
-    blob: Blob, format: Literal["Stata", "SPSS"], options: ReadOptions, needs: Needs
+    file: FileBytes, format: Literal["Stata", "SPSS"], options: ReadOptions, needs: Needs
 ) -> RawTable:
+    """Read the whole file, and turn the columns whose codes have labels into categories."""
     read: Any = pyreadstat.read_dta if format == "Stata" else pyreadstat.read_sav
-    with blob.open() as stream:
+    with file.open() as stream:
         try:
             columns, about = read(stream, output_format="dict", encoding=options.encoding)
         except Exception as error:  # the library raises many kinds
             if isinstance(error, UnicodeError) or "encoding" in str(error):
                 raise InputError(
-                    f"The text in {blob.name} is not in the encoding that the file names. Give "
+                    f"The text in {file.name} is not in the encoding that the file names. Give "
                     "the right one with --encoding, such as --encoding cp1252."
                 ) from error
-            raise unsupported_file(blob.name, f"a {format} file", error) from error
+            raise unsupported_file(file.name, f"a {format} file", error) from error
     needs = needs.spelled_as(columns)
-    missing = missing_by_column(options.missing_markers, list(columns), blob.name, False)
+    missing = missing_by_column(options.missing_markers, list(columns), file.name, False)
     cells, value_labels, partly = columns_of(columns, options), {}, []
     for name, by_code in about.variable_value_labels.items():
         labels = {label_of(code) or "": label.strip() for code, label in by_code.items()}
@@ -52,7 +53,7 @@ def open_labelled(
             f"Only some values of {some_of(partly)} have labels, so they were read as numbers "
             "(--categorical uses the labels; --na declares a code missing)."
         )
-    return replace(held_table(cells, blob.name, notes), value_labels=value_labels)
+    return replace(held_table(cells, file.name, notes), value_labels=value_labels)
 
 
 def _uses_labels(name: str, codes: Sequence[str], labels: Mapping[str, str], needs: Needs) -> bool:

@@ -21,6 +21,7 @@ _GAP_TYPES = ("NAType", "NaTType")
 
 
 def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
+    """Convert an array of times, text or Python objects, by the types of value that it holds."""
     if array.dtype.kind in "mM":
         return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
     values = array.tolist()
@@ -33,6 +34,7 @@ def from_array(array: NDArray[Any]) -> NDArray[Any] | pl.Series:
         spans = [value if isinstance(value, datetime.timedelta) else None for value in values]
         return pl.Series(spans, dtype=pl.Duration("us"))
     if any(issubclass(kind, _CONTAINERS) for kind in types):
+        # A column of lists is refused later, and only if the job uses it.
         return pl.Series([[]] * len(values), dtype=pl.List(pl.Null))
     require_polars()
     # Mixed values are read as a file's cells would be.

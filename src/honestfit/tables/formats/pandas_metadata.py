@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.formats.file_bytes import FileBytes
 
 _DASK_INDEX = "__null_dask_index__"
 _MOST_FOOTER_BYTES = 2**27
@@ -30,15 +30,17 @@ _FIRST_WEEK = -10  # days from 1970 to the Monday on which week 0 starts
 
 @dataclass(frozen=True)
 class PandasMetadata:
+    """The names of the stored columns that pandas gave a meaning of its own."""
+
     row_labels: frozenset[str] = frozenset()  # the stored index, where it has no name
     categories: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, blob: Blob, magic_bytes: int) -> "PandasMetadata":
+    def of(cls, file: FileBytes, magic_bytes: int) -> "PandasMetadata":
         """Read the JSON in the footer, whose length stands before the closing magic bytes."""
-        end = max(0, blob.size - magic_bytes - 4)
-        length = min(int.from_bytes(blob.read(end, 4), "little"), end, _MOST_FOOTER_BYTES)
-        footer = blob.read(end - length, length)
+        end = max(0, file.size - magic_bytes - 4)
+        length = min(int.from_bytes(file.read(end, 4), "little"), end, _MOST_FOOTER_BYTES)
+        footer = file.read(end - length, length)
         for opening in (b'{"index_columns"', b'{"column_indexes"'):  # of pyarrow, and fastparquet
             if (start := footer.find(opening)) >= 0:
                 return cls._parsed(footer[start:].decode(errors="replace"))

@@ -19,6 +19,8 @@ from honestfit.tables.parts import HeldPart, LoadedPart, Part, RawTable
 
 @dataclass(frozen=True, eq=False)
 class Partition(Part):
+    """One partition of a Dask frame, with the matching pieces of any separate columns."""
+
     inputs: Any  # X's partition and the extras' by name: delayed, until a task is given them
     options: ReadOptions
 
@@ -30,10 +32,12 @@ class Partition(Part):
         return HeldPart(len(frame), with_extras(frame, extras, self.options)).load(names)
 
     def given(self, inputs: Any) -> "Partition":
+        """Return the partition with its delayed inputs replaced by these."""
         return replace(self, inputs=inputs)
 
 
 def partitioned_table(X: Any, extras: Mapping[str, Any], options: ReadOptions) -> RawTable:
+    """Return a Dask frame, with any separate columns such as y, as a table. No rows are kept."""
     names = list(with_extras(X._meta, dict.fromkeys(extras, ()), options))
     pieces = {name: _pieces(X, values, name) for name, values in extras.items()}
     parts = [

@@ -2,9 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import fastexcel
@@ -15,15 +16,16 @@ from honestfit.arrays import Ints
 from honestfit.errors import InputError
 from honestfit.tables import limits
 from honestfit.tables.errors import damaged_file, unsupported_file
-from honestfit.tables.formats.blobs import Blob
+from honestfit.tables.formats.file_bytes import FileBytes
+from honestfit.tables.formats.merged_cells import Merged, filled_down, merged_in_ods, merged_in_xls
 from honestfit.tables.formats.workbook_xml import WORKBOOK, SheetFacts, sheet_facts
 from honestfit.tables.inference.footer import TAIL_ROWS
 from honestfit.tables.inference.text_rows import trimmed
 from honestfit.tables.names import matching, normalised, some_of
 
 CellType = Literal["string", "float", "boolean", "duration"]
-_NO_CELLS = np.empty((0, 2), dtype=np.int64)
-_NO_FACTS = SheetFacts(0, 0, 0, "", _NO_CELLS, _NO_CELLS, _NO_CELLS)
+_NO_FACTS = SheetFacts(0, 0, 0, "", [], np.empty((0, 2), dtype=np.int64))
+_ODS_CONTENT = "content.xml"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +55,11 @@ class Sheet:
 class Workbook:
     """An Excel or OpenDocument file."""
 
-    def __init__(self, blob: Blob, memory: int) -> None:
-        self.name, content = blob.name, blob.read(0, blob.size)
+    def __init__(self, file: FileBytes, memory: int) -> None:
+        self.name, self._content = file.name, file.read(0, file.size)
         with self._reading():
-            self._facts = self._look_inside(content, memory)
-            self._book = fastexcel.read_excel(content)
+            self._facts = self._look_inside(self._content, memory)
+            self._book = fastexcel.read_excel(self._content)
 
     def choose(self, asked: str | int | None, named: set[str]) -> tuple[Sheet, list[str]]:
         """Return the sheet asked for, or else that of most merit, and notes on the choice."""
@@ -69,34 +71,40 @@ class Workbook:
         wanted = set(map(normalised, named))
         merits = {sheet: sheet.merit(wanted) for sheet in sheets if sheet.loaded.height}
         best = max(merits, key=merits.__getitem__, default=None)
-        for name in sparse:
+        for name in sparse:  # such a sheet cannot be loaded, so refuse it if it may be the table
             lacks_columns = best is None or (wanted and not merits[best][0])
             if lacks_columns or (best and self._facts[name].filled >= best.facts.filled):
                 raise self._too_sparse(name)
         if best is None:
             raise InputError(f"{self.name} is empty. Give a table with rows and columns.")
         others = [sheet.name for sheet in merits if sheet is not best] + sparse
+        if not others:
+            return best, []
         which = "sheet" if best.loaded.visible == "visible" else "the hidden sheet"
-        return best, [
-            f"Read {which} {best.name!r}, not {some_of(others)} (--sheet)."
-        ] if others else []
+        return best, [f"Read {which} {best.name!r}, not {some_of(others)} (--sheet)."]
 
-    def grid(self, sheet: Sheet, cell_type: CellType) -> pl.DataFrame:
-        """Return the cells as this type, or null. A merged cell fills the rows that it spans."""
-        loaded = sheet.loaded if cell_type == "string" else self._load(sheet.name, cell_type)
-        columns = pl.DataFrame(loaded).get_columns()
-        sources: dict[int, Ints] = {}
-        for (top, left), (bottom, _) in zip(
-            sheet.facts.merged_from, sheet.facts.merged_to, strict=True
-        ):
-            column = left - sheet.first_column
-            if bottom > top and 0 <= column < len(columns):
-                if column not in sources:
-                    sources[column] = np.arange(loaded.height)
-                sources[column][top : bottom + 1] = top
-        for column, rows in sources.items():
-            columns[column] = columns[column].gather(rows)
-        return pl.DataFrame(columns)
+    def grids(self, sheet: Sheet) -> Callable[[CellType], pl.DataFrame]:
+        """Return a function that gives the sheet's cells as a type, or null where they are not.
+
+        A merged cell fills the rows that it spans. Each type is loaded only once.
+        """
+        with self._reading():
+            merged = self._merged(sheet)
+
+        @cache
+        def grid(cell_type: CellType) -> pl.DataFrame:
+            loaded = sheet.loaded if cell_type == "string" else self._load(sheet.name, cell_type)
+            return filled_down(pl.DataFrame(loaded), merged, sheet.first_column)
+
+        return grid
+
+    def _merged(self, sheet: Sheet) -> list[Merged]:
+        if not self._content.startswith(b"PK"):
+            return merged_in_xls(self._content, sheet.name)
+        with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
+            if _ODS_CONTENT in archive.namelist():
+                return merged_in_ods(archive.read(_ODS_CONTENT), sheet.name)
+        return sheet.facts.merged
 
     def _look_inside(self, content: bytes, memory: int) -> dict[str, SheetFacts]:
         """Refuse other documents in a workbook's wrapping, and return the facts on each sheet."""
@@ -106,7 +114,7 @@ class Workbook:
             return {}
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = set(archive.namelist())
-            if members.isdisjoint([WORKBOOK, "xl/workbook.bin", "content.xml"]):
+            if members.isdisjoint([WORKBOOK, "xl/workbook.bin", _ODS_CONTENT]):
                 raise InputError(
                     f"{self.name} is a zip archive or a document, and not a workbook. Unpack it, "
                     "or save the table as CSV, Excel or Parquet."
@@ -119,6 +127,7 @@ class Workbook:
             return sheet_facts(archive) if WORKBOOK in members else {}
 
     def _find(self, names: list[str], asked: str) -> str:
+        """Return the sheet that `asked` names, or numbers from 1."""
         if found := matching(names, asked):
             return found[0]
         if asked.isdecimal() and 1 <= int(asked) <= len(names):
@@ -145,6 +154,7 @@ class Workbook:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Report any failure of the enclosed reading as an InputError."""
         try:
             yield
         except (KeyboardInterrupt, InputError):
@@ -156,4 +166,5 @@ class Workbook:
 
 
 def text_rows(grid: pl.DataFrame) -> list[list[str]]:
+    """Return the grid's rows as trimmed text, with empty text for an empty cell."""
     return [trimmed(row) for row in grid.fill_null("").iter_rows()]

@@ -15,9 +15,11 @@ import numpy as np
 import polars as pl
 
 from honestfit.arrays import Ints
+from honestfit.tables.formats.merged_cells import Merged
 
 WORKBOOK = "xl/workbook.xml"
-_STEP = 2**22
+_PIECE_BYTES = 2**22
+# Patterns in a sheet's XML. A tag may have a namespace prefix.
 _CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Z]{1,3}[0-9]{1,9}["']"""
 _FILLED = rf"{_CELL}(?:[^>]*[^/>])?>\s*<[^/]"
 _FORMULA = rf"{_CELL}[^>]*>\s*<(?:\w+:)?f(?:\s[^>]*/>|(?:\s[^>]*)?>[^<]*</(?:\w+:)?f>)"
@@ -31,22 +33,20 @@ _SMALL_AREA, _FEW_COLUMNS, _LEAST_FILLED = 5_000_000, 1_000, 0.01
 
 @dataclass(frozen=True, eq=False)
 class SheetFacts:
-    """Positions are (row, column) pairs counted from 0, in arrays of shape (cells, 2)."""
+    """The extent of a sheet, its merged cells, and its formulas that were never calculated."""
 
-    filled: int
+    filled: int  # the number of cells that have a value
     height: int  # down to the last filled cell
     width: int
     farthest: str  # the address of the cell that stretches it most
-    merged_from: Ints
-    merged_to: Ints
-    uncalculated: Ints  # formulas that have no stored value
+    merged: list[Merged]
+    uncalculated: Ints  # (cells, 2): the row and column, from 0, of formulas with no stored value
 
     @property
     def is_too_sparse(self) -> bool:
         area = self.height * self.width
-        return (
-            area > _SMALL_AREA or self.width > _FEW_COLUMNS
-        ) and self.filled < _LEAST_FILLED * area
+        is_large = area > _SMALL_AREA or self.width > _FEW_COLUMNS
+        return is_large and self.filled < _LEAST_FILLED * area
 
 
 def sheet_facts(archive: zipfile.ZipFile) -> dict[str, SheetFacts]:
@@ -68,7 +68,7 @@ def _pieces(archive: zipfile.ZipFile, path: str) -> Iterator[pl.Series]:
     """Yield the sheet's XML in pieces that end with a row, each as a series of one text."""
     rest = b""
     with archive.open(path) as stream:
-        while step := stream.read(_STEP):
+        while step := stream.read(_PIECE_BYTES):
             whole, end, later = step.rpartition(b"row>")
             if end:
                 yield pl.Series([(rest + whole + end).decode("latin-1")])
@@ -78,17 +78,18 @@ def _pieces(archive: zipfile.ZipFile, path: str) -> Iterator[pl.Series]:
 
 
 def _facts(pieces: Iterator[pl.Series], never_calculated: bool) -> SheetFacts:
+    """Scan a sheet's XML. With `never_calculated`, the file asks to be calculated on opening."""
     filled, corner, farthest = 0, np.zeros(2, dtype=np.int64), (0, "A1")
     ranges, blank, zero, formulas = [], [], [], 0
     for xml in pieces:
-        addresses = _all(xml, _FILLED).str.extract(_ADDRESS)
+        addresses = _find_all(xml, _FILLED).str.extract(_ADDRESS)
         if len(addresses):
             reach = _positions(addresses) + 1
             filled, corner = filled + len(reach), np.maximum(corner, reach.max(axis=0))
             index = int(reach.prod(axis=1).argmax())
             farthest = max(farthest, (int(reach[index].prod()), addresses[index]))
-        ranges.append(_all(xml, _MERGED))
-        cells = _all(xml, _FORMULA_AND_VALUE)
+        ranges.append(_find_all(xml, _MERGED))
+        cells = _find_all(xml, _FORMULA_AND_VALUE)
         formulas += len(cells)
         # A formula whose result is empty text has the type "str".
         valueless = cells.str.ends_with(">") & ~cells.str.contains(r"""^[^>]*\st=["']str""")
@@ -97,19 +98,21 @@ def _facts(pieces: Iterator[pl.Series], never_calculated: bool) -> SheetFacts:
     # XlsxWriter stores 0 for every formula, and asks the spreadsheet to calculate them on opening.
     if never_calculated and sum(map(len, zero)) == formulas:
         blank = zero
-    merged = pl.concat(ranges)
-    return SheetFacts(
-        filled,
-        int(corner[0]),
-        int(corner[1]),
-        farthest[1],
-        _positions(merged.str.extract(r"([A-Z]+[0-9]+):")),
-        _positions(merged.str.extract(r":([A-Z]+[0-9]+)")),
-        _positions(pl.concat(blank)),
-    )
+    height, width = corner.tolist()
+    merged = _merged(pl.concat(ranges))
+    return SheetFacts(filled, height, width, farthest[1], merged, _positions(pl.concat(blank)))
 
 
-def _all(xml: pl.Series, pattern: str) -> pl.Series:
+def _merged(ranges: pl.Series) -> list[Merged]:
+    """Return the merged cells, from text that ends with a range such as B3:B7."""
+    first = _positions(ranges.str.extract(r"([A-Z]+[0-9]+):")).tolist()
+    last = _positions(ranges.str.extract(r":([A-Z]+[0-9]+)")).tolist()
+    return [
+        Merged(column, top, bottom) for (top, column), (bottom, _) in zip(first, last, strict=True)
+    ]
+
+
+def _find_all(xml: pl.Series, pattern: str) -> pl.Series:
     matches: pl.Series = xml.str.extract_all(pattern)[0]
     return matches
 

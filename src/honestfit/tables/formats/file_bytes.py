@@ -25,18 +25,18 @@ from honestfit.tables.errors import (
     unreadable_file,
 )
 
-STEP = 2**20
-_HELD_BYTES = 2**22
+PIECE_BYTES = 2**20  # read at a time
+MOST_HELD_BYTES = 2**22  # of a copy; a longer one goes to a temporary file
 
 
 @dataclass(frozen=True, eq=False)
-class Blob:
+class FileBytes:
     """A file's bytes, in memory or on disk."""
 
     name: str
     size: int
     content: bytes | str  # the bytes themselves, or an absolute path
-    modified: int = 0
+    modified: int = 0  # the time of the last change on disk, in nanoseconds
     is_copy: bool = False  # a temporary file, which only this machine has
 
     @contextmanager
@@ -49,7 +49,7 @@ class Blob:
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """Refuse whatever was read in the block, or went wrong there, if the file changed."""
+        """Refuse a file that has changed, whatever the enclosed code read or raised."""
         self._check()
         try:
             yield
@@ -63,9 +63,9 @@ class Blob:
             stream.seek(start)
             return stream.read(length)
 
-    def steps(self) -> Iterator[bytes]:
-        for start in range(0, self.size, STEP):
-            yield self.read(start, STEP)
+    def pieces(self) -> Iterator[bytes]:
+        for start in range(0, self.size, PIECE_BYTES):
+            yield self.read(start, PIECE_BYTES)
 
     def _check(self) -> None:
         if isinstance(self.content, bytes):
@@ -83,47 +83,47 @@ class Blob:
     @cached_property
     def has_quotes(self) -> bool:
         """Whether a double quote occurs anywhere, so that a line end may lie inside a cell."""
-        return any(b'"' in step for step in self.steps())
+        return any(b'"' in piece for piece in self.pieces())
 
 
-def open_blob(path: str, name: str) -> Blob:
+def open_bytes(path: str, name: str) -> FileBytes:
     """Open a file, a pipe or "-" for standard input, unpacking it if it is gzipped."""
     try:
         if path == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input. Give a file name.")
-            blob = spool(_as_it_arrives(cast(io.BufferedIOBase, sys.stdin.buffer)), name)
+            file = spool(_as_it_arrives(cast(io.BufferedIOBase, sys.stdin.buffer)), name)
         elif not Path(path).is_file():
             with open(path, "rb") as pipe:
-                blob = spool(_as_it_arrives(pipe), name)
+                file = spool(_as_it_arrives(pipe), name)
         else:
-            blob = _on_disk(os.path.abspath(path), name)
+            file = _on_disk(os.path.abspath(path), name)
     except OSError as error:
         raise unreadable_file(name, error) from error
-    if blob.read(0, 2) != b"\x1f\x8b":
-        return blob
-    with blob.open() as packed, gzip.open(packed) as stream:
+    if file.read(0, 2) != b"\x1f\x8b":
+        return file
+    with file.open() as packed, gzip.open(packed) as stream:
         try:
-            return spool(iter(lambda: stream.read(STEP), b""), name)
+            return spool(iter(lambda: stream.read(PIECE_BYTES), b""), name)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise damaged_file(name, "gzip", error) from error
 
 
 def _as_it_arrives(pipe: io.BufferedIOBase) -> Iterator[bytes]:
-    """Yield a pipe's bytes. Waiting for a whole step would keep a signal waiting too."""
-    while piece := pipe.read1(STEP):
+    """Yield a pipe's bytes. Waiting for a whole piece would keep a signal waiting too."""
+    while piece := pipe.read1(PIECE_BYTES):
         yield piece
 
 
-def spool(pieces: Iterable[bytes], name: str) -> Blob:
+def spool(pieces: Iterable[bytes], name: str) -> FileBytes:
     """Keep bytes that can be read only once: in memory if few, else in a temporary file."""
-    pieces, held = iter(_with_line_ends(pieces, name)), bytearray()
+    pieces, held = iter(_checked(pieces, name)), bytearray()
     for piece in pieces:
         held += piece
-        if len(held) > _HELD_BYTES:
+        if len(held) > MOST_HELD_BYTES:
             break
     else:
-        return Blob(name, len(held), bytes(held))
+        return FileBytes(name, len(held), bytes(held))
     path = Path(tempfile.gettempdir(), f"honestfit-{os.urandom(8).hex()}")
     temporary.register(path)
     try:
@@ -138,14 +138,14 @@ def spool(pieces: Iterable[bytes], name: str) -> Blob:
                 "Free some space, set TMPDIR, or give a plain UTF-8 file."
             ) from error
         raise
-    blob = replace(_on_disk(str(path), name), is_copy=True)
-    weakref.finalize(blob, temporary.remove, path)
-    return blob
+    file = replace(_on_disk(str(path), name), is_copy=True)
+    weakref.finalize(file, temporary.remove, path)
+    return file
 
 
-def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Stop an endless line, or endless empty lines, before they fill the disk."""
-    run = blank = 0
+def _checked(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Yield the pieces, but refuse an endless line or endless empty lines before the disk fills."""
+    run = blank = 0  # bytes since the last line end, and since the last filled cell
     for piece in pieces:
         run = 0 if b"\n" in piece or b"\r" in piece else run + len(piece)
         if run > limits.MAX_LINE_BYTES:
@@ -156,6 +156,6 @@ def _with_line_ends(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
         yield piece
 
 
-def _on_disk(path: str, name: str) -> Blob:
+def _on_disk(path: str, name: str) -> FileBytes:
     status = os.stat(path)
-    return Blob(name, status.st_size, path, status.st_mtime_ns)
+    return FileBytes(name, status.st_size, path, status.st_mtime_ns)
