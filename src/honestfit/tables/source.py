@@ -79,6 +79,10 @@ class Source:
         tasks = [(partial(summarise, rows), part) for part, rows in self._filled_parts()]
         return self._runner.reduce(tasks, merge, label)
 
+    def close(self) -> None:
+        """Close any connection that was opened to a cluster. The table can still be read."""
+        self._runner.close()
+
     def locate(self, row: int) -> str:
         """Say where the row with this 0-based position is, in words for a message."""
         index = min(bisect_right(self._starts, row), len(self._parts)) - 1

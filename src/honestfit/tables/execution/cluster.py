@@ -59,6 +59,7 @@ class DaskRunner(Runner):
     def close(self) -> None:
         if self._disconnect:
             self._disconnect()
+            self._client = None  # any later pass runs on Dask's own threads
 
     def reduce(
         self,
@@ -129,10 +130,11 @@ class DaskRunner(Runner):
                 "--memory, and check that they have honestfit installed."
             ) from error
         except ImportError as error:
-            raise InputError(
-                f"The Dask cluster lacks a module ({error}). Install this version of honestfit "
-                "on the scheduler and on every worker."
-            ) from error
+            raise _other_code(error) from error
+        except RuntimeError as error:  # how a scheduler reports a graph that it cannot unpickle
+            if isinstance(error.__cause__, ImportError | AttributeError):
+                raise _other_code(error.__cause__) from error
+            raise
         except (CommClosedError, ConnectionError, CancelledError) as error:
             raise InputError(
                 "The connection to the Dask scheduler was lost. Restart it and run again."
@@ -149,6 +151,13 @@ def _compute_here(root: Any, leaves: list[Any], advance: Callable[[int], None]) 
     keys = {leaf.key for leaf in leaves}
     with Callback(posttask=lambda key, *rest: advance(int(key in keys))):
         return root.compute(optimize_graph=False)
+
+
+def _other_code(error: Exception) -> InputError:
+    return InputError(
+        f"The Dask cluster lacks some code ({error}). Install this version of honestfit on the "
+        "scheduler and on every worker, and restart them."
+    )
 
 
 def _key(word: str) -> str:
