@@ -16,6 +16,7 @@ from honestfit.results.audit import AuditResult
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
+from honestfit.runtime.progress_bar import progress_on_terminal
 from honestfit.workflow.audit.run import run_audit
 from honestfit.workflow.demo import run_demo
 from honestfit.workflow.ladder.run import run_ladder
@@ -47,7 +48,8 @@ def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResul
         `.recommended` has the headline, `.model` predicts, and `.findings` says what to check.
     """
 
-    return run_audit(open_job(data, target, options), options)
+    with progress_on_terminal("audit"):
+        return run_audit(open_job(data, target, options), options)
 
 
 @table_function(LadderOptions)
@@ -72,7 +74,8 @@ def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderRe
         `.rung(k)` has the scores, `.coef`, `.se`, `.fitted`, `.residuals` and `.predict()`.
     """
 
-    return run_ladder(open_job(data, target, options))
+    with progress_on_terminal("ladder"):
+        return run_ladder(open_job(data, target, options))
 
 
 @estimator_function(AuditOptions)
@@ -99,7 +102,8 @@ def audit_estimator(estimator: Any, X: Any, y: Any, *, options: AuditOptions) ->
     # scikit-learn takes a second to load, and no other function needs it.
     from honestfit.workflow.audit.estimator.run import audit_user_estimator
 
-    return audit_user_estimator(estimator, X, y, options)
+    with progress_on_terminal("audit_estimator"):
+        return audit_user_estimator(estimator, X, y, options)
 
 
 def score(
@@ -148,23 +152,18 @@ def score(
     if not names or not all(isinstance(name, str) for name in (truth, *names)):
         raise InputError("With data=, give truth and pred as the names of columns.")
     tables = [data] if pred_data is None else [data, pred_data]
-    return score_tables(
-        tables,
-        truth,
-        list(names),
-        id,
-        weights,
-        predictors,
-        loss,
-        level,
-        ReadOptions.from_keywords(reading),
-    )
+    options = ReadOptions.from_keywords(reading)
+    with progress_on_terminal("score"):
+        return score_tables(
+            tables, truth, list(names), id, weights, predictors, loss, level, options
+        )
 
 
 def demo() -> AuditResult:
     """Run the Boston lesson, in which R² rises to 1 while prediction collapses, and its cure."""
 
-    return run_demo()
+    with progress_on_terminal("demo"):
+        return run_demo()
 
 
 def simulate(
@@ -195,7 +194,8 @@ def simulate(
         raise InputError(f"--noise must be a variance above 0, not {noise!r}.")
     signals = whole_number("signals", rows // 5 if signals is None else signals, 1, 2 * rows)
     runs = whole_number("runs", runs, 10, 100_000)
-    return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
+    with progress_on_terminal("simulate"):
+        return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
 
 
 def load(path: str | os.PathLike[str]) -> FittedModel:

@@ -25,6 +25,7 @@ from honestfit.models.scikit_learn import Inspectable
 from honestfit.models.shapley import explain_inputs, explanation_frame
 from honestfit.options.reading import ReadOptions
 from honestfit.results.findings import Finding
+from honestfit.runtime.progress_bar import progress_on_terminal
 from honestfit.runtime.threads import ordered_map
 from honestfit.state import State, require
 from honestfit.tables.batch import Batch
@@ -65,7 +66,9 @@ class FittedModel(Inspectable):
     def explain(self, data: Any, **reading: Any) -> pl.DataFrame:
         """Split each prediction into `base` and a Shapley value per predictor, which sum to it."""
         source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
-        parts = [self.contributions(layout.read(batch)) for batch in source.batches(layout.names)]
+        with progress_on_terminal("explain"):
+            batches = source.batches(layout.names)
+            parts = [self.contributions(layout.read(batch)) for batch in batches]
         names = self.encoding.layout.names
         return explanation_frame(names, np.hstack([np.empty((len(names) + 2, 0)), *parts]))
 

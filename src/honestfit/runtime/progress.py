@@ -1,14 +1,14 @@
-"""Progress events. The library only announces them; the command line draws them."""
+"""Progress events. Work announces them here, and `progress_bar` draws them."""
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
 
 class Listener(Protocol):
-    def begin(self, label: str, total: int) -> int:
-        """Start a stage and return a handle for it."""
+    def begin(self, label: str, total: int | None) -> int:
+        """Start a stage of `total` steps, if their number is known, and return a handle for it."""
 
     def advance(self, handle: int, amount: int) -> None: ...
 
@@ -19,16 +19,23 @@ class Listener(Protocol):
 
 
 _current = threading.local()
+_all_listeners: list[Listener] = []  # of every thread
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """Send this thread's events to `listener`."""
     _current.listener = listener
+    _all_listeners.append(listener)
     try:
         yield
     finally:
+        _all_listeners.remove(listener)
         _current.listener = None
+
+
+def has_listener() -> bool:
+    return getattr(_current, "listener", None) is not None
 
 
 def announce(message: str) -> None:
@@ -37,7 +44,7 @@ def announce(message: str) -> None:
 
 
 @contextmanager
-def stage(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def stage(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yield a function that marks some of `total` steps as done."""
     listener: Listener | None = getattr(_current, "listener", None)
     if listener is None:
@@ -48,3 +55,12 @@ def stage(label: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda amount: listener.advance(handle, amount)
     finally:
         listener.end(handle)
+
+
+@contextmanager
+def shared_stage(label: str) -> Iterator[None]:
+    """Show a stage that holds up every thread, whichever of them is doing its work."""
+    with ExitStack() as stages:
+        for listener in tuple(_all_listeners):
+            stages.callback(listener.end, listener.begin(label, None))
+        yield

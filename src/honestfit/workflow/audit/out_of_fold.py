@@ -12,6 +12,7 @@ import polars as pl
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.features.selection import named_like_an_id
+from honestfit.runtime import progress
 from honestfit.tables.batch import Batch
 from honestfit.tables.writing import write_csv
 from honestfit.workflow.comparison import Comparison
@@ -50,8 +51,11 @@ class OutOfFold:
             scored = np.array([held_out.predictions(j) for j in range(len(fits.names))])
             yield self._frame_of(held_out.rows(), scored, ids)
         else:
-            for chunk in fits.scored(job.rows).chunks():
-                yield self._frame_of(chunk, fits.predictions(chunk), ids)
+            total = sum(job.rows.size(fold.test) for fold in fits.folds)
+            with progress.stage("Listing out-of-fold predictions", total) as advance:
+                for chunk in fits.scored(job.rows).chunks():
+                    yield self._frame_of(chunk, fits.predictions(chunk), ids)
+                    advance(len(chunk))
 
     def _frame_of(self, chunk: Chunk, predictions: Floats, ids: "_IdColumn | None") -> pl.DataFrame:
         roles, names = self.job.roles, self.comparison.names
