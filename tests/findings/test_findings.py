@@ -1,12 +1,17 @@
+from dataclasses import replace
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
 from tables_of import mixed
+from views import made_up
 
 import honestfit as hf
+from honestfit.findings import verdict_findings
+from honestfit.results.scores import Difference, LossEstimate
 
 X0, X1, X2, Y = (pl.col(name) for name in ("x0", "x1", "x2", "y"))
 
@@ -223,3 +228,45 @@ def test_time_is_the_predictor_when_the_other_columns_are_removed():
 def test_too_few_rows_to_repeat_the_split_names_the_option():
     with pytest.raises(hf.InputError, match="--repeats holds out 50%"):
         hf.ladder(mixed(4), "y", repeats=3)
+
+
+def test_an_extreme_date_is_written_as_a_date():
+    days = [date(2020, 1, 1) + timedelta(37 * day % 100) for day in range(100)]
+    days[5] = date(2202, 1, 1)
+    found = findings(mixed(100).with_columns(day=pl.Series(days)))["extreme_value"]
+    assert found.message.startswith("day is 2202-01-01 in row 6")
+    assert "between 2020-01-01 and 2020-04-09" in found.message
+
+
+def test_single_rows_are_found_in_a_streamed_table():
+    x = np.random.default_rng(0).normal(size=200_000)
+    x[123_456], y = -1e7, np.where(np.arange(200_000) % 20_000 == 7, "ill", "well")
+    found = {f.code: f for f in hf.ladder({"x": x, "y": y}, "y", independent=True).findings}
+    assert (found["extreme_value"].rows, found["extreme_value"].fix) == (
+        (123_457,),
+        "--na x=-10000000",
+    )
+    assert "in only 10 rows" in found["rare_level"].message
+
+
+@pytest.mark.parametrize("transform", ["log", "sqrt"])
+def test_a_marker_in_the_target_is_found_under_a_transform(transform):
+    table = mixed(100).with_columns(y=pl.when(pl.int_range(100) < 5).then(9999).otherwise(Y.abs()))
+    assert findings(table, transform=transform)["missing_marker"].fix == "--na y=9999"
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e4])
+@pytest.mark.parametrize(("share", "said"), [(0.1, ["10.0% of its MAE"]), (0.002, [])])
+def test_the_lead_of_trees_in_mae_does_not_depend_on_the_targets_units(unit, share, said):
+    result, gain = made_up.audit(), share * unit
+    lead = Difference("trees", "prior", gain, gain / 2, 2 * gain, False, "mae", 0.02 * unit)
+    trees = replace(result.candidate("trees"), versus_recommended=lead)
+    best = replace(result.recommended, loss=LossEstimate("mae", unit, None, None))
+    found = verdict_findings(best, (result.candidates[0], trees), SimpleNamespace(), np.empty(0))
+    assert [each.message.split(" by ")[1].split(" (")[0] for each in found] == said
+
+
+def test_a_category_that_an_audit_pools_is_not_to_be_dropped():
+    table = mixed(900, levels=()).with_columns(place=pl.Series([f"p{i % 300}" for i in range(900)]))
+    (found,) = hf.ladder(table, "y", order=1, independent=True).findings
+    assert (found.code, found.severity, found.fix) == ("many_levels", "note", None)

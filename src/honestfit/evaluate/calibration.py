@@ -1,16 +1,16 @@
-"""Whether held-out predictions mean what they say, and how well they rank two levels."""
+"""The calibration of held-out predictions, and the AUC for a target with two levels."""
 
 import numpy as np
 from scipy.special import logit
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
+from honestfit.evaluate.t_intervals import NORMAL_QUANTILE
 from honestfit.models.targets.likelihoods import bernoulli, maximise
 from honestfit.results.scores import CalibrationCurve
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 15
 _LEAST_PROBABILITY = 1e-4  # a prediction of exactly 0 or 1 has no log odds
-_Z = 1.96
 
 
 def auc(y: Floats, w: Floats, predicted: Floats) -> float | None:
@@ -31,7 +31,7 @@ def calibration_line(
     """Return the intercept and slope of the truth on the predictions, which should be 0 and 1.
 
     For probabilities it is a logistic regression on their log odds. It is None where there is no
-    finite answer: if either side is constant, or the probabilities part the two levels perfectly.
+    finite answer: if either side is constant, or the probabilities separate the two levels.
     """
     w = w / w.mean()
     if probabilities:
@@ -58,7 +58,7 @@ def calibration_curve(rows: Chunk, predicted: Floats, *, probabilities: bool) ->
     weights = np.asarray(np.bincount(bins, rows.w), np.float64)
     observed = np.bincount(bins, rows.w * rows.y) / weights
     errors = _standard_errors(rows, bins, observed, weights)
-    low, high = observed - _Z * errors, observed + _Z * errors
+    low, high = observed - NORMAL_QUANTILE * errors, observed + NORMAL_QUANTILE * errors
     if probabilities:
         # Wilson's interval, at the number of independent rows that would give the same error.
         sizes = weights**2 / np.bincount(bins, rows.w**2)
@@ -76,7 +76,10 @@ def _standard_errors(rows: Chunk, bins: Ints, means: Floats, weights: Floats) ->
 
 
 def _wilson_interval(shares: Floats, sizes: Floats) -> tuple[Floats, Floats]:
-    pull = _Z**2 / sizes
-    centre = (shares + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
-    return centre - reach, centre + reach
+    """Return Wilson's 95% score interval for proportions, each observed in `sizes` trials."""
+    prior_weight = NORMAL_QUANTILE**2 / sizes
+    centre = (shares + prior_weight / 2) / (1 + prior_weight)
+    half_width = np.sqrt(prior_weight * shares * (1 - shares) + prior_weight**2 / 4) / (
+        1 + prior_weight
+    )
+    return centre - half_width, centre + half_width

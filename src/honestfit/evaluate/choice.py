@@ -1,11 +1,11 @@
-"""Which candidate to return, and how much choosing it flatters its score.
+"""Which candidate to return, and the optimism that choosing it adds to its score.
 
 Candidates are listed from the simplest, which is the mean, to the most flexible. Taking the best
 held-out score would chase noise, so one of them is the default, and another displaces it only if
 one of these holds:
 
 - It is better by two paired standard errors.
-- It is simpler, and far better. Few units can leave even a large gap short of two standard errors,
+- It is simpler, and far better. Few units can leave even a large lead short of two standard errors,
   and that is no reason to return the model that is both more complex and worse.
 - It comes after the default, which it builds on, and is better by one standard error. Such a model
   is as likely to be better as worse before any row is seen, so less evidence is needed.
@@ -48,9 +48,11 @@ def optimism(
     counts = np.array([np.bincount(draw, minlength=units) for draw in draws], dtype=np.float64)
     winners = _winners(np.maximum(losses, floor), default, plain, counts)
     squared = np.maximum(squared, max(floor, 1e-300))
-    flattery = np.log(squared.sum(axis=1)) - np.log(counts @ squared.T)
-    chosen = flattery[np.arange(_RESAMPLES), winners]
-    return max(0.0, float(np.mean(chosen - flattery[:, choose(losses, default, floor, plain)])))
+    understatement = np.log(squared.sum(axis=1)) - np.log(counts @ squared.T)
+    chosen = understatement[np.arange(_RESAMPLES), winners]
+    return max(
+        0.0, float(np.mean(chosen - understatement[:, choose(losses, default, floor, plain)]))
+    )
 
 
 def _winners(losses: Floats, default: int, plain: int, counts: Floats) -> Ints:
@@ -73,7 +75,7 @@ def _winners(losses: Floats, default: int, plain: int, counts: Floats) -> Ints:
 
 
 def _lower_mean(losses: Floats, default: int, counts: Floats, standard_errors: float) -> Bools:
-    """Say whose mean loss is below the default's by this many paired standard errors."""
+    """Mark the candidates whose mean loss is below the default's by so many paired errors."""
     units = losses.shape[1]
     gains = losses[default] - losses
     gains /= np.abs(gains).max(axis=1, keepdims=True).clip(min=1e-300)
@@ -83,7 +85,7 @@ def _lower_mean(losses: Floats, default: int, counts: Floats, standard_errors: f
 
 
 def _lower_ratio(losses: Floats, default: int, counts: Floats) -> Bools:
-    """Say whose total loss is a clearly small fraction of the default's.
+    """Mark the candidates whose total loss is a clearly small fraction of the default's.
 
     One huge loss inflates the standard error of a difference as much as the difference itself. The
     log of a ratio escapes that. By the delta method, its variance is the sum of the squared

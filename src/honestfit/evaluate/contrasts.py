@@ -36,14 +36,15 @@ def coordinates(solved: ColumnSolution) -> Floats:
 def estimable(solved: ColumnSolution, combinations: Combinations) -> Bools:
     """Say whether each combination is the same in every least-squares solution."""
     fit = solved.fit
-    # The yardstick is how far arbitrary directions of the same length would move it.
-    arbitrary = np.random.default_rng(0).normal(size=(len(fit.centre), 8))
-    arbitrary /= np.linalg.norm(arbitrary, axis=0) * fit.lengths[:, None]
-    yardstick = np.linalg.norm(combinations(_with_intercept(solved, arbitrary)), axis=1)
+    # An estimable combination does not move along the null space of the design. To judge what is
+    # only rounding, that movement is compared with the movement along random directions.
+    random = np.random.default_rng(0).normal(size=(len(fit.centre), 8))
+    random /= np.linalg.norm(random, axis=0) * fit.lengths[:, None]
+    typical = np.linalg.norm(combinations(_with_intercept(solved, random)), axis=1)
     if not fit.unidentified.size:
-        return np.full(len(yardstick), fit.whitener.shape[0] == fit.whitener.shape[1])
+        return np.full(len(typical), fit.whitener.shape[0] == fit.whitener.shape[1])
     moved = np.linalg.norm(combinations(_with_intercept(solved, fit.unidentified)), axis=1)
-    return np.asarray(moved < 1e-7 * yardstick)
+    return np.asarray(moved < 1e-7 * typical)
 
 
 def added_directions(rows: Rows, larger: ColumnSolution, smaller: ColumnSolution) -> Floats | None:
@@ -87,4 +88,5 @@ def directions_beyond(solved: ColumnSolution, columns: list[int]) -> Floats:
 
 
 def _with_intercept(solved: ColumnSolution, directions: Floats) -> Floats:
+    """Put above each direction of the slopes the change in the intercept that goes with it."""
     return np.vstack([-solved.fit.centre @ directions, directions])

@@ -17,7 +17,7 @@ from honestfit.models.linear.kernel.system import CholeskySolution
 from honestfit.models.linear.rungs import Solution
 from honestfit.models.linear.spectrum import EPSILON
 
-_WIDEST_SPECTRUM = 1e26
+_WIDEST_SPECTRUM = 1e26  # the largest ratio of eigenvalues at which the evidence is still accurate
 CRITERIA = ("adj_r2", "aic", "bic", "log_bf", "log_evidence", "waic")
 
 
@@ -64,9 +64,11 @@ def criteria_of(
     elif _is_exact(rows, solution):
         values["adj_r2"], why = 1.0, "the fit is exact, so the likelihood has no maximum"
     else:
-        misfit = deviance(rss, n, log_weights)
+        minus_twice_log_likelihood = deviance(rss, n, log_weights)
         values["adj_r2"] = adjusted_r2(rss, tss, n, rank)
-        values["aic"], values["bic"] = misfit + 2 * (rank + 1), misfit + math.log(n) * (rank + 1)
+        parameters = rank + 1  # the noise variance is one too
+        values["aic"] = minus_twice_log_likelihood + 2 * parameters
+        values["bic"] = minus_twice_log_likelihood + math.log(n) * parameters
         why = "it is defined only for a model with an intercept"
         if solution.has_intercept:
             why = "the columns differ too much in scale to share one prior variance"

@@ -37,6 +37,7 @@ class CrossFits:
         return rows.stream_of(tuple(sorted(cell for fold in self.folds for cell in fold.test)))
 
     def only(self, name: str) -> "CrossFits":
+        """Return one learner's fits on the folds."""
         return CrossFits(self.folds, {name: self.fits[name]}, {}, {})
 
     def predictions(self, chunk: Chunk) -> Floats:
@@ -88,7 +89,7 @@ def cross_fit(
         if final:
             fit_all(rows, [rows.everything])
     else:
-        fit_all(rows, [*folds, *[rows.everything] * final])
+        fit_all(rows, [*folds, rows.everything] if final else list(folds))
     fits = {name: found for name, found in fits.items() if name not in failed}
     finals = {name: found.pop() for name, found in fits.items()} if final else {}
     return CrossFits(folds, fits, finals, failed)

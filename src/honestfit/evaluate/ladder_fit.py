@@ -14,7 +14,7 @@ class LadderFit:
 
     steps: list[Step]  # those that were fitted
     rungs: tuple[Rung, ...]
-    assessed: dict[int, RegressionScores]
+    assessed: dict[int, RegressionScores]  # by order
     training: Evaluation  # its first errors are those of the lowest rung
-    plan: list[str]
-    left_out: list[str]
+    plan: list[str]  # sentences on what was fitted
+    left_out: list[str]  # and on what was not

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from honestfit.arrays import Floats
 from honestfit.data.metric import Metric
+from honestfit.evaluate.t_intervals import effective_degrees, standard_error, t_quantile
 from honestfit.results.scores import AS_GOOD_SHARE, Difference, LossEstimate
 
 
@@ -20,6 +20,7 @@ class Losses:
     weights: Floats  # (units,)
 
     def score(self, j: int) -> float:
+        """Return prediction j's MAE or RMSLE."""
         return self.metric.score(float(self.sums[j].sum() / self.weights.sum()))
 
     def estimate(self, j: int, factor: float = 1.0) -> LossEstimate:
@@ -27,18 +28,20 @@ class Losses:
         score, units = self.score(j) * factor, len(self.weights)
         if units < 3:
             return LossEstimate(self.metric.name, score, None, None)
-        reach = math.exp(_half_width(self._log_influence(j)))
-        return LossEstimate(self.metric.name, score, score / reach, score * reach)
+        ratio = math.exp(_half_width(self._log_influence(j)))
+        return LossEstimate(self.metric.name, score, score / ratio, score * ratio)
 
     def difference(self, j: int, against: int, names: list[str]) -> Difference | None:
         """Return how much less prediction `j` loses than `against`, or None with a single unit."""
         if len(self.weights) < 2:
             return None
-        mine, theirs = self.score(j), self.score(against)
-        reach = _half_width(theirs * self._log_influence(against) - mine * self._log_influence(j))
-        gain, margin = theirs - mine, AS_GOOD_SHARE * min(mine, theirs)
-        tie = abs(gain) <= max(reach, 1e-12 * theirs)
-        interval = gain - reach, gain + reach
+        own, other = self.score(j), self.score(against)
+        half_width = _half_width(
+            other * self._log_influence(against) - own * self._log_influence(j)
+        )
+        gain, margin = other - own, AS_GOOD_SHARE * min(own, other)
+        tie = abs(gain) <= max(half_width, 1e-12 * other)
+        interval = gain - half_width, gain + half_width
         return Difference(names[j], names[against], gain, *interval, tie, self.metric.name, margin)
 
     def _log_influence(self, j: int) -> Floats:
@@ -50,10 +53,4 @@ class Losses:
 
 
 def _half_width(influence: Floats) -> float:
-    """Return half a 95% t interval, with 2n/(kurtosis - 1) degrees of freedom if that is fewer."""
-    units, size = len(influence), float(np.linalg.norm(influence))
-    if not size:
-        return 0.0
-    kurtosis = units * float(np.sum((influence / size) ** 4))
-    degrees = min(max(2 * units / max(kurtosis - 1, 1e-9), 2), units - 1)
-    return float(stdtrit(degrees, 0.975)) * size * math.sqrt(units / (units - 1))
+    return t_quantile(effective_degrees(influence)) * standard_error(influence)

@@ -23,7 +23,7 @@ class Moments:
     constant: float | None  # the truth's value, if it has only one
     mean_error: Floats
     rss: Floats
-    absolute: Floats
+    absolute: Floats  # the sum of absolute errors
     spread: Floats  # the predictions' own sum of squares
     covariation: Floats  # their sum of products with the truth
 
@@ -31,7 +31,10 @@ class Moments:
     def of(
         cls, y: Floats, w: Floats | None, errors: Floats, scratch: Floats | None = None
     ) -> "Moments":
-        """Summarise `errors` of shape (predictions, rows). `scratch` has one more row than that."""
+        """Summarise `errors` of shape (predictions, rows). A `w` of None means equal weights.
+
+        `scratch` is working space with one more row than `errors`, for callers that reuse it.
+        """
         scratch = np.empty((len(errors) + 1, len(y))) if scratch is None else scratch
         weight = float(len(y) if w is None else w.sum())
         mean = float(y.sum() if w is None else y @ w) / weight
@@ -44,7 +47,8 @@ class Moments:
         mean_error, rss = weighted.sum(axis=1) / weight, np.vecdot(weighted, errors)
         covariation = tss - weighted @ centred
         spread = 2 * covariation - tss + rss - weight * mean_error**2
-        for j in np.flatnonzero(spread < 1e-3 * (tss + rss)):  # the shortcut cancelled
+        # Where that shortcut loses its digits to cancellation, the sums are taken directly.
+        for j in np.flatnonzero(spread < 1e-3 * (tss + rss)):
             predicted = centred - (errors[j] - mean_error[j])
             predicted -= np.average(predicted, weights=w)
             weighted_predicted = predicted if w is None else predicted * w
@@ -75,15 +79,12 @@ class Moments:
         )
 
     def scores(self, j: int, train_mean: float | None = None) -> Scores:
-        """Return prediction j's scores, with R² = 1 - RSS/TSS = cor² - scale gap - bias gap.
+        """Return prediction j's scores, with R² = 1 - RSS/TSS = cor² - scale_gap - bias_gap.
 
         That is Murphy's (1988) decomposition of the skill score.
         """
-        rss, spread, mean_error = (
-            float(self.rss[j]),
-            float(self.spread[j]),
-            float(self.mean_error[j]),
-        )
+        rss, spread = float(self.rss[j]), float(self.spread[j])
+        mean_error = float(self.mean_error[j])
         r2 = cor2 = scale_gap = bias_gap = against_train = None
         reasons: dict[str, str] = {}
         if self.constant is not None or not self.tss:

@@ -34,9 +34,10 @@ class Record:
         centre: float,
         scratch: Floats | None = None,
     ) -> "Record":
-        """Summarise some rows.
+        """Summarise `errors` of shape (predictions, rows), as `Moments.of` does and also by bucket.
 
-        A `unit` of None means independent rows; `centre` is near y's mean.
+        A `unit` of None means independent rows. `centre` is any value near the mean of y, which
+        keeps the sums accurate.
         """
         moments = Moments.of(y, w, errors, scratch)
         sums = np.empty((3 + len(errors), buckets))

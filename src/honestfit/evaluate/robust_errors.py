@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtr
 
 from honestfit.arrays import Bools, Floats, Ints, add_each_into
 from honestfit.data.chunk import Chunk
 from honestfit.evaluate.record import MAX_BUCKETS
+from honestfit.evaluate.t_intervals import t_quantile
 from honestfit.features.basis import piece_slices
 from honestfit.features.rows import Rows
 from honestfit.models.linear.columns.system import ColumnSolution
@@ -55,9 +56,10 @@ class Sandwich:
     @property
     def critical_value(self) -> float:
         """The standard errors that a 95% interval reaches to each side."""
-        return float(stdtrit(self.degrees, 0.975))
+        return t_quantile(self.degrees)
 
     def p_values(self, estimates: Floats, errors: Floats) -> Floats:
+        """Return the two-sided p-value of each estimate."""
         return np.asarray(2 * stdtr(self.degrees, -np.abs(estimates) / np.maximum(errors, 1e-200)))
 
     def wald(self, directions: Floats, coordinates: Floats) -> WaldTest | None:
@@ -96,7 +98,8 @@ def sandwich(rows: Rows, solved: ColumnSolution, *, known_scale: bool = False) -
         return Sandwich("HC3", covariance, leverage_one, noise, degrees)
     # Units share a bucket only when there is no memory for a score each.
     buckets = max(MAX_BUCKETS, rows.memory // (64 * (solved.rank + 2)))
-    buckets = buckets if rows.n > buckets else 2**63 - 1
+    if rows.n <= buckets:
+        buckets = np.iinfo(np.int64).max
     units, scores = rows.reduce(
         lambda chunk: _unit_scores(solved, chunk, buckets),
         lambda a, b: _sum_by_unit(np.append(a[0], b[0]), np.hstack([a[1], b[1]])),
@@ -123,9 +126,9 @@ def cluster_jackknife(rows: Rows, solved: ColumnSolution, clustered: Sandwich) -
         sums: dict[int, Floats] = {}
         for piece, own, vectors in _pieces(solved, chunk.take(np.argsort(chunk.unit))):
             units, starts = np.unique(piece.unit, return_index=True)
-            blocks = np.split(np.vstack([vectors, own.residual]), starts[1:], axis=1)
-            for unit, block in zip(units.tolist(), blocks, strict=True):
-                sums[unit] = sums.get(unit, 0.0) + block[:-1] @ block.T
+            by_unit = np.split(np.vstack([vectors, own.residual]), starts[1:], axis=1)
+            for unit, part in zip(units.tolist(), by_unit, strict=True):
+                sums[unit] = sums.get(unit, 0.0) + part[:-1] @ part.T
         return sums
 
     def merge(earlier: dict[int, Floats], later: dict[int, Floats]) -> dict[int, Floats]:
@@ -147,17 +150,19 @@ def _pieces(solved: ColumnSolution, chunk: Chunk) -> Iterator[tuple[Chunk, RowSp
 
 
 def _hc3_sums(solved: ColumnSolution, chunk: Chunk) -> list[Floats]:
+    """Return Σ uuᵀ e²/(1 - h)² over the rows, and Σ uuᵀ over those whose leverage h is 1."""
     size = len(solved.spectrum.eigenvalues) + 1
     covariance, leverage_one = np.zeros((size, size)), np.zeros((size, size))
     for _, own, vectors in _pieces(solved, chunk):
-        alone = own.one_minus_leverage == 0
-        leverage_one += vectors[:, alone] @ vectors[:, alone].T
-        vectors *= own.residual / np.where(alone, 1, own.one_minus_leverage)
+        is_one = own.one_minus_leverage == 0
+        leverage_one += vectors[:, is_one] @ vectors[:, is_one].T
+        vectors *= own.residual / np.where(is_one, 1, own.one_minus_leverage)
         covariance += vectors @ vectors.T
     return [covariance, leverage_one]
 
 
 def _unit_scores(solved: ColumnSolution, chunk: Chunk, buckets: int) -> tuple[Ints, Floats]:
+    """Return the units in a chunk, and each one's score Σ u e, in shape (coordinates, units)."""
     parts = [
         _sum_by_unit(piece.unit % buckets, vectors * own.residual)
         for piece, own, vectors in _pieces(solved, chunk)

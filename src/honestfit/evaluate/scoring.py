@@ -64,6 +64,7 @@ class Evaluation:
         return Losses(self.metric, self.losses, self.record.sums[0, self.record.filled])
 
     def metric_score(self, j: int) -> float | None:
+        """Return model j's score under the metric that was asked for."""
         if self.metric.name == R2.name:
             return self.scores(j).r2
         return self.metric.score(float(self.bucket_losses[j].sum()) / self.record.moments.weight)
@@ -77,9 +78,11 @@ class Evaluation:
         return np.concatenate([predictions[j] for _, predictions in self.kept])
 
     def residuals(self, j: int) -> Floats:
+        """Return model j's errors, truth minus prediction, on the rows that were kept."""
         return np.concatenate([chunk.y - predictions[j] for chunk, predictions in self.kept])
 
     def points(self, j: int) -> Points:
+        """Return evenly spaced rows of the truth and of model j's predictions, for figures."""
         truth = np.concatenate([chunk.y for chunk, _ in self.kept])
         shown = np.linspace(0, len(truth) - 1, min(len(truth), FIGURE_ROWS)).astype(int)
         return Points(truth[shown], self.predictions(j)[shown])
@@ -133,6 +136,7 @@ class Scorer:
         )
 
     def run(self, stream: Stream, predict: Callable[[Chunk], Floats], label: str) -> Evaluation:
+        """Score in one pass what `predict` returns for each chunk, in shape (models, rows)."""
         return stream.reduce(
             lambda rows: self.evaluate(rows, predict(rows)), Evaluation.merge, label
         )

@@ -1,15 +1,17 @@
 """What to check before quoting a result."""
 
+from typing import get_args
+
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.prepare import Prepared
 from honestfit.findings.columns import column_findings
-from honestfit.findings.dependence import drift_findings, related_findings
+from honestfit.findings.extremes import extreme_findings
 from honestfit.findings.fits import fit_findings, verdict_findings
 from honestfit.findings.leaks import leak_findings
+from honestfit.findings.related_rows import drift_findings, related_findings
 from honestfit.findings.rows import row_findings
-from honestfit.findings.targets import rare_level
-from honestfit.findings.values import cell_findings
-from honestfit.results.findings import Finding
+from honestfit.findings.values import value_findings
+from honestfit.results.findings import Finding, Severity
 
 __all__ = ["in_order", "ladder_findings", "verdict_findings"]
 
@@ -21,13 +23,13 @@ def ladder_findings(table: Prepared, ladder: LadderFit) -> list[Finding]:
         *related_findings(table),
         *drift_findings(table, ladder),
         *row_findings(table),
-        *rare_level(table.rows),
         *column_findings(table, ladder),
-        *cell_findings(table),
+        *value_findings(table),
+        *extreme_findings(table),
         *fit_findings(ladder),
     ]
 
 
 def in_order(findings: list[Finding]) -> tuple[Finding, ...]:
     """Sort findings from the most severe to the least."""
-    return tuple(sorted(findings, key=lambda f: ("alarm", "warning", "note").index(f.severity)))
+    return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))

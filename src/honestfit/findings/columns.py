@@ -5,29 +5,35 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from honestfit.arrays import Floats, Ints
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.numeric_ids import NAMED_LIKE_A_CODE
 from honestfit.features.prepare import Prepared
 from honestfit.features.survey import most_labels
+from honestfit.models.derived.pooling import categories_to_pool
 from honestfit.phrases import as_flags, listed
 from honestfit.results.findings import Finding
 
 _NAMED_LIKE_TIME = re.compile(
     r"(?i)(^|[\W_])(date|time|timestamp|datetime|year|period|week)($|[\W_])"
 )
-_MOST_CODES = 30
+_MOST_STEPS_BACK = 0.1  # as a share, which allows for a file sorted by time within each site
+_FEWEST_STEPS, _FEWEST_COUNTED_ROWS = 4, 20  # fewer could be in order by chance
+_MANY_LEVELS, _ROWS_PER_LEVEL = 20, 4
+# A code has at most this many values, whose means explain at least this share of the residuals.
+_MOST_CODES, _LEAST_SHARE = 30, 0.03
 
 
 def column_findings(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
     """Yield the findings on whole columns."""
     yield from _removed(table)
     yield from _sorted_columns(table)
-
     yield from _many_levels(table)
     yield from _codes(table, ladder)
 
 
 def _removed(table: Prepared) -> Iterator[Finding]:
+    """Report the columns that were removed before fitting, by cause."""
     if names := table.identifiers:
         message = f"Removed {listed(names)}: a value that only names its row is an identifier."
         yield Finding("id_column", message, "note", names, fix=as_flags("--keep", names))
@@ -47,29 +53,27 @@ def _sorted_columns(table: Prepared) -> Iterator[Finding]:
     sample, layout = table.rows.sample, table.rows.encoding.layout
     steps = np.diff(sample.numbers, axis=1)
     rises, falls = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
-    # A few steps back allow for a file sorted by time within each site.
-    ordered = (np.minimum(rises, falls) <= 0.1 * (rises + falls)) & (rises + falls >= 4)
+    moves = rises + falls
+    ordered = (np.minimum(rises, falls) <= _MOST_STEPS_BACK * moves) & (moves >= _FEWEST_STEPS)
+    may_count = len(sample) >= _FEWEST_COUNTED_ROWS and len(layout.names) > 1
+    declared = (table.roles.time, *table.preparation.keep)
     times = []
     for j in np.flatnonzero(ordered):
         name, is_date = layout.number_names[j], layout.kinds[layout.numeric[j]] == "date"
         if is_date or _NAMED_LIKE_TIME.search(name):
             times.append((not is_date, name, bool(rises[j] and falls[j])))
-        elif (
-            len(sample) >= 20 and len(layout.names) > 1 and (steps[j] == np.diff(sample.row)).all()
-        ):
+        elif may_count and name not in declared and (steps[j] == np.diff(sample.row)).all():
             message = (
                 f"{name} counts the rows, so it can only reflect how the file was sorted. Drop it, "
                 "or give it to --time if the rows are in time order."
             )
-            if name not in (table.roles.time, *table.preparation.keep):
-                yield Finding(
-                    "id_column", message, "warning", (name,), fix=as_flags("--drop", [name])
-                )
+            yield Finding("id_column", message, "warning", (name,), fix=as_flags("--drop", [name]))
     if times and table.roles.time is None:
-        yield _undeclared_time(table, *min(times))
+        yield _undeclared_time(table, *min(times))  # a date comes before a number
 
 
-def _undeclared_time(table: Prepared, doubtful: bool, name: str, restarts: bool) -> Finding:
+def _undeclared_time(table: Prepared, is_number: bool, name: str, restarts: bool) -> Finding:
+    """Report rows in order of a time not given to --time. It `restarts` if it ever goes back."""
     fix = as_flags("--time", [name])
     if table.roles.group and restarts:
         message = (
@@ -82,19 +86,25 @@ def _undeclared_time(table: Prepared, doubtful: bool, name: str, restarts: bool)
         "held out at random, so every prediction has seen the future. To predict later rows, test "
         "on later rows."
     )
-    return Finding("time_order", message, "warning" if doubtful else "alarm", (name,), fix=fix)
+    return Finding("time_order", message, "warning" if is_number else "alarm", (name,), fix=fix)
 
 
 def _many_levels(table: Prepared) -> Iterator[Finding]:
     """Find the ladder's categories that have under four rows a level."""
-    layout = table.rows.encoding.layout
+    rows, layout = table.rows, table.rows.encoding.layout
+    pooled = [layout.category_names[category] for category in categories_to_pool(rows)]
     for name, levels in zip(layout.category_names, layout.levels, strict=True):
-        if name not in layout.indirect and len(levels) > max(20, table.rows.n / 4):
-            message = (
-                f"{name} has {len(levels):,} levels in {table.rows.n:,} rows, too few rows each to "
-                "estimate without shrinkage. Drop it, or give it to --group if it names people or "
-                "sites."
-            )
+        if name in layout.indirect or len(levels) <= max(_MANY_LEVELS, rows.n / _ROWS_PER_LEVEL):
+            continue
+        message = (
+            f"{name} has {len(levels):,} levels in {rows.n:,} rows, too few rows each to estimate "
+            "without shrinkage. "
+        )
+        if name in pooled:
+            message += "An audit pools them. Give it to --group if it names people or sites."
+            yield Finding("many_levels", message, "note", (name,))
+        else:
+            message += "Drop it, or give it to --group if it names people or sites."
             yield Finding(
                 "many_levels", message, "warning", (name,), fix=as_flags("--drop", [name])
             )
@@ -102,26 +112,19 @@ def _many_levels(table: Prepared) -> Iterator[Finding]:
 
 def _codes(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
     """Find whole numbers with few values, whose level means explain what a line did not."""
-    rows, residual = ladder.training.rows(), ladder.training.residuals(0)
-    layout, total = table.rows.encoding.layout, float(residual @ residual)
-    noisy = total > 1e-12 * len(rows) * table.rows.y_sd**2
+    rows, residuals = ladder.training.rows(), ladder.training.residuals(0)
+    layout = table.rows.encoding.layout
+    is_exact = residuals @ residuals <= 1e-12 * len(rows) * table.rows.y_sd**2
+    is_whole = (np.isnan(rows.numbers) | (rows.numbers == rows.numbers.round())).all(axis=1)
     names = []
-    for j in np.flatnonzero(
-        (np.isnan(rows.numbers) | (rows.numbers == rows.numbers.round())).all(axis=1)
-    ):
+    for j in np.flatnonzero(is_whole):
         name = layout.number_names[j]
-        _, level, counts = np.unique(rows.numbers[j], return_inverse=True, return_counts=True)
-        if layout.kinds[layout.numeric[j]] == "date" or not 2 < len(counts) <= len(rows) / 4:
+        if layout.kinds[layout.numeric[j]] == "date" or _NAMED_LIKE_TIME.search(name):
             continue
-        means = np.bincount(level, residual) / np.sqrt(counts)
-        if len(counts) > 5:  # a smooth bend is a curve, not a code
-            bends = np.vander(np.linspace(-1, 1, len(counts)), 4) * np.sqrt(counts)[:, None]
-            means -= bends @ np.linalg.lstsq(bends, means)[0]
-        share = means @ means / total if noisy else 0
-        extra = len(counts) - 2
-        by_chance = (extra + 4 * np.sqrt(2 * extra) + 10) / len(rows)
-        jumps = len(counts) <= _MOST_CODES and share > max(0.03, by_chance)
-        if (jumps or NAMED_LIKE_A_CODE.search(name)) and not _NAMED_LIKE_TIME.search(name):
+        values, level = np.unique(rows.numbers[j], return_inverse=True)
+        if not 2 < len(values) <= len(rows) / _ROWS_PER_LEVEL:
+            continue
+        if NAMED_LIKE_A_CODE.search(name) or (not is_exact and _lacks_fit(level, residuals)):
             names.append(name)
     if names:
         message = (
@@ -130,3 +133,21 @@ def _codes(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
         )
         fix = as_flags("--categorical", names)
         yield Finding("maybe_categorical", message, "note", tuple(names), fix=fix)
+
+
+def _lacks_fit(level: Ints, residuals: Floats) -> bool:
+    """Say whether the residuals' means at each level differ by more than chance or a smooth curve.
+
+    By chance, n times the share that they explain is about χ², with two degrees of freedom fewer
+    than there are levels. It must pass that mean by four standard deviations, and by 10 more.
+    """
+    counts = np.bincount(level)
+    if len(counts) > _MOST_CODES:
+        return False
+    means = np.bincount(level, residuals) / np.sqrt(counts)
+    if len(counts) > 5:  # enough to tell a cubic from a code
+        cubic = np.vander(np.linspace(-1, 1, len(counts)), 4) * np.sqrt(counts)[:, None]
+        means -= cubic @ np.linalg.lstsq(cubic, means)[0]
+    degrees = len(counts) - 2
+    by_chance = (degrees + 4 * np.sqrt(2 * degrees) + 10) / len(level)
+    return bool(means @ means / (residuals @ residuals) > max(_LEAST_SHARE, by_chance))

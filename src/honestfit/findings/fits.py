@@ -1,4 +1,4 @@
-"""What the fits themselves reveal."""
+"""Findings that come from the fits of the rungs and of the returned model."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,12 @@ from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.phrases import counted, listed
 from honestfit.results.audit import Candidate, Recommended, beat_the_mean
 from honestfit.results.findings import EXAMPLE_ROWS, Finding
-from honestfit.results.scores import Scores
+from honestfit.results.scores import AS_GOOD_MARGIN
 
 # Gaussian errors put 28% of their squares in the worst 5% of rows.
 _WORST_SHARE, _DOMINATING = 0.05, 0.5
+_EXACT_R2 = 0.9999  # past this, it does not matter which rows hold the error
+_LEAST_GAIN = 0.005  # in R², or as a share of another loss
 
 
 def fit_findings(ladder: LadderFit) -> Iterator[Finding]:
@@ -39,60 +41,87 @@ def fit_findings(ladder: LadderFit) -> Iterator[Finding]:
             break
 
 
-def _far_below(test: Scores, low: float | None) -> bool:
-    """Say whether the test rows score below the interval by more than their own sampling error."""
-    if test.r2 is None or low is None:
-        return False
-    return bool(1 - test.r2 > (1 - low) * np.exp(5 / np.sqrt(test.n)) + 0.02)
-
-
 def verdict_findings(
     best: Recommended, candidates: tuple[Candidate, ...], rows: Chunk, residuals: Floats
 ) -> list[Finding]:
     """Return the findings on the recommended model, given its out-of-fold residuals."""
-    found = []
-    if best.loss is not None:
-        if not beat_the_mean(best, candidates):
-            message = (
-                f"These rows do not show a lower {best.loss.metric.upper()} than always guessing "
-                "one value. More rows, or other predictors, may."
-            )
-            found.append(Finding("no_better_than_mean", message, "warning"))
-    elif best.r2_low is not None and best.r2_low <= 0:
+    return [
+        *_no_skill(best, candidates),
+        *_test_disagrees(best),
+        *_trees_do_better(best, candidates),
+        *_few_rows_dominate(best, rows, residuals),
+    ]
+
+
+def _no_skill(best: Recommended, candidates: tuple[Candidate, ...]) -> Iterator[Finding]:
+    """Warn if the model may be no better than a constant."""
+    beat = beat_the_mean(best, candidates)
+    may_be_zero = best.loss is None and best.r2_low is not None and best.r2_low <= 0
+    if best.loss is not None and not beat:
+        message = (
+            f"These rows do not show a lower {best.loss.metric.upper()} than always guessing "
+            "one value. More rows, or other predictors, may."
+        )
+    elif may_be_zero and beat:
+        message = (
+            "The model beat the mean on these rows, but they are too few or too uneven to rule "
+            "out an R² of 0 or less on new ones. Quote the interval, and collect more rows."
+        )
+    elif may_be_zero:
         message = (
             "R² may be 0 or less, so these rows do not show that the predictors do "
             "better than always guessing the mean. More rows, or other predictors, may."
         )
-        if beat_the_mean(best, candidates):
-            message = (
-                "The model beat the mean on these rows, but they are too few or too uneven to rule "
-                "out an R² of 0 or less on new ones. Quote the interval, and collect more rows."
-            )
-        found.append(Finding("no_better_than_mean", message, "warning"))
-    if best.test and _far_below(best.test, best.r2_low):
+    else:
+        return
+    yield Finding("no_better_than_mean", message, "warning")
+
+
+def _test_disagrees(best: Recommended) -> Iterator[Finding]:
+    """Raise an alarm if the test rows score below the interval by more than their sampling error.
+
+    On n Gaussian rows, log(1 - R²) has a standard error of at most 2/√n. The test rows are allowed
+    2.5 of those, and then a difference too small to matter.
+    """
+    test = best.test
+    if test is None or test.r2 is None or best.r2_low is None:
+        return
+    if 1 - test.r2 > (1 - best.r2_low) * np.exp(2.5 * 2 / np.sqrt(test.n)) + AS_GOOD_MARGIN:
         message = (
-            f"The test rows score R² {best.test.r2:.2f}, well below the interval from the "
+            f"The test rows score R² {test.r2:.2f}, well below the interval from the "
             "training rows, so they differ from them in some way. If new rows will be like the "
             "test rows, quote the test score."
         )
-        found.append(Finding("test_disagrees", message, "alarm"))
-    for versus in (each.versus_recommended for each in candidates if each.kind == "trees"):
-        if versus and not best.asked_for and versus.low > 0 and versus.difference >= 0.005:
-            message = (
-                f"Boosted trees beat {best.label} by {versus.difference:.3f} of R² "
-                f"({versus.low:.3f} to {versus.high:.3f}) on the same folds. If only accuracy "
-                "matters, return them instead."
-            )
-            found.append(Finding("trees_do_better", message, "warning", fix="--use trees"))
+        yield Finding("test_disagrees", message, "alarm")
+
+
+def _trees_do_better(best: Recommended, candidates: tuple[Candidate, ...]) -> Iterator[Finding]:
+    """Warn if boosted trees clearly beat a model that the audit chose."""
+    gain = next((each.versus_recommended for each in candidates if each.kind == "trees"), None)
+    if gain is None or best.asked_for or gain.low <= 0:
+        return
+    if gain.difference < _LEAST_GAIN * gain.unit:
+        return
+    if best.loss is None:
+        lead = f"{gain.difference:.3f} of R² ({gain.low:.3f} to {gain.high:.3f})"
+    else:
+        size, low, high = (end / best.loss.value for end in (gain.difference, gain.low, gain.high))
+        lead = f"{size:.1%} of its {gain.metric.upper()} ({low:.1%} to {high:.1%})"
+    message = (
+        f"Boosted trees beat {best.label} by {lead} on the same folds. If only accuracy matters, "
+        "return them instead."
+    )
+    yield Finding("trees_do_better", message, "warning", fix="--use trees")
+
+
+def _few_rows_dominate(best: Recommended, rows: Chunk, residuals: Floats) -> Iterator[Finding]:
+    """Warn if a few rows hold most of the squared error, and so decide R²."""
+    # With two levels, the misses of the rarer one always hold most of the error.
+    if best.loss is not None or best.auc is not None or (best.r2 or 0) >= _EXACT_R2:
+        return
     squares = rows.w * residuals**2
     worst = np.argsort(-squares)[: round(_WORST_SHARE * len(squares))]
-    if (
-        len(worst) >= 2
-        and best.loss is None
-        and best.auc is None  # the misses of a rare level always hold most of the error
-        and (best.r2 or 0) < 0.9999
-        and squares[worst].sum() > _DOMINATING * squares.sum()
-    ):
+    if len(worst) >= 2 and squares[worst].sum() > _DOMINATING * squares.sum():
         examples = tuple((rows.row[worst[:EXAMPLE_ROWS]] + 1).tolist())
         message = (
             f"{_WORST_SHARE:.0%} of the rows hold {squares[worst].sum() / squares.sum():.0%} of "
@@ -100,5 +129,4 @@ def verdict_findings(
             f"{listed([str(row) for row in examples[:3]])}. Check them for mistakes, and quote the "
             "mean absolute error too."
         )
-        found.append(Finding("few_rows_dominate", message, "warning", rows=examples))
-    return found
+        yield Finding("few_rows_dominate", message, "warning", rows=examples)

@@ -9,17 +9,24 @@ from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.features.interactions.terms import level_name
 from honestfit.features.layout import Layout
+from honestfit.findings.equations import write_product, write_sum
 from honestfit.findings.identity_search import Identity, find_identity
 from honestfit.phrases import as_flags, listed
 from honestfit.results.findings import Finding
 
 _EXACT = 1e-10  # of the variance
 _MOST_LEVELS_SHOWN = 4
-_WIDEST, _WIDEST_FOR_PRODUCTS = 1500, 20
+_MOST_TERMS, _MOST_COLUMNS_FOR_PRODUCTS = 1500, 20
+_FEWEST_ROWS = 5
+_MOST_DECIMALS, _ROWS_FOR_DECIMALS = 6, 200  # for finding how a column was rounded
+_MANY_VALUES = 20  # a column with fewer holds counts or codes, which were not rounded
+_SPARE_ROWS = 20  # an equation that is not exact needs these, and two more for each term
 
 
 @dataclass(frozen=True, eq=False)
 class _Terms:
+    """Candidate terms of an equation, with their values in shape (terms, rows)."""
+
     labels: list[str]
     sources: list[tuple[str, ...]]  # the columns that each is made of
     values: Floats
@@ -40,8 +47,9 @@ def identity_finding(
 
 
 def _search(terms: _Terms, y: Floats, in_logs: bool) -> Identity | None:
+    """Return an equation in these terms that holds exactly or to rounding, on rows without gaps."""
     complete = ~np.isnan(terms.values).any(axis=0)
-    if complete.sum() < 5:
+    if complete.sum() < _FEWEST_ROWS:
         return None
     values = np.vstack([terms.values, y]).compress(complete, axis=1)
     found = find_identity(np.log(values) if in_logs else values)
@@ -50,6 +58,7 @@ def _search(terms: _Terms, y: Floats, in_logs: bool) -> Identity | None:
 
 
 def _logs(layout: Layout, rows: Chunk) -> _Terms:
+    """Return the logarithms of the numbers that are positive in every row."""
     positive = np.flatnonzero((rows.numbers > 0).all(axis=1))
     names = [layout.number_names[j] for j in positive]
     labels = [f"log({name})" for name in names]
@@ -58,17 +67,23 @@ def _logs(layout: Layout, rows: Chunk) -> _Terms:
 
 def _within_rounding(found: Identity, values: Floats, in_logs: bool) -> bool:
     """Say whether every row is missed by no more than rounding its numbers could explain."""
-    used = values[[*found.columns, -1]]
-    scaled = np.multiply.outer(10.0 ** np.arange(7), used[:, :200])
-    whole = (np.abs(scaled - scaled.round()) < 1e-4).all(axis=2)
-    rounding = (0.5 / 10.0 ** whole.argmax(axis=0) * whole.any(axis=0))[:, None]
-    # A column of few values holds counts or codes, which were not rounded.
-    rounding[:-1, 0] *= [len(np.unique(column)) > 20 for column in used[:-1]]
-    allowed = np.append(np.abs(found.slopes), 1) @ (rounding / used if in_logs else rounding)
-    roomy = used.shape[1] >= 20 + 2 * len(found.columns)
-    return roomy and bool(
-        (np.abs(found.residual) <= 1.5 * allowed + found.residual.std() / 2).all()
-    )
+    *columns, y = used = values[[*found.columns, -1]]
+    if len(y) < _SPARE_ROWS + 2 * len(columns):
+        return False
+    steps = [_last_decimal(each) if len(np.unique(each)) > _MANY_VALUES else 0 for each in columns]
+    errors = np.array([*steps, _last_decimal(y)])[:, None] / 2
+    allowed = np.append(np.abs(found.slopes), 1) @ (errors / used if in_logs else errors)
+    # The slopes were estimated from the rounded numbers, so they miss a little too.
+    return bool((np.abs(found.residual) <= 1.5 * allowed + found.residual.std() / 2).all())
+
+
+def _last_decimal(values: Floats) -> float:
+    """Return the step to which the values were rounded, such as 0.01, or 0 if they were not."""
+    for decimals in range(_MOST_DECIMALS + 1):
+        scaled = values[:_ROWS_FOR_DECIMALS] * 10.0**decimals
+        if (np.abs(scaled - scaled.round()) < 1e-4).all():
+            return 10.0**-decimals
+    return 0.0
 
 
 def _attempts(
@@ -86,7 +101,7 @@ def _attempts(
         if y.min() > 0 and len(positive):
             names = [labels[j] for j in positive]
             yield _Terms(names, [(name,) for name in names], numbers[positive]), True
-        if try_products and 1 < len(labels) <= _WIDEST_FOR_PRODUCTS:
+        if try_products and 1 < len(labels) <= _MOST_COLUMNS_FOR_PRODUCTS:
             first, second = np.triu_indices(len(labels), 1)
             pairs = [(labels[j], labels[k]) for j, k in zip(first, second, strict=True)]
             values = np.vstack([numbers, numbers[first] * numbers[second]])
@@ -95,9 +110,10 @@ def _attempts(
 
 
 def _with_levels(terms: _Terms, layout: Layout, rows: Chunk) -> _Terms:
+    """Add an indicator for each level but the first, of every category that there is room for."""
     labels, sources, values = list(terms.labels), list(terms.sources), [terms.values]
     for name, levels, codes in zip(layout.category_names, layout.levels, rows.codes, strict=True):
-        if len(levels) * 2 <= len(rows) and len(labels) + len(levels) <= _WIDEST:
+        if len(levels) * 2 <= len(rows) and len(labels) + len(levels) <= _MOST_TERMS:
             labels += [f"[{name} is {level_name(level)}]" for level in levels[1:]]
             sources += [(name,)] * (len(levels) - 1)
             values.append((codes == np.arange(1, len(levels))[:, None]).astype(np.float64))
@@ -105,20 +121,10 @@ def _with_levels(terms: _Terms, layout: Layout, rows: Chunk) -> _Terms:
 
 
 def _finding(layout: Layout, target: str, terms: _Terms, found: Identity, in_logs: bool) -> Finding:
-    labels = [terms.labels[j] for j in found.columns]
-    exact = found.unexplained < _EXACT
-    digits = 6 if found.unexplained < 1e-16 else 4 if exact else 3
-    slopes = [float(f"{slope:.{digits}g}") for slope in found.slopes]
-    if in_logs:
-        equation = _product(
-            labels, slopes, float(f"{np.exp(min(found.intercept, 700)):.{digits}g}")
-        )
-    else:
-        sources = [terms.sources[j] for j in found.columns]
-        parts = _with_levels_folded(layout, labels, slopes, sources)
-        equation = _sum(list(parts), list(parts.values()), float(f"{found.intercept:.{digits}g}"))
+    """Write the alarm, with the equation and the columns to drop."""
+    equation, exact = _equation(layout, terms, found, in_logs), found.unexplained < _EXACT
     checked = len(found.residual)
-    which = " (those without gaps)" * (checked < terms.values.shape[1])
+    which = " (those without gaps)" if checked < terms.values.shape[1] else ""
     columns = tuple(dict.fromkeys(name for j in found.columns for name in terms.sources[j]))
     message = (
         f"{target} = {equation}, {'exactly' if exact else 'to within rounding'}, in all "
@@ -132,34 +138,21 @@ def _finding(layout: Layout, target: str, terms: _Terms, found: Identity, in_log
     return Finding("exact_identity", message, "alarm", columns, fix=as_flags("--drop", columns))
 
 
-def _with_levels_folded(
-    layout: Layout, labels: list[str], slopes: list[float], sources: list[tuple[str, ...]]
-) -> dict[str, float]:
-    """Return the slopes by label, with a category's many levels as one term."""
-    parts: dict[str, float] = {}
-    for label, slope, source in zip(labels, slopes, sources, strict=True):
-        many = source[0] in layout.category_names and sources.count(source) > _MOST_LEVELS_SHOWN
-        parts |= {f"[an amount for each {source[0]}]": 1.0} if many else {label: slope}
-    return parts
+def _equation(layout: Layout, terms: _Terms, found: Identity, in_logs: bool) -> str:
+    """Write the right-hand side, with as many digits as the fit supports."""
+    digits = 3
+    if found.unexplained < _EXACT:
+        digits = 6 if found.unexplained < 1e-16 else 4
 
+    def rounded(value: float) -> float:
+        return float(f"{value:.{digits}g}")
 
-def _sum(labels: list[str], slopes: list[float], intercept: float) -> str:
-    if len(labels) > 1 and len(set(slopes)) == 1 and slopes[0] != 1:
-        divisor = 1 / slopes[0]
-        whole = abs(divisor) > 1 and abs(divisor - round(divisor)) < 1e-5 * abs(divisor)
-        scaled = f" / {round(divisor)}" if whole else f" × {slopes[0]:g}"
-        labels, slopes = [f"({' + '.join(labels)}){scaled}"], [1.0]
-    parts = [
-        f"{'-' if slope < 0 else '+'} {f'{abs(slope):g} × ' * (abs(slope) != 1)}{label}"
-        for label, slope in zip(labels, slopes, strict=True)
-    ]
-    parts += [f"{'-' if intercept < 0 else '+'} {abs(intercept):g}"] * bool(intercept)
-    return " ".join(parts).removeprefix("+ ")
-
-
-def _product(labels: list[str], powers: list[float], factor: float) -> str:
-    parts = [
-        f"{'/' if power < 0 else '×'} {label}{f'^{abs(power):g}' * (abs(power) != 1)}"
-        for label, power in zip(labels, powers, strict=True)
-    ]
-    return " ".join([f"{factor:g}", *parts]).removeprefix("1 × ")
+    sources, slopes = [terms.sources[j] for j in found.columns], {}
+    for j, source, slope in zip(found.columns, sources, found.slopes, strict=True):
+        if source[0] in layout.category_names and sources.count(source) > _MOST_LEVELS_SHOWN:
+            slopes[f"[an amount for each {source[0]}]"] = 1.0
+        else:
+            slopes[terms.labels[j]] = rounded(slope)
+    if in_logs:
+        return write_product(slopes, rounded(np.exp(min(found.intercept, 700))))
+    return write_sum(slopes, rounded(found.intercept))

@@ -1,30 +1,35 @@
-"""Too few rows, copied rows, and test rows that are unlike or too like the training rows."""
+"""Too few rows in all or of one level, copied rows, and test rows that may mislead."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from honestfit.arrays import equal_pairs
+from honestfit.arrays import Ints, equal_pairs
 from honestfit.data.chunk import Chunk
 from honestfit.data.splits.copies import whole_row_keys
 from honestfit.features.prepare import Prepared
-from honestfit.features.rows import Stream
+from honestfit.features.rows import Rows, Stream
 from honestfit.models.novelty import Novelty
 from honestfit.phrases import counted, listed
-from honestfit.results.findings import EXAMPLE_ROWS, Finding
+from honestfit.results.findings import EXAMPLE_ROWS, Finding, Severity
 from honestfit.tables.batch import Batch
 
 _FEW_ROWS, _FEW_GROUPS = 30, 10
+# Below this many rows of a level, and this share, its rows and not the table's size set the error.
+_FEW_OF_A_LEVEL, _SMALL_SHARE = 50, 0.2
 
 
 def row_findings(table: Prepared) -> Iterator[Finding]:
+    """Yield the findings on the rows as a whole."""
     yield from _few_rows(table)
     yield from _copies(table)
     if table.test is not None:
         yield from _test_rows(table, table.test)
+    yield from _rare_level(table.rows)
 
 
 def _few_rows(table: Prepared) -> Iterator[Finding]:
+    """Warn of too few rows for plain regression, or of too few groups."""
     rows, groups = table.rows, table.census.groups
     coefficients = sum(rows.encoding.widths()) + 1
     if rows.n < max(_FEW_ROWS, 2 * coefficients):
@@ -39,7 +44,28 @@ def _few_rows(table: Prepared) -> Iterator[Finding]:
     yield Finding("few_rows", message, "warning")
 
 
+def _rare_level(rows: Rows) -> Iterator[Finding]:
+    """Report a two-level target that has few rows of one level."""
+    target, rarer = rows.target, int(rows.sample.y.mean() < 0.5)
+    if not target.levels or np.count_nonzero(rows.sample.y == rarer) >= _FEW_OF_A_LEVEL:
+        return
+
+    def find(chunk: Chunk) -> Ints:
+        return chunk.row[np.flatnonzero(chunk.y == rarer)[:_FEW_OF_A_LEVEL]]
+
+    # A sample may hold none of so few rows, so they are looked for in the whole table.
+    found = rows.reduce(find, lambda a, b: np.append(a, b)[:_FEW_OF_A_LEVEL], "Counting levels")
+    if len(found) < min(_FEW_OF_A_LEVEL, _SMALL_SHARE * rows.n):
+        message = (
+            f"{target.name} is {target.levels[rarer]} in only {counted(len(found), 'row')}, and "
+            "every score rests on those. Quote the interval, and collect more such rows."
+        )
+        examples = tuple((found[:EXAMPLE_ROWS] + 1).tolist())
+        yield Finding("rare_level", message, "warning", (target.name,), examples)
+
+
 def _copies(table: Prepared) -> Iterator[Finding]:
+    """Report rows that repeat earlier ones, and say how the folds treat them."""
     rows = table.rows
     if (copies := rows.splits.copies) is None:
         return
@@ -51,20 +77,18 @@ def _copies(table: Prepared) -> Iterator[Finding]:
     amount = counted(copies.rows, "row") if copies.listed else f"About {copies.rows:,} rows"
     unused = {table.roles.time, table.roles.group} - {None, *rows.encoding.layout.predictor_names}
     how = f"apart from {listed(sorted(map(str, unused)))}" if unused else "exactly"
+    repeat = "repeats" if copies.rows == 1 else "repeat"
     message = (
-        f"{amount} repeat{'s' * (copies.rows == 1)} an earlier row {how}, which chance does not "
+        f"{amount} {repeat} an earlier row {how}, which chance does not "
         f"explain. {handled} If they are a mistake, remove them from the file."
     )
     examples = rows.sample.row[~rows.sample.original][:EXAMPLE_ROWS] + 1
-    yield Finding(
-        "copied_rows",
-        message,
-        "warning" if copies.rows > rows.n / 100 else "note",
-        rows=tuple(examples.tolist()),
-    )
+    severity: Severity = "warning" if copies.rows > rows.n / 100 else "note"
+    yield Finding("copied_rows", message, severity, rows=tuple(examples.tolist()))
 
 
 def _test_rows(table: Prepared, test: Stream) -> Iterator[Finding]:
+    """Report test rows that are unlike the training rows, or that training also has."""
     encoding, sample = table.rows.encoding, table.rows.sample
     trained = np.sort(whole_row_keys(sample.numbers, sample.codes, sample.y))
 
@@ -80,7 +104,9 @@ def _test_rows(table: Prepared, test: Stream) -> Iterator[Finding]:
     # Rows of a table with few distinct values coincide by chance, in training as much as in test.
     coincide = equal_pairs(trained) > 0 and table.rows.splits.copies is None
     if twins and not coincide and table.rows.splits.scheme in ("rows", "copies"):
-        yield _shared(f"{counted(twins, 'test row')} also appear among the training rows")
+        # Of a streamed table, only the sample's rows can be recognised.
+        amount = counted(twins, "test row") if table.rows.small else f"At least {twins:,} test rows"
+        yield _shared(f"{amount} also appear among the training rows")
     if shared := _shared_groups(table, test):
         yield _shared(f"{counted(shared, 'test row')} belong to groups that training also has")
 
@@ -93,6 +119,7 @@ def _shared(evidence: str) -> Finding:
 
 
 def _shared_groups(table: Prepared, test: Stream) -> int:
+    """Count the test rows that belong to a group which also has training rows."""
     roles, groups, splits = test.reader.roles, table.census.groups, test.reader.splits
     if groups is None or roles.group is None or (table.preparation.test_share and not roles.time):
         return 0

@@ -1,4 +1,4 @@
-"""Gaps, and values that may be markers of a gap or slips of the keyboard."""
+"""Gaps, and values that may be markers of a gap."""
 
 import re
 from collections.abc import Iterator
@@ -11,24 +11,21 @@ from honestfit.features.prepare import Prepared
 from honestfit.phrases import as_flags, counted, listed
 from honestfit.results.findings import Finding
 
-_MARKER = re.compile(r"-?9{2,}[789]?|-[1-9]0{2,}|-[19]")
+_MARKER = re.compile(r"-?9{2,}[789]?|-[1-9]0{2,}|-[19]")  # such as 999, 9997, -200 and -1
 
 
-_FAR = 10  # ranges of the other values
-
-
-def cell_findings(table: Prepared) -> Iterator[Finding]:
+def value_findings(table: Prepared) -> Iterator[Finding]:
+    """Yield the findings on gaps and on single values."""
     yield from _gaps(table)
     yield from _markers(table)
-    yield from _extremes(table)
 
 
 def _gaps(table: Prepared) -> Iterator[Finding]:
+    """Report the rows that were dropped, and the columns whose gaps were filled."""
     encoding, layout = table.rows.encoding, table.rows.encoding.layout
     names = [layout.number_names[j] for j in np.flatnonzero(encoding.has_gaps)]
-    names += [
-        n for n, ls in zip(layout.category_names, layout.levels, strict=True) if ls[-1] == GAP_LEVEL
-    ]
+    categories = zip(layout.category_names, layout.levels, strict=True)
+    names += [name for name, levels in categories if levels[-1] == GAP_LEVEL]
     sentences = [
         f"Dropped {counted(count, 'row')} with {why}."
         for why, count in table.census.dropped.items()
@@ -40,6 +37,7 @@ def _gaps(table: Prepared) -> Iterator[Finding]:
             "mean, and a missing label is a level of its own."
         )
     if sentences:
+        # Dropping the rows with gaps is offered only if it would leave most of them.
         sample = table.rows.sample
         mostly_complete = np.isnan(sample.numbers).any(axis=0).mean() < 0.5
         for shares, levels in zip(encoding.frequencies, layout.levels, strict=True):
@@ -54,21 +52,15 @@ def _markers(table: Prepared) -> Iterator[Finding]:
     columns = [
         *zip(encoding.layout.number_names, sample.numbers, encoding.low, encoding.high, strict=True)
     ]
-    if not table.roles.target.is_logged:
-        columns.append(
-            (
-                table.roles.target.name,
-                sample.y,
-                table.rows.y_moments.low[0],
-                table.rows.y_moments.high[0],
-            )
-        )
-    piles: dict[str, dict[str, float]] = {}
+    target, y = table.roles.target, table.rows.y_moments
+    low, high = target.to_units(np.append(y.low, y.high))
+    columns.append((target.name, target.to_units(sample.y), low, high))
+    markers: dict[str, dict[str, float]] = {}
     for name, values, *ends in columns:
         for end in ends:
-            if _MARKER.fullmatch(text := f"{end:.12g}") and (share := _pile(values, end)):
-                piles.setdefault(text, {})[name] = share
-    for text, shares in piles.items():
+            if _MARKER.fullmatch(text := f"{end:.12g}") and (share := _marker_share(values, end)):
+                markers.setdefault(text, {})[name] = share
+    for text, shares in markers.items():
         message = (
             f"The value {text} fills up to {max(shares.values()):.1%} of {listed(list(shares))}, "
             "far from every other value. If it means missing, declare it: it is being fitted as a "
@@ -99,43 +91,15 @@ def _marker_fix(table: Prepared, marker: str, columns: list[str]) -> str:
     return as_flags("--na", [f"{name}={marker}" for name in columns])
 
 
-def _pile(values: Floats, marker: float) -> float:
-    """Return the share of values that equal `marker`, or 0 if it does not look like a code for a
-    gap.
+def _marker_share(values: Floats, marker: float) -> float:
+    """Return the share of values that equal `marker`, or 0 if it is likely a real value.
+
+    A marker is repeated, in a column with several other values, and none of those is near it. A
+    real -1 or -9 is common, so those count only in a column that is otherwise never negative.
     """
-    count, rest = np.count_nonzero(values == marker), values[(values != marker) & ~np.isnan(values)]
+    is_marker = np.isclose(values, marker, rtol=1e-12, atol=0)  # a transform leaves rounding error
+    count, rest = np.count_nonzero(is_marker), values[~is_marker & ~np.isnan(values)]
     if count < max(3, len(values) / 500) or len(np.unique(rest)) < (12 if marker == -1 else 4):
         return 0.0
     apart = np.abs(rest - marker).min() >= (0.5 if marker < 0 else 0.25) * abs(marker)
     return float(count / len(values)) if apart and (marker < -9 or rest.min() >= 0) else 0.0
-
-
-def _extremes(table: Prepared) -> Iterator[Finding]:
-    """Find a lone value many times further out than all the others, as a typing slip gives."""
-    sample, target = table.rows.sample, table.roles.target.name
-    if len(sample) < 20:
-        return
-    encoding, moments = table.rows.encoding, table.rows.y_moments
-    names, columns = [*encoding.layout.number_names, target], [*sample.numbers, sample.y]
-    low, mean, high, sd = (
-        np.append(getattr(encoding, name), getattr(moments, name))
-        for name in ("low", "mean", "high", "sd")
-    )
-    # Such a cell holds most of its column's variance.
-    for j in np.flatnonzero(np.maximum(high - mean, mean - low) > 0.8 * np.sqrt(table.rows.n) * sd):
-        values = columns[j]
-        at = int(np.argmax(np.nan_to_num(np.abs(values - mean[j]))))
-        rest = np.unique(np.delete(values, at))
-        rest = rest[~np.isnan(rest)]
-        if len(rest) > 4 and np.abs(rest - values[at]).min() > _FAR * np.ptp(rest):
-            shown = table.roles.target.to_units if names[j] == target else np.asarray
-            message = (
-                f"{names[j]} is {shown(values[at]):g} in "
-                f"{table.source.locate(int(sample.row[at]))}, while all other rows lie between "
-                f"{shown(rest[0]):g} and {shown(rest[-1]):g}. That one cell can decide every "
-                "score. Correct it if it is a mistake."
-            )
-            fix = as_flags("--na", [f"{names[j]}={shown(values[at]):.12g}"])
-            yield Finding(
-                "extreme_value", message, "alarm", (names[j],), (int(sample.row[at]) + 1,), fix
-            )

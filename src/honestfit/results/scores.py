@@ -96,6 +96,11 @@ class Difference:
             outcome = "undecided"
         object.__setattr__(self, "outcome", outcome)
 
+    @property
+    def unit(self) -> float:
+        """The gain that counts as much as 1 does in R². For a loss it is the smaller of the two."""
+        return self.margin / (AS_GOOD_MARGIN if self.metric == "r2" else AS_GOOD_SHARE)
+
     def reversed(self) -> "Difference":
         """Return what `against` gains over `name`."""
         gain, low, high = -self.difference, -self.high, -self.low

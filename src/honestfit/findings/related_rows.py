@@ -8,20 +8,22 @@ from honestfit.arrays import Floats, Ints
 from honestfit.data.splits.relatives import Relatives
 from honestfit.evaluate.ladder_fit import LadderFit
 from honestfit.features.prepare import Prepared
-from honestfit.features.relatives.evidence import as_levels as as_levels
 from honestfit.features.relatives.named import NamedGroup
 from honestfit.phrases import as_flags, listed
 from honestfit.results.findings import Finding
 
-_ALARMING_CORRELATION, _DRIFT_SHARE = 0.25, 0.1
+_ALARMING_CORRELATION = 0.25  # between the errors of rows in one group
+# Periods must explain this share of the residuals, and this many rows' worth more, to show a drift.
+_DRIFT_SHARE, _DRIFT_BY_CHANCE = 0.1, 8
+_FEWEST_ROWS = 30
 
 
-def between_share(level: Ints, values: Floats) -> float:
+def adjusted_r2_of_levels(level: Ints, values: Floats) -> float:
     """Return the adjusted R² of `values` on their levels' means, which is near 0 by chance."""
     counts, centred = np.bincount(level), values - values.mean()
-    spare, total = len(values) - np.count_nonzero(counts), float(centred @ centred)
+    degrees, total = len(values) - np.count_nonzero(counts), float(centred @ centred)
     between = float(np.sum(np.bincount(level, centred) ** 2 / np.maximum(counts, 1)))
-    return 1 - (1 - between / total) * (len(values) - 1) / spare if spare and total else 0.0
+    return 1 - (1 - between / total) * (len(values) - 1) / degrees if degrees and total else 0.0
 
 
 def related_findings(table: Prepared) -> Iterator[Finding]:
@@ -40,6 +42,7 @@ def related_findings(table: Prepared) -> Iterator[Finding]:
 
 
 def _evidence(relatives: Relatives) -> str:
+    """Say in a sentence what shows that the rows are related."""
     names = listed(relatives.rule.names) if relatives.rule.names else ""
     return {
         "near-copies": "Sets of rows nearly coincide in their predictors, and share their errors.",
@@ -50,6 +53,7 @@ def _evidence(relatives: Relatives) -> str:
 
 
 def _held_together(relatives: Relatives) -> Finding:
+    """Report relatives that the folds kept together."""
     columns = relatives.rule.names
     message = f"{_evidence(relatives)} They were held out together, so R² is for unrelated rows."
     if relatives.kinship == "group":
@@ -65,6 +69,7 @@ def _held_together(relatives: Relatives) -> Finding:
 
 
 def _not_held_together(group: NamedGroup) -> Finding:
+    """Report a likely group whose rows the folds divide."""
     name, evidence = group.name, "repeats"
     if group.correlation:
         evidence = f"has {group.levels:,} values, and rows that share one share their errors"
@@ -80,10 +85,15 @@ def _not_held_together(group: NamedGroup) -> Finding:
 def drift_findings(table: Prepared, ladder: LadderFit) -> Iterator[Finding]:
     """Warn when the periods of --time explain much of what plain regression misses."""
     time = table.roles.time
-    if time is None or time in table.rows.encoding.layout.predictor_names or table.rows.n < 30:
+    if (
+        time is None
+        or time in table.rows.encoding.layout.predictor_names
+        or table.rows.n < _FEWEST_ROWS
+    ):
         return
     cell = ladder.training.rows().cell
-    if (share := between_share(cell, ladder.training.residuals(0))) > _DRIFT_SHARE + 8 / len(cell):
+    share = adjusted_r2_of_levels(cell, ladder.training.residuals(0))
+    if share > _DRIFT_SHARE + _DRIFT_BY_CHANCE / len(cell):
         message = (
             f"{table.roles.target.name} drifts: periods of {time} explain {share:.0%} of what "
             "plain regression misses, so predictions grow worse the further ahead they are. If the "
