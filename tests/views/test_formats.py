@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from views import made_up
 
-from honestfit.views.blocks import Cell, Column, Table, Text, label
+from honestfit.views.elements import Cell, Column, Table, Text, label
 from honestfit.views.report.formats import as_csv, latex, markdown
 
 TABLE = Table(

@@ -5,11 +5,11 @@ from dataclasses import replace
 from views import made_up
 
 from honestfit.views import lesson
-from honestfit.views.blocks import Table
+from honestfit.views.elements import Table
 
 
-def lines(blocks):
-    table = next(block for block in blocks if isinstance(block, Table))
+def lines(elements):
+    table = next(element for element in elements if isinstance(element, Table))
     return {row[0].text: [cell.value for cell in row[1:]] for row in table.rows}
 
 

@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from rich.cells import cell_len
 from tables_of import mixed
 
 import honestfit as hf
 from honestfit.views.plotting.catalogue import drawings
+from honestfit.views.wording import paper
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -58,3 +60,24 @@ def test_a_real_file(test_data, visit, tmp_path):
     result = hf.ladder(test_data / "wild/insurance.csv", "charges")
     with visit(check_every_view(result, tmp_path)) as page:
         assert page.locator("h1").inner_text().startswith("These rows support pairs")
+
+
+def test_a_loss_and_its_interval_reach_the_frame_and_the_paper():
+    result = hf.score(truth=np.abs(X[0]), pred=np.abs(X[1]), metric="rmsle")
+    frame = result.to_frame()
+    assert frame["rmsle_low"][0] < frame["rmsle"][0] < frame["rmsle_high"][0]
+    assert "rmsle_high" in frame.write_csv()
+    assert f"RMSLE {frame['rmsle'][0]:.3f} (95% interval" in paper.score_results(result)
+
+
+def test_a_truth_that_is_nearly_all_gaps_still_has_a_report(tmp_path):
+    truth = np.full(200_000, np.nan)
+    truth[[11, 777, 1234, 5001]] = [1, 2, 3, 5]
+    report = check_every_view(hf.score(truth=truth, pred=np.ones(200_000)), tmp_path)
+    assert "4 rows" in report.read_text(encoding="utf-8")
+
+
+def test_one_rows_figure_names_a_gap_of_pandas():
+    model = hf.InteractionRidge(penalty=1.0).fit(pd.DataFrame({"a": X[0], "b": X[1]}), X[2])
+    figure = hf.plot_explanation(model, pd.Series({"a": pd.NA, "b": 1.0}))
+    assert "a = (missing)" in [label.get_text() for label in figure.axes[0].get_yticklabels()]

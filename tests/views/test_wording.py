@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 from views import made_up
 
-from honestfit.views.wording import audit, explanation, ladder, paper, scores
+from honestfit.views.wording import audit, candidates, explanation, ladder, paper, scores
+from honestfit.views.wording.methods import methods_paragraph
 
 
 @pytest.mark.parametrize(
@@ -67,8 +68,8 @@ def test_an_estimator_is_scored_and_not_recommended():
     assert "Boosted trees did better, by 0.10" in audit.advice(
         made_up.audit(returned="estimator", trees=0.9)
     )
-    assert audit.standing(result, audit.chosen(result)) == "yours"
-    assert "corrected for having chosen" not in paper.methods(result)
+    assert candidates.standing(result, result.returned) == "yours"
+    assert "corrected for having chosen" not in methods_paragraph(result)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_an_estimator_is_scored_and_not_recommended():
     [(0.9, "Boosted trees did better"), (0.79, "one model is"), (0.5, "every other candidate")],
 )
 def test_ties_are_called_ties(trees, words):
-    assert words in audit.candidates(made_up.audit(trees=trees)).heading
+    assert words in candidates.comparison(made_up.audit(trees=trees)).heading
 
 
 def test_the_log_scale_is_named_and_both_scales_are_given():
@@ -102,7 +103,7 @@ def test_the_headline_names_what_was_held_out():
 def test_a_comparison_is_told_from_the_winner_s_side():
     result = made_up.scored(line=0.2, forest=0.8)
     assert scores.comparison(result) == "forest beats line by 0.60 (0.57 to 0.63)"
-    assert scores.against_best(result)[0].low == pytest.approx(-0.63)
+    assert result.against_best[0].low == pytest.approx(-0.63)
 
 
 def test_a_clear_win_over_the_mean_is_not_denied_by_a_wide_interval():

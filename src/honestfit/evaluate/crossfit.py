@@ -20,7 +20,8 @@ from honestfit.runtime.threads import map_list
 class CrossFits:
     """Each learner's fits on the folds and on all rows.
 
-    It holds no rows of a streamed table, so it can be sent to workers.
+    It can be sent to workers, since the only rows of a streamed table that it holds are those of a
+    blend's neighbours, which `--memory` bounds.
     """
 
     folds: Sequence[Fold]

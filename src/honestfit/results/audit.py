@@ -1,4 +1,4 @@
-"""The verdict on a table."""
+"""The result of an audit: its candidates, and the model that it returns."""
 
 import math
 import os
@@ -36,6 +36,8 @@ class Predicts(Protocol):
 
 @dataclass(frozen=True)
 class PenaltyPath:
+    """A penalised fit at each penalty that its tuning tried."""
+
     penalties: Floats  # largest first
     errors: Floats  # held-out mean squared error
     coefficients: dict[str, Floats]  # the lasso's leading terms, on standardised predictors
@@ -45,7 +47,7 @@ class PenaltyPath:
 class Candidate:
     """A way of fitting, scored on the same folds as the others with its tuning redone in each."""
 
-    name: str  # mean, rung 2, ridge 2, lasso, prior, trees, or the user's estimator
+    name: str  # such as "mean", "ridge 2", "prior", a formula's text or an estimator's class
     kind: str  # mean, rung, ridge, lasso, prior, trees, blend, formula or estimator
     label: str  # words for a sentence, such as "ridge on pairs"
     order: int | None
@@ -67,6 +69,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Estimate:
+    """An R² and its 95% interval."""
+
     r2: float | None
     r2_low: float | None
     r2_high: float | None
@@ -74,7 +78,7 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Recommended:
-    """What the returned model will score on new rows like these, with its choice paid for."""
+    """What the returned model will score on new rows like these, corrected for its selection."""
 
     name: str
     label: str
@@ -102,6 +106,8 @@ class Recommended:
 
 @dataclass(frozen=True)
 class LearningPoint:
+    """The returned model's held-out score when it is fitted to this many rows."""
+
     rows: int
     r2: float
     loss: float | None = None  # under --metric mae or rmsle
@@ -109,6 +115,8 @@ class LearningPoint:
 
 @dataclass(frozen=True)
 class MoreRows:
+    """What more training rows would be likely to gain."""
+
     curve: tuple[LearningPoint, ...]  # the recommended model, on ever more of its training rows
     last_doubling: Difference | None  # all rows against half of them
     next_order: int | None  # the rung above the best unshrunk one
@@ -124,7 +132,7 @@ class AuditResult(LadderResult):
     metric: str
     folds: int
     importance: tuple[Importance, ...]  # largest first
-    stand_ins: tuple[Importance, ...]  # sets of predictors that stand in for each other
+    stand_ins: tuple[Importance, ...]  # sets of collinear predictors, taken away together
     pairs: tuple[Importance, ...]
     strongest_pair: PairContrast | None
     more_rows: MoreRows | None
@@ -163,6 +171,19 @@ class AuditResult(LadderResult):
         """Return everything that `--json` prints."""
         curves = self.curves.brief_effects if self.curves else ()
         return super().to_dict() | {"curves": plain(curves)}
+
+    @property
+    def returned(self) -> Candidate:
+        """The candidate that `recommended` describes."""
+        return self.candidate(self.recommended.name)
+
+    @property
+    def shows_skill(self) -> bool:
+        """Whether the headline's interval, or else the paired test, puts it above a constant."""
+        best = self.recommended
+        if best.loss is not None:
+            return beat_the_mean(best, self.candidates)
+        return best.r2_low is not None and (best.r2_low > 0 or beat_the_mean(best, self.candidates))
 
     def candidate(self, name: str) -> Candidate:
         """Return the candidate with this name, such as "prior" or "ridge 2"."""

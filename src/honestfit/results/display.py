@@ -1,4 +1,4 @@
-"""What every result can do. These methods are the one lazy call up into the views."""
+"""What every result can do. These methods import the views only when they are called."""
 
 import math
 import os
@@ -34,6 +34,8 @@ def plain(value: Any) -> Any:
 
 
 class Result:
+    """The base of every result, which gives it its text, figures, report and JSON."""
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything that `--json` prints."""
         return {"schema_version": SCHEMA_VERSION, **plain(self)}

@@ -24,6 +24,11 @@ class Importance:
     high: float
     loss_added: LossEstimate | None = None  # under --metric mae or rmsle, and not for a pair
 
+    @property
+    def cost(self) -> LossEstimate:
+        """The rise in the loss that was asked for if there is one, and otherwise the R² lost."""
+        return self.loss_added or LossEstimate("r2", self.r2_lost, self.low, self.high)
+
 
 @dataclass(frozen=True)
 class PairContrast:

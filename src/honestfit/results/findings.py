@@ -37,6 +37,8 @@ Severity = Literal["alarm", "warning", "note"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing to check, with the columns and rows that it concerns."""
+
     code: Code
     message: str  # the evidence and the remedy, in whole sentences
     severity: Severity = "note"

@@ -87,6 +87,11 @@ class FormulaFit(Regression):
     loss: LossEstimate | None = None  # under --metric mae or rmsle
     differences: tuple[Difference, ...] = ()  # in that loss, or else in R²
 
+    @property
+    def simple_slopes(self) -> list[SimpleSlope]:
+        """The simple slopes of all its products."""
+        return [slope for product in self.moderation for slope in product.slopes]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step:

@@ -1,5 +1,6 @@
 """The ladder of unshrunk fits. An undefined value is None, with its cause in `reasons`."""
 
+import math
 from dataclasses import dataclass, field
 
 from honestfit.arrays import Floats
@@ -12,6 +13,7 @@ from honestfit.results.relatives import RelatedRows
 from honestfit.results.scores import Scores
 
 LOWER_IS_BETTER = ("aic", "bic", "waic")  # the other criteria prefer a higher value
+_BY_CHANCE = 5.0  # twice the gain in log-likelihood that the best of a few rungs reaches on noise
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Shrunk:
 
 @dataclass(frozen=True, kw_only=True)
 class Rung(Regression):
+    """The regression `y ~ .^order`, with every product of up to `order` predictors."""
+
     order: int
     route: str | None = None  # "columns" or "kernel"
     shrunk: Shrunk | None = None  # only in an audit
@@ -35,6 +39,8 @@ class Rung(Regression):
 
 @dataclass(frozen=True)
 class RowCounts:
+    """How many rows were read, and what became of them."""
+
     read: int
     used: int
     train: int
@@ -44,6 +50,8 @@ class RowCounts:
 
 @dataclass(frozen=True)
 class ColumnReading:
+    """How one column of the table was read, and what it was used for."""
+
     name: str
     kind: str  # number, category or date
     role: str  # predictor, target, group, time, weights, split, dropped, identifier or constant
@@ -63,6 +71,8 @@ class Band:
 
 @dataclass(frozen=True)
 class RepeatedRung:
+    """One rung's scores over repeated splits."""
+
     order: int
     wins: int  # splits on which it had the least test error
     train: dict[str, Band]  # keyed by r2, rmse and mae
@@ -71,6 +81,8 @@ class RepeatedRung:
 
 @dataclass(frozen=True)
 class Repeats:
+    """The rungs, scored on many random splits into training and test rows."""
+
     splits: int
     test_size: float
     rungs: tuple[RepeatedRung, ...]
@@ -126,3 +138,21 @@ class LadderResult(Result):
                 f"There is no rung {order}: this ladder has orders 1 to {len(self.ladder)}."
             )
         return self.ladder[int(order) - 1]
+
+    @property
+    def gaussian_formulas(self) -> list[FormulaFit]:
+        """The formulas whose criteria can be compared with those of the rungs."""
+        return [fit for fit in self.formulas if fit.family == "gaussian"]
+
+    def best_by(self, criterion: str) -> Regression | None:
+        """Return the rung or formula that a criterion prefers, if it has several to choose from."""
+        sign = 1 if criterion in LOWER_IS_BETTER else -1
+        fits = [*self.ladder, *self.gaussian_formulas]
+        fits = [fit for fit in fits if getattr(fit, criterion) is not None]
+        if len(fits) < 2:
+            return None
+        return min(fits, key=lambda fit: round(sign * getattr(fit, criterion), 8))
+
+    def may_be_chance(self, r2: float) -> bool:
+        """Say whether noise alone could give the best of the rungs this held-out R²."""
+        return -self.rows.train * math.log(max(1 - r2, 1e-300)) < _BY_CHANCE

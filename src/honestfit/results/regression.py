@@ -39,7 +39,7 @@ class Regression:
     train: Scores | None = None
     loo: Scores | None = None
     test: Scores | None = None
-    # rows, copies, groups, group folds, copy folds, given folds or forward
+    # Left out: rows, copies, groups, folds, group folds, copy folds, given folds or forward
     loo_scheme: str | None = None
     adj_r2: float | None = None
     aic: float | None = None
@@ -53,6 +53,10 @@ class Regression:
     # Keyed by "train", "loo" and "test"; every fit uses the same rows.
     points: dict[str, Points] = field(default_factory=dict, metadata=NOT_IN_JSON, repr=False)
     detail: FitDetail | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
+
+    def scores_on(self, part: str) -> Scores | None:
+        """Return the scores on the part of the rows named "train", "loo" or "test"."""
+        return {"train": self.train, "loo": self.loo, "test": self.test}[part]
 
     @property
     def coef(self) -> dict[str, float]:
@@ -71,6 +75,7 @@ class Regression:
 
     @property
     def residuals(self) -> Floats:
+        """Return each training row's target minus its fitted value."""
         return self._fit.residuals
 
     def predict(self, data: Any) -> Floats:

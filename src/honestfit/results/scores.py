@@ -15,7 +15,10 @@ Outcome = Literal["better", "worse", "as good", "undecided"]
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """r2 = cor2 - scale_gap - bias_gap. Errors are truth minus prediction."""
+    """How well some predictions match the truth. An error is the truth minus the prediction.
+
+    R² is 1 - RSS/TSS, which equals the squared correlation `cor2` less `scale_gap` and `bias_gap`.
+    """
 
     n: int
     r2: float | None
@@ -35,7 +38,7 @@ class Scores:
     reasons: dict[str, str] = field(default_factory=dict)
 
     def under(self, metric: str) -> float | None:
-        """Return the score under a metric for which less is better."""
+        """Return the MAE, the RMSLE or else the RMSE, so that less is better under any metric."""
         in_units = self.original or self
         return {"mae": in_units.mae, "rmsle": in_units.rmsle}.get(metric, self.rmse)
 
@@ -62,6 +65,8 @@ class CalibrationCurve:
 
 @dataclass(frozen=True, kw_only=True)
 class IntervalScores(Scores):
+    """Scores of predictions that are taken as given, with a 95% interval for R²."""
+
     r2_low: float | None
     r2_high: float | None
     adj_r2: float | None
@@ -137,3 +142,15 @@ class ScoreResult(Result):
     def r2(self) -> float | None:
         """R² of the first prediction."""
         return next(iter(self.scores.values())).r2
+
+    @property
+    def best(self) -> str:
+        """The name of the prediction that scores best under `metric`."""
+        return min(self.scores, key=lambda name: self[name].under(self.metric) or 0.0)
+
+    @property
+    def against_best(self) -> list[Difference]:
+        """What each other prediction gains over the best one."""
+        best = self.best
+        involved = (each for each in self.differences if best in (each.name, each.against))
+        return [each if each.against == best else each.reversed() for each in involved]

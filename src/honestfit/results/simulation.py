@@ -1,6 +1,6 @@
 """Bias, variance and optimism from simulated tables, beside the theory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from honestfit.results.display import Result
 
@@ -25,6 +25,10 @@ class SimulatedFit:
     bias2: Measured
     variance: Measured
     train_r2: Measured
+
+    def __getitem__(self, name: str) -> Measured:
+        measured: Measured = getattr(self, name)
+        return measured
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,17 @@ class SimulationResult(Result):
         The mean of the runs is then set by the worst of them, and means nothing.
         """
         return abs(size.p - self.rows) <= 1
+
+    def agreements(self, standard_errors: float) -> list[bool]:
+        """Say of each simulated measure that has a formula whether it lies this near to it."""
+        rounding = 1e-9 * max(self.noise, 1.0)
+        simulated = [field.name for field in fields(SimulatedFit) if field.name != "bias2"]
+        measures = (size.unshrunk[name] for size in self.sizes for name in simulated)
+        return [
+            abs(each.value - each.theory) <= standard_errors * each.se + rounding
+            for each in measures
+            if each.theory is not None
+        ]
 
     @property
     def best(self) -> SimulatedSize:

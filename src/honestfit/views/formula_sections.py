@@ -4,7 +4,7 @@ from honestfit.results.audit import AuditResult
 from honestfit.results.formulas import FormulaFit
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference
-from honestfit.views.blocks import Block, Text
+from honestfit.views.elements import Element, Text
 from honestfit.views.sections import small_print, texts
 from honestfit.views.tabulation import formulas as tables
 from honestfit.views.wording import formulas, names, targets
@@ -15,52 +15,51 @@ _SIZES = (
 )
 
 
-def in_brief(result: LadderResult) -> list[Block]:
+def in_brief(result: LadderResult) -> list[Element]:
     """Return the steps, with the last of them in detail, and every formula that is no step."""
     earlier = {step.formula for step in result.steps[:-1]}
-    blocks = [*texts([formulas.complete_rows(result)], "aside"), *_steps(result)]
+    elements = [*texts([formulas.complete_rows(result)], "aside"), *_steps(result)]
     for fit in result.formulas:
         if fit.formula in earlier:
             continue
-        blocks += formulas.formula(result, fit).blocks()
+        elements += formulas.formula(result, fit).elements()
         if result.rows.test or result.run.scale != "original":
-            blocks.append(tables.scores(result, fit))
-        blocks += _coefficients(result, fit, _BRIEF_TERMS, sizes=fit.family == "gaussian")
-        slopes = [slope for each in fit.moderation for slope in each.slopes]
+            elements.append(tables.scores(result, fit))
+        elements += _coefficients(result, fit, _BRIEF_TERMS, sizes=fit.family == "gaussian")
+        slopes = fit.simple_slopes
         if 0 < len(slopes) <= _BRIEF_SLOPES:
-            blocks.append(tables.slopes(fit, slopes))
-        blocks += _differences(result, fit, _leading(result, _beyond_steps(result, fit)))
-    return blocks
+            elements.append(tables.slopes(fit, slopes))
+        elements += _differences(result, fit, _leading(result, _beyond_steps(result, fit)))
+    return elements
 
 
-def in_full(result: LadderResult) -> list[Block]:
+def in_full(result: LadderResult) -> list[Element]:
     """Return the steps, and then every formula in detail."""
-    blocks = [*texts([formulas.complete_rows(result)]), *_steps(result)]
+    elements = [*texts([formulas.complete_rows(result)]), *_steps(result)]
     for fit in result.formulas:
-        blocks += [*formulas.formula(result, fit).blocks(), tables.scores(result, fit)]
-        blocks += _coefficients(result, fit, _FULL_TERMS, sizes=True)
+        elements += [*formulas.formula(result, fit).elements(), tables.scores(result, fit)]
+        elements += _coefficients(result, fit, _FULL_TERMS, sizes=True)
         for found in fit.moderation:
-            blocks += [Text(f"{formulas.moderation(found)}."), tables.slopes(fit, found.slopes)]
-        blocks += _differences(result, fit, _beyond_steps(result, fit))
-    outcomes = targets.outcomes(result) if isinstance(result, AuditResult) else names.OUTCOMES
-    return [*blocks, *small_print([_SIZES, outcomes])] if blocks else []
+            elements += [Text(f"{formulas.moderation(found)}."), tables.slopes(fit, found.slopes)]
+        elements += _differences(result, fit, _beyond_steps(result, fit))
+    return [*elements, *small_print([_SIZES, targets.outcomes(result)])] if elements else []
 
 
-def _steps(result: LadderResult) -> list[Block]:
+def _steps(result: LadderResult) -> list[Element]:
     if not result.steps:
         return []
     notes = small_print(formulas.step_notes(result))
-    return [*formulas.steps(result).blocks(), tables.steps(result), *notes]
+    return [*formulas.steps(result).elements(), tables.steps(result), *notes]
 
 
-def _coefficients(result: LadderResult, fit: FormulaFit, most: int, sizes: bool) -> list[Block]:
+def _coefficients(result: LadderResult, fit: FormulaFit, most: int, sizes: bool) -> list[Element]:
     notes = formulas.coefficient_notes(result, fit)
     if (hidden := len(fit.coefficients) - most) > 0:
         notes.append(f"--json also lists the other {names.counted(hidden, 'term')}.")
     return [tables.coefficients(fit, most, sizes=sizes), *small_print(notes)]
 
 
-def _differences(result: LadderResult, fit: FormulaFit, shown: list[Difference]) -> list[Block]:
+def _differences(result: LadderResult, fit: FormulaFit, shown: list[Difference]) -> list[Element]:
     return [tables.differences(result, fit, shown)] if shown else []
 
 

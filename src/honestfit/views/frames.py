@@ -31,22 +31,29 @@ def _rows(result: Result) -> list[_Row]:
     if isinstance(result, LadderResult):
         return [_rung(result, rung) for rung in result.ladder]
     if isinstance(result, ScoreResult):
-        unused = ("r2_train_mean", "scale", "original", "reasons")
-        shown = [field.name for field in fields(IntervalScores) if field.name not in unused]
-        return [{"name": name, **_pick(each, shown)} for name, each in result.scores.items()]
+        return [_prediction(name, scores) for name, scores in result.scores.items()]
     assert isinstance(result, SimulationResult)
     return [
         {"p": size.p, "p_over_n": size.p_over_n, "fit": fit, "measure": name}
-        | _pick(simulation.measure(getattr(size, fit), name), ("value", "se", "theory"))
+        | _pick(getattr(size, fit)[name], ("value", "se", "theory"))
         for size in result.sizes
         for fit in ("unshrunk", "shrunk")
         for name in simulation.MEASURES
     ]
 
 
+def _prediction(name: str, scores: IntervalScores) -> _Row:
+    unused = ("r2_train_mean", "scale", "original", "reasons", "loss")
+    shown = [field.name for field in fields(scores) if field.name not in unused]
+    row = {"name": name, **_pick(scores, shown)}
+    if (loss := scores.loss) is not None:
+        row |= {f"{loss.metric}_low": loss.low, f"{loss.metric}_high": loss.high}
+    return row
+
+
 def _rung(result: LadderResult, rung: Rung) -> _Row:
     row = _pick(rung, ("order", "formula", "n_coefficients", "p_over_n", "rank", "penalty"))
-    if result.ladder[-1].n_coefficients >= 2**63:
+    if result.ladder[-1].n_coefficients >= 2**63:  # too many for a column of integers
         row["n_coefficients"] = float(rung.n_coefficients)
     row |= _scores(result, train=rung.train, loo=rung.loo, test=rung.test)
     return row | _pick(rung, (*names.CRITERIA, "waic_se"))
@@ -57,7 +64,8 @@ def _candidate(result: AuditResult, candidate: Candidate) -> _Row:
     row["recommended"] = candidate.name == result.recommended.name
     row |= _scores(result, train=candidate.train, cv=candidate.cv, test=candidate.test)
     versus = _pick(candidate.versus_recommended, ("difference", "low", "high", "tie", "outcome"))
-    return row | {f"difference_{k}" if k in ("low", "high") else k: v for k, v in versus.items()}
+    renamed = {"low": "difference_low", "high": "difference_high"}
+    return row | {renamed.get(name, name): value for name, value in versus.items()}
 
 
 def _scores(result: LadderResult, **parts: Scores | None) -> _Row:

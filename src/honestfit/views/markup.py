@@ -32,7 +32,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["kind"] = lambda element: type(element).__name__
     environment.filters["prose"] = _prose
     return environment
 

@@ -7,4 +7,4 @@ from honestfit.views.summary import summary
 
 def as_html(result: Result) -> str:
     """Return a result's summary as a fragment of HTML with its own style."""
-    return fill("notebook.html", blocks=summary(result), style=asset("blocks.css"))
+    return fill("notebook.html", elements=summary(result), style=asset("elements.css"))

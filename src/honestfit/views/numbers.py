@@ -49,7 +49,7 @@ def estimate(value: float | None, low: float | None, high: float | None) -> str:
     return f"{r2(value, digits)} (95% interval {span(low, high, digits)})"
 
 
-def gap(value: float, digits: int = 3, signed: bool = False) -> str:
+def r2_difference(value: float, digits: int = 3, signed: bool = False) -> str:
     """Format a difference in R², which unlike R² itself may pass 1."""
     text = r2(value) if abs(value) >= 10 else fixed(value, digits)
     return "+" + text if signed and round(value, digits) > 0 else text
@@ -86,7 +86,9 @@ def ratio(value: float) -> str:
     """Format a ratio such as p/n, so that a small one does not read as 0."""
     if 0 < value < 0.005:
         return "<0.01"
-    return fixed(value, 2 if value < 100 else 0) if value < 1e6 else f"{value:.1e}"
+    if value >= 1e6:
+        return f"{value:.1e}"
+    return fixed(value, 2 if value < 100 else 0)
 
 
 def p_value(value: float | None) -> str:

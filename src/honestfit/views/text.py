@@ -24,38 +24,38 @@ def one_line(text: str) -> str:
     return plain_text(text).replace("\n", "\\n")
 
 
-def shorten(text: str, cells: int) -> str:
-    """Cut out the middle of a text that is wider than `cells`, since names differ at their ends."""
-    if cell_len(text) <= cells:
+def shorten(text: str, width: int) -> str:
+    """Cut out the middle of a text that is wider than `width`, since names differ at their ends."""
+    if cell_len(text) <= width:
         return text
-    end = _whole_words(text[::-1], (cells - 1) // 3)[::-1]
-    return _whole_words(text, cells - 1 - cell_len(end)) + "…" + end
+    end = _whole_words(text[::-1], (width - 1) // 3)[::-1]
+    return _whole_words(text, width - 1 - cell_len(end)) + "…" + end
 
 
-def shorten_apart(texts: Sequence[str], cells: int) -> list[str]:
+def shorten_apart(texts: Sequence[str], width: int) -> list[str]:
     """Shorten each text, keeping the place where it differs from any that would look the same."""
-    short = [shorten(text, cells) for text in texts]
+    short = [shorten(text, width) for text in texts]
     return [
-        _around_difference(text, {t for t, s in zip(texts, short, strict=True) if s == own}, cells)
+        _around_difference(text, {t for t, s in zip(texts, short, strict=True) if s == own}, width)
         for text, own in zip(texts, short, strict=True)
     ]
 
 
-def _around_difference(text: str, alike: set[str], cells: int) -> str:
+def _around_difference(text: str, alike: set[str], width: int) -> str:
     shared = max((_shared_start(text, other) for other in alike - {text}), default=0)
-    if not shared or cell_len(text) <= cells:
-        return shorten(text, cells)
-    head = _whole_words(text, cells // 4)
-    start = max(shared - cells // 4, len(head))
+    if not shared or cell_len(text) <= width:
+        return shorten(text, width)
+    head = _whole_words(text, width // 4)
+    start = max(shared - width // 4, len(head))
     if (space := text.find(" ", start, shared)) >= 0:
         start = space + 1
-    kept = _whole_words(text[start:], cells - cell_len(head) - 2)
+    kept = _whole_words(text[start:], width - cell_len(head) - 2)
     return f"{head}…{kept}{'' if text[start:] == kept else '…'}"
 
 
-def _whole_words(text: str, cells: int) -> str:
+def _whole_words(text: str, width: int) -> str:
     """Return the start of a text, cut at a space if that loses less than a third of the room."""
-    start, *rest = chop_cells(text, max(cells, 2)) or [""]
+    start, *rest = chop_cells(text, max(width, 2)) or [""]
     words = start[: start.rfind(" ") + 1]
     return words if rest and 3 * len(words) > 2 * len(start) else start
 
@@ -66,14 +66,14 @@ def _shared_start(text: str, other: str) -> int:
     return [*same, False].index(False)
 
 
-def wrap(text: str, cells: int) -> list[str]:
+def wrap(text: str, width: int) -> list[str]:
     """Break a text into lines, but not inside a rung's formula or an option, as rich would."""
     lines = [""]
     for word in _BREAK.split(text):
-        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) <= cells:
+        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
             lines[-1] += " " + word
             continue
         if not lines[-1]:
             lines.pop()
-        lines += chop_cells(word, cells) or [""]
+        lines += chop_cells(word, width) or [""]
     return lines

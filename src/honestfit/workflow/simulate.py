@@ -22,12 +22,13 @@ from honestfit.runtime.threads import map_list
 _SHARES_OF_SIGNALS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)  # the sizes that underfit, and the true one
 _COEFFICIENTS_PER_ROW = (0.3, 0.4, 0.6, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0)
 _PENALTIES_PER_ROW = np.geomspace(1e-4, 1e2, 19)
-_MOST_FLOPS, _ENTRIES_AT_ONCE = 2e10, 200_000
+_MOST_FLOPS = 2e10
+_ENTRIES_AT_ONCE = 200_000  # of the stacked tables that are fitted together
 
 
 @dataclass(frozen=True, eq=False)
-class _Truth:
-    """What a model of one size can and cannot learn."""
+class _TrueModel:
+    """The true slopes and variances, as a model with some of the predictors sees them."""
 
     rows: int
     slopes: Floats  # of the predictors that the model includes
@@ -40,6 +41,7 @@ class _Truth:
 
     @property
     def included(self) -> float:
+        """The variance of the signal in the predictors that the model includes."""
         return float(self.slopes @ self.slopes)
 
     @property
@@ -48,6 +50,7 @@ class _Truth:
         return 1.0 if self.p <= self.rows else (self.rows - 1) / (self.p - 1)
 
     def bias2(self, multiple: float) -> float:
+        """Return the squared bias of a fit whose mean slopes are `multiple` times the true ones."""
         return self.omitted + (1 - multiple) ** 2 * self.included
 
 
@@ -78,7 +81,7 @@ def run_simulation(rows: int, signals: int, noise: float, runs: int, seed: int) 
 
     results = []
     for index, p in enumerate(sizes):
-        truth = _Truth(rows, slopes[: p - 1], float(slopes[p - 1 :] @ slopes[p - 1 :]), noise)
+        truth = _TrueModel(rows, slopes[: p - 1], float(slopes[p - 1 :] @ slopes[p - 1 :]), noise)
         unshrunk = _measure_least_squares(truth, *all_runs(index, 0))
         shrunk = _measure_ridge(truth, *all_runs(index, 1))
         results.append(SimulatedSize(p, p / rows, unshrunk, shrunk))
@@ -131,7 +134,7 @@ def _best_penalties(y: Floats, eigenvalues: Floats, left: Floats, projections: F
     return best
 
 
-def _theory(truth: _Truth) -> dict[str, float]:
+def _theory(truth: _TrueModel) -> dict[str, float]:
     """Return least squares' expected errors. Gaussian predictors that are left out act as noise.
 
     The error of the slopes is the mean of an inverse Wishart matrix, which is infinite for p within
@@ -151,7 +154,7 @@ def _theory(truth: _Truth) -> dict[str, float]:
     return theory
 
 
-def _measure_least_squares(truth: _Truth, errors: Floats, coefficients: Floats) -> SimulatedFit:
+def _measure_least_squares(truth: _TrueModel, errors: Floats, coefficients: Floats) -> SimulatedFit:
     """Average the runs. The bias is exact, since near p = n no number of runs could measure it."""
     multiple = truth.least_squares_multiple
     bias2 = truth.bias2(multiple)
@@ -163,7 +166,7 @@ def _measure_least_squares(truth: _Truth, errors: Floats, coefficients: Floats) 
     return SimulatedFit(bias2=Measured(bias2, 0.0, bias2), **measured)
 
 
-def _measure_ridge(truth: _Truth, errors: Floats, coefficients: Floats) -> SimulatedFit:
+def _measure_ridge(truth: _TrueModel, errors: Floats, coefficients: Floats) -> SimulatedFit:
     """Average the runs. The bias follows from the mean multiple c, with a delta-method error."""
     multiple = Measured(1.0, 0.0, None)
     if truth.included:
@@ -178,6 +181,7 @@ def _measure_ridge(truth: _Truth, errors: Floats, coefficients: Floats) -> Simul
 
 
 def _training_errors(errors: Floats, noise: float) -> dict[str, Floats]:
+    """Name each run's errors on the predictor rows that it was fitted to."""
     train, against_signal, r2 = errors.T
     fixed = noise + against_signal
     return {"train_mse": train, "fixed_mse": fixed, "optimism": fixed - train, "train_r2": r2}

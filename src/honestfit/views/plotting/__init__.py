@@ -23,7 +23,7 @@ def plot(result: Result, kind: str | None = None, ax: Any = None) -> Figure:
     if (drawing := find_drawing(result, kind)) is not None:
         return show_drawing(drawing, ax)
     if not (available := drawings(result)):
-        raise InputError("There is nothing to plot, because no model has a score.")
+        raise InputError("There is nothing to plot, because no model has predictions to draw.")
     raise InputError(f"This result has no figure {kind!r}. Choose from: {', '.join(available)}.")
 
 

@@ -13,6 +13,7 @@ from honestfit.views.wording import names, targets
 
 
 def calibration(result: AuditResult) -> Drawing | None:
+    """Draw the mean outcome against the mean held-out prediction, in bins of rows."""
     if (curve := result.calibration) is None:
         return None
     verdict = targets.calibration(result)

@@ -1,6 +1,7 @@
 """Drawings as matplotlib figures, and figures as bytes."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,7 +59,7 @@ class NotebookFigure(Figure):
 def assemble(drawing: Drawing) -> Figure:
     """Return a figure with the panels two to a row, under the finding as its title."""
     count = len(drawing.panels)
-    columns, rows = min(count, 2), -(-count // 2)
+    columns, rows = min(count, 2), math.ceil(count / 2)
     width = PANEL_WIDTH * (2.1 if count > 1 else 1.55)
     letters = int(width * _LETTERS_PER_INCH)
     title = wrap(shorten(one_line(drawing.finding), 2 * letters), letters)

@@ -24,7 +24,7 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
     "residuals": (_ROW_BY_ROW, scatter.residuals),
     "squares": (_ROW_BY_ROW, squares),
     "slopes": ((LadderResult,), slopes),
-    "candidates": ((AuditResult,), comparisons.candidates),
+    "candidates": ((AuditResult,), comparisons.candidate_gains),
     "calibration": ((AuditResult,), calibration),
     "penalty": ((AuditResult,), tuning.penalty),
     "lasso": ((AuditResult,), tuning.lasso),
@@ -32,7 +32,7 @@ _FIGURES: dict[str, tuple[tuple[type[Result], ...], Callable[[Any], Drawing | No
     "effects": ((AuditResult,), effects.effects),
     "pairs": ((AuditResult,), effects.pairs),
     "learning": ((AuditResult,), tuning.learning),
-    "differences": ((ScoreResult,), comparisons.differences),
+    "differences": ((ScoreResult,), comparisons.prediction_gains),
     "bias_variance": ((SimulationResult,), simulation.bias_variance),
     "theory": ((SimulationResult,), simulation.theory),
 }

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from honestfit.results.audit import AuditResult
-from honestfit.results.scores import AS_GOOD_MARGIN, Difference, ScoreResult
+from honestfit.results.scores import Difference, ScoreResult
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
-from honestfit.views.wording import audit, names, scores
+from honestfit.views.wording import candidates, names, scores
 
 _LOOKS = {
     "worse": (style.MUTED, "o", style.MUTED),
@@ -26,21 +26,21 @@ _CAPTION = (
 _MOST = 20
 
 
-def candidates(result: AuditResult) -> Drawing | None:
+def candidate_gains(result: AuditResult) -> Drawing | None:
     """Show each candidate's paired difference from the model that the audit returned."""
     rows = [
-        (audit.short_label(candidate), candidate.versus_recommended)
+        (candidates.short_label(candidate), candidate.versus_recommended)
         for candidate in result.candidates
         if candidate.versus_recommended
     ]
-    measure, finding = names.scaled(result.run), audit.candidates(result).heading
+    measure, finding = names.scaled(result.run), candidates.comparison(result).heading
     return _drawing(finding, result.recommended.label, measure, rows)
 
 
-def differences(result: ScoreResult) -> Drawing | None:
+def prediction_gains(result: ScoreResult) -> Drawing | None:
     """Show each scored prediction's paired difference from the best one."""
-    best = scores.best(result)
-    rows = [(paired.name, paired) for paired in scores.against_best(result)]
+    best = result.best
+    rows = [(paired.name, paired) for paired in result.against_best]
     return _drawing(scores.comparison(result), best, "R²", rows) if rows else None
 
 
@@ -50,7 +50,10 @@ def _drawing(
     if not rows:
         return None
     rows = sorted(rows, key=lambda row: -row[1].difference)[:_MOST]
-    title, meaning = f"{measure} gap to {reference}", f"Each model's R² minus that of {reference}"
+    title, meaning = (
+        f"{measure} gain over {reference}",
+        f"Each model's R² minus that of {reference}",
+    )
     if (metric := rows[0][1].metric) != "r2":
         title = f"{metric.upper()} saved against {reference}"
         meaning = f"The {metric.upper()} of {reference} minus each model's"
@@ -67,8 +70,8 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
     for height, (_, paired) in enumerate(rows):
         colour, marker, face = _LOOKS[paired.outcome]
         if paired.difference < left:
-            marker, gap = "<", numbers.gap(paired.difference, 2).replace("-", "−")
-            ax.annotate(gap, (left, height), (7, 0), va="center", **style.NOTE)
+            marker, size = "<", numbers.amount(paired.difference, figures=2)
+            ax.annotate(size.replace("-", "−"), (left, height), (7, 0), va="center", **style.NOTE)
         else:
             ax.plot([paired.low, paired.high], [height] * 2, color=colour, linewidth=1.6)
         at = max(paired.difference, left)
@@ -85,13 +88,13 @@ def _panel(axis_title: str, rows: Sequence[tuple[str, Difference]], ax: Axes) ->
 
 
 def _window(pairs: list[Difference]) -> tuple[float, float]:
-    """Return limits that suit the leading models, so that one collapse cannot flatten them."""
+    """Return limits that suit the leading models, so that one collapse cannot flatten them.
+
+    The differences come largest first, and the one a third of the way down sets the scale.
+    """
     contender = pairs[len(pairs) // 3]
-    slight = contender.margin
-    vast = slight / AS_GOOD_MARGIN  # a gap of 1 in R², or its equal in a loss
-    reach = max(
-        min(-4 * contender.low, vast), -2 * pairs[0].low, slight if len(pairs) > 3 else vast
-    )
+    least_reach = contender.margin if len(pairs) > 3 else contender.unit
+    reach = max(min(-4 * contender.low, contender.unit), -2 * pairs[0].low, least_reach)
     near = [paired for paired in pairs if paired.difference >= -reach] or pairs[:1]
     low = min(0.0, max(min(paired.low for paired in near), -1.5 * reach))
     high = max(0.0, min(max(paired.high for paired in near), pairs[0].high + reach))

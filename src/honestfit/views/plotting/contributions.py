@@ -24,9 +24,9 @@ def contributions(model: Any, row: Any) -> Drawing:
     if frame.height != 1:
         raise InputError(f"The figure shows one row, but {frame.height:,} were given. Pick one.")
     base, *values, prediction = frame.row(0)
-    cells = _cells(row)
+    own_values = _values_by_name(row)
     ranked = sorted(zip(frame.columns[1:-1], values, strict=True), key=lambda step: -abs(step[1]))
-    steps = [(_label(name, cells), value) for name, value in ranked]
+    steps = [(_label(name, own_values), value) for name, value in ranked]
     if len(steps) > _MOST_STEPS:
         steps, rest = steps[: _MOST_STEPS - 1], steps[_MOST_STEPS - 1 :]
         steps.append((f"{len(rest):,} others", sum(value for _, value in rest)))
@@ -36,7 +36,7 @@ def contributions(model: Any, row: Any) -> Drawing:
     return Drawing(finding, caption, [panel], list_height(len(steps) + 2))
 
 
-def _cells(row: Any) -> Mapping[str, Any]:
+def _values_by_name(row: Any) -> Mapping[str, Any]:
     """Return the row's values by name, or nothing for a bare array."""
     row = row[0] if isinstance(row, list) else row
     frame = narwhals.from_native(row, pass_through=True)
@@ -47,11 +47,12 @@ def _cells(row: Any) -> Mapping[str, Any]:
     return {}
 
 
-def _label(name: str, cells: Mapping[str, Any]) -> str:
-    if name not in cells:
+def _label(name: str, own_values: Mapping[str, Any]) -> str:
+    """Name a predictor with its value in the row, if that is known."""
+    if name not in own_values:
         return name
-    value = cells[name]
-    if value is None or value != value:
+    value = own_values[name]
+    if not isinstance(value, str) and str(value) in ("None", "nan", "NaT", "<NA>"):
         value = "(missing)"
     elif isinstance(value, Real) and not isinstance(value, bool):
         value = style.tick_label(float(f"{value:.5g}"))

@@ -14,7 +14,7 @@ from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing, list_height
 from honestfit.views.plotting.scatter import Limits
 from honestfit.views.text import shorten
-from honestfit.views.wording import audit, explanation, names
+from honestfit.views.wording import explanation, names
 
 _MOST_BARS = 10
 _RUG_HEIGHT = 0.03  # as a share of the panel's
@@ -28,15 +28,11 @@ def importance(result: AuditResult) -> Drawing | None:
     """Draw what it costs to do without each predictor or set, and without each interaction."""
     if not result.importance:
         return None
-    columns = sorted(
-        (*result.stand_ins, *result.importance), key=lambda item: -explanation.cost(item).value
-    )
+    columns = sorted((*result.stand_ins, *result.importance), key=lambda item: -item.cost.value)
     kinds = {"Without a column": columns, "Without a pair's interaction": result.pairs}
     lists = {title: items[:_MOST_BARS] for title, items in kinds.items() if items}
-    shown, rows = (
-        [item for items in lists.values() for item in items],
-        max(map(len, lists.values())),
-    )
+    shown = [item for items in lists.values() for item in items]
+    rows = max(map(len, lists.values()))
     panels = [
         partial(_bars, result, title, items, _bar_limits(shown, items[0]), rows)
         for title, items in lists.items()
@@ -52,12 +48,10 @@ def importance(result: AuditResult) -> Drawing | None:
 
 def _bar_limits(shown: Sequence[Importance], like: Importance) -> Limits:
     """Return limits that hold the intervals of all items that have the same measure as `like`."""
-    metric = explanation.cost(like).metric
-    costs = [cost for cost in map(explanation.cost, shown) if cost.metric == metric]
-    low, high = (
-        min(0.0, *(cost.low or 0.0 for cost in costs)),
-        max(cost.high or 0.0 for cost in costs),
-    )
+    metric = like.cost.metric
+    costs = [item.cost for item in shown if item.cost.metric == metric]
+    low = min(0.0, *(cost.low or 0.0 for cost in costs))
+    high = max(cost.high or 0.0 for cost in costs)
     least_width = 0.02 if metric == "r2" else 0.0
     return low, low + 1.25 * (max(high - low, least_width) or 1.0)
 
@@ -68,7 +62,7 @@ def _bars(
     style.frame(ax, title, explanation.cost_name(result, items[0]), grid="")
     for height, item in enumerate(items):
         hatch = "////" if item in result.stand_ins else None
-        cost = explanation.cost(item)
+        cost = item.cost
         low, high = cost.low or 0.0, cost.high or 0.0
         ax.barh(height, cost.value, 0.62, color=style.SKY, hatch=hatch, edgecolor="white")
         ax.plot([low, high], [height, height], color=style.INK, linewidth=1.1)
@@ -87,8 +81,8 @@ def effects(result: AuditResult) -> Drawing | None:
     panels = [partial(_panel, result, each.column, {"": each}, ends) for each in shown]
     caption = f"The average prediction as one column varies, on one scale in all panels. {_KEY}"
     widest = max(shown, key=lambda effect: float(np.ptp(effect.prediction)))
-    finding = _hedged(result, f"The prediction moves most with {widest.column}")
-    return Drawing(finding, caption, panels, 2.7)
+    finding = _with_caution(result, f"The prediction moves most with {widest.column}")
+    return Drawing(finding, caption, panels, height=2.7)
 
 
 def pairs(result: AuditResult) -> Drawing | None:
@@ -106,11 +100,14 @@ def pairs(result: AuditResult) -> Drawing | None:
         "The average prediction as one column varies, for a few values of another. Without an "
         f"interaction, the lines would be parallel. {_KEY}"
     )
-    return Drawing(_hedged(result, f"The strongest pair is {titles[0]}"), caption, panels, 3.5)
+    return Drawing(
+        _with_caution(result, f"The strongest pair is {titles[0]}"), caption, panels, height=3.5
+    )
 
 
-def _hedged(result: AuditResult, finding: str) -> str:
-    return finding if audit.shows_skill(result) else f"{finding}, but this may be chance"
+def _with_caution(result: AuditResult, finding: str) -> str:
+    """Add a caution to a heading if the model is not shown to beat a constant."""
+    return finding if result.shows_skill else f"{finding}, but this may be chance"
 
 
 def _limits(shown: Iterable[Effect]) -> Limits:
@@ -159,7 +156,9 @@ def _curves(lines: list[tuple[str, Effect]], ends: Limits, ax: Axes) -> list[Art
     """Draw a line and a band for each curve of a number, above a rug of where its rows lie."""
     first = lines[0][1]
     # A column with a few values is drawn as those values, not as a continuum.
-    marked = 1 if len(first.at) <= 8 else [0, -1] if len(lines) > 1 else []
+    marked: int | list[int] = 1
+    if len(first.at) > 8:
+        marked = [0, -1] if len(lines) > 1 else []
     handles: list[Artist] = []
     for place, (label, effect) in enumerate(lines[: len(style.SERIES)]):
         colour, marker = style.SERIES[place]

@@ -13,14 +13,14 @@ from honestfit.views.text import one_line, shorten, shorten_apart
 _BUNDLED = "DejaVu Sans"
 
 
-def literal(text: str, cells: int) -> str:
-    """Return a text that matplotlib shows as it stands, shortened to `cells` letters."""
-    return no_maths(shorten(one_line(text), cells))
+def literal(text: str, width: int) -> str:
+    """Return a text that matplotlib shows as it stands, shortened to `width` letters."""
+    return no_maths(shorten(one_line(text), width))
 
 
-def literals(texts: Sequence[str], cells: int) -> list[str]:
+def literals(texts: Sequence[str], width: int) -> list[str]:
     """Do as `literal` does, for texts that must still be told apart once they are shortened."""
-    return [no_maths(text) for text in shorten_apart([one_line(each) for each in texts], cells)]
+    return [no_maths(text) for text in shorten_apart([one_line(each) for each in texts], width)]
 
 
 def no_maths(text: str) -> str:

@@ -20,7 +20,7 @@ from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing
 from honestfit.views.tabulation.cells import MEASURES
 from honestfit.views.tabulation.ladder import parts
-from honestfit.views.wording import audit, ladder, names
+from honestfit.views.wording import candidates, ladder, names
 
 # Errors below this share of the target's spread would stretch a log axis for nothing.
 _EXACT = 1e-4
@@ -38,7 +38,7 @@ def r2(result: LadderResult) -> Drawing | None:
         return None
     caption = "R² by the highest order of interaction. The dashed line at 1 is a perfect fit."
     finding = ladder.flexibility(result).heading
-    return Drawing(finding, caption + _extras(result), [partial(_r2_panel, result)], 4.0)
+    return Drawing(finding, caption + _extras(result), [partial(_r2_panel, result)], height=4.0)
 
 
 def error(result: LadderResult) -> Drawing | None:
@@ -51,10 +51,11 @@ def error(result: LadderResult) -> Drawing | None:
         "steps are equal ratios."
     )
     panels = [partial(_error_panel, result, measure) for measure in ("rmse", "mae")]
-    return Drawing(ladder.lesson(result).heading, caption + _extras(result), panels, 4.0)
+    return Drawing(ladder.lesson(result).heading, caption + _extras(result), panels, height=4.0)
 
 
 def _extras(result: LadderResult) -> str:
+    """Explain the bands and the level line, if the figure has them."""
     said = ""
     if result.repeats:
         said += f" Bands span the middle 80% of {result.repeats.splits:,} repeated splits, "
@@ -96,7 +97,7 @@ def _squeeze_below_zero(ax: Axes, low: float) -> None:
     ax.set_yscale("function", functions=(forward, inverse))
     ax.set_ylim(float(inverse(-0.76)), 1.07)
     decades = int(math.log10(-ax.get_ylim()[0])) + 1
-    below = [-(10.0**power) for power in range(0, decades, -(-decades // 4))]
+    below = [-(10.0**power) for power in range(0, decades, math.ceil(decades / 4))]
     if decades == 1:
         below += [tick for tick in (-2.0, -5.0) if tick > ax.get_ylim()[0]]
     ticks = [tick for tick in below if forward(tick) < -0.09] + [0, 0.25, 0.5, 0.75, 1]
@@ -106,11 +107,9 @@ def _squeeze_below_zero(ax: Axes, low: float) -> None:
 def _error_panel(result: LadderResult, measure: str, ax: Axes) -> None:
     exact, lines = _exact_below(result), _lines(result, measure)
     values = np.concatenate([line.values for line in lines])
-    floor = (
-        float(values[values > exact].min(initial=exact / _EXACT)) / 10
-        if (values <= exact).any()
-        else 0.0
-    )
+    floor = 0.0
+    if (values <= exact).any():  # a log axis has no 0, so exact fits go a decade below the rest
+        floor = float(values[values > exact].min(initial=exact / _EXACT)) / 10
     ax.set_yscale("log")
     _draw(result, measure, ax, floor)
     for rung, value in zip(_fitted(result), lines[0].values, strict=True):
@@ -120,11 +119,13 @@ def _error_panel(result: LadderResult, measure: str, ax: Axes) -> None:
 
 
 def _exact_below(result: LadderResult) -> float:
+    """Return the error below which a fit counts as exact."""
     scores = (rung.train for rung in result.ladder if rung.train)
     return _EXACT * max((math.sqrt(each.tss / each.n) for each in scores), default=0.0)
 
 
 def _draw(result: LadderResult, measure: str, ax: Axes, floor: float = -math.inf) -> None:
+    """Draw one measure against the order. No value is drawn below `floor`."""
     rungs = _fitted(result)
     orders = [rung.order for rung in rungs]
     title = f"{MEASURES[measure]} of {names.target(result.run)}"
@@ -136,7 +137,7 @@ def _draw(result: LadderResult, measure: str, ax: Axes, floor: float = -math.inf
     handles += _bands(result, measure, ax, floor)
     if isinstance(result, AuditResult):
         handles += _recommended(result, measure, ax, floor)
-    step = -(-len(rungs) // 7)
+    step = math.ceil(len(rungs) / 7)
     ticks = [f"{rung.order}\n{_brief(rung.n_coefficients)}" for rung in rungs]
     ax.set_xticks(orders[::step], ticks[::step])
     ax.set_xlim(orders[0] - 0.35, orders[-1] + 0.35)
@@ -149,11 +150,13 @@ def _fitted(result: LadderResult) -> list[Rung]:
 
 
 def _lines(result: LadderResult, measure: str) -> list[_Line]:
+    """Return a line for each part of the rows, and one for the rungs' ridges."""
+
     def along(pick: Callable[[Rung], Scores | None]) -> Floats:
         return np.array([getattr(pick(rung), measure, None) for rung in _fitted(result)], float)
 
     lines = [
-        _Line(part, names.rows(result, part), along(partial(ladder.scores_of, part=part)))
+        _Line(part, names.rows(result, part), along(partial(Rung.scores_on, part=part)))
         for part in parts(result)
     ]
     shown = ladder.shown_part(result)
@@ -163,6 +166,7 @@ def _lines(result: LadderResult, measure: str) -> list[_Line]:
 
 
 def _bands(result: LadderResult, measure: str, ax: Axes, floor: float) -> list[Artist]:
+    """Draw the spread of a measure over repeated splits."""
     handles: list[Artist] = []
     for part in ("train", "test"):
         rungs = result.repeats.rungs if result.repeats else ()
@@ -182,14 +186,15 @@ def _bands(result: LadderResult, measure: str, ax: Axes, floor: float) -> list[A
 
 
 def _recommended(result: AuditResult, measure: str, ax: Axes, floor: float) -> list[Artist]:
+    """Draw the returned model's score as a level line."""
     best, tested = result.recommended, ladder.shown_part(result) == "test"
     if tested:
         value = getattr(best.test, measure, None)
     else:
-        value = best.r2 if measure == "r2" else getattr(audit.chosen(result).cv, measure)
+        value = best.r2 if measure == "r2" else getattr(result.returned.cv, measure)
     if value is None:
         return []
-    owner = audit.short_label(audit.chosen(result))
+    owner = candidates.short_label(result.returned)
     label = f"{owner}, {'test' if tested else 'new'} rows"
     ax.update_datalim([(1, max(value, floor))])
     line = ax.axhline(max(value, floor), color=style.GREEN, linewidth=1.8, label=label)
@@ -198,6 +203,7 @@ def _recommended(result: AuditResult, measure: str, ax: Axes, floor: float) -> l
 
 
 def _mark_p_equals_n(rungs: list[Rung], ax: Axes) -> None:
+    """Mark where p passes n, interpolating log(p/n) between two rungs."""
     for below, above in pairwise(rungs):
         if below.p_over_n < 1 <= above.p_over_n:
             share = math.log(below.p_over_n) / math.log(below.p_over_n / above.p_over_n)
@@ -207,6 +213,7 @@ def _mark_p_equals_n(rungs: list[Rung], ax: Axes) -> None:
 
 
 def _brief(count: int) -> str:
+    """Write a count in few letters, such as "12k"."""
     for size, suffix in ((10**9, "bn"), (10**6, "m"), (10**3, "k")):
         if max(size, 10**4) <= count < 10**12:
             return f"{count / size:.{0 if count >= 10 * size else 1}f}{suffix}"

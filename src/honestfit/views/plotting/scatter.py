@@ -13,14 +13,14 @@ from honestfit.results.scores import Points, ScoreResult, Scores
 from honestfit.views import numbers
 from honestfit.views.plotting import style
 from honestfit.views.plotting.drawing import Drawing
-from honestfit.views.wording import audit, ladder, names, scores
+from honestfit.views.wording import ladder, names, scores
 
 DOTS = "dots"  # the id of a panel's points in SVG
 Limits = tuple[float, float]
 
 
 class Cloud(NamedTuple):
-    """One model's predictions on one set of rows."""
+    """The points of a scatter plot: one model's predictions on one set of rows."""
 
     model: str
     rows: str
@@ -36,7 +36,7 @@ class Cloud(NamedTuple):
 
 def of_rung(result: LadderResult, rung: Rung, part: str) -> Cloud | None:
     """Return a rung's predictions and scores on one part of the rows, if it has any."""
-    found, points = ladder.scores_of(rung, part), rung.points.get(part)
+    found, points = rung.scores_on(part), rung.points.get(part)
     if found is None or points is None or not len(points.truth):
         return None
     rows, target = names.rows(result, part), names.target(result.run)
@@ -53,12 +53,13 @@ def rung_pairs(result: LadderResult) -> dict[int, tuple[Cloud, Cloud]]:
 def held_out(result: LadderResult | ScoreResult) -> Cloud | None:
     """Return the predictions that the verdict is about."""
     if isinstance(result, ScoreResult):
-        name = scores.best(result)
-        return Cloud(
-            name, "these rows", result.truth, result.points[name], result[name], style.BLUE
-        )
+        name = result.best
+        points = result.points[name]
+        if not len(points.truth):  # the rows that are kept for figures may all lack a truth
+            return None
+        return Cloud(name, "these rows", result.truth, points, result[name], style.BLUE)
     if isinstance(result, AuditResult):
-        model, target = audit.chosen(result), names.target(result.run)
+        model, target = result.returned, names.target(result.run)
         return Cloud(model.label, "held-out rows", target, result.points, model.cv, style.BLUE)
     best = result.picks.get("loo")
     return None if best is None else of_rung(result, result.rung(best), ladder.shown_part(result))
@@ -95,7 +96,7 @@ def fits(result: LadderResult) -> Drawing | None:
         for c in pairs[order]
     ]
     caption = "The simplest rung and the richest, on the rows they were fitted to and on others."
-    return Drawing(ladder.lesson(result).heading, caption, panels, 3.3)
+    return Drawing(ladder.lesson(result).heading, caption, panels, height=3.3)
 
 
 def limits(*clouds: Cloud) -> Limits:
@@ -106,7 +107,7 @@ def limits(*clouds: Cloud) -> Limits:
     return low - margin, high + margin
 
 
-def pinned(values: Floats, ends: Limits) -> tuple[Floats, str]:
+def clipped(values: Floats, ends: Limits) -> tuple[Floats, str]:
     """Clip values to the axes, and return them with a note that counts those that were clipped."""
     outside = int(np.count_nonzero((values < ends[0]) | (values > ends[1])))
     note = f"{outside:,} beyond the edge" if outside else ""
@@ -116,7 +117,7 @@ def pinned(values: Floats, ends: Limits) -> tuple[Floats, str]:
 def against_truth(cloud: Cloud, ends: Limits, title: str, ax: Axes, noted: bool = True) -> None:
     """Draw one panel of predictions against the truth, with the line of equality."""
     style.frame(ax, title, f"actual {cloud.target}", "predicted", grid="xy")
-    predicted, note = pinned(cloud.points.predicted, ends)
+    predicted, note = clipped(cloud.points.predicted, ends)
     ax.plot(ends, ends, zorder=3, **style.REFERENCE)
     _dots(ax, cloud, cloud.points.truth, predicted, note if noted else "")
     ax.set(xlim=ends, ylim=ends)

@@ -24,6 +24,7 @@ _X_AS_DATA = ("data", "axes fraction")
 
 
 def bias_variance(result: SimulationResult) -> Drawing:
+    """Draw the error on new rows and its two parts against p, without and with ridge."""
     caption = (
         "Error on new rows is the noise (dashed) plus bias² plus variance. Bands are two Monte "
         "Carlo errors wide on each side, and the bias² of least squares is exact. Its variance is "
@@ -99,6 +100,7 @@ def _mark(words: str, point: tuple[float, float], rise: float, ax: Axes) -> None
 
 
 def theory(result: SimulationResult) -> Drawing:
+    """Draw the simulated errors beside their formulas, and R² as noise columns are added."""
     caption = (
         "Points are simulated, with bars of two Monte Carlo errors; lines are the formulas. "
         "Errors near p = n run off the top of the chart."
@@ -116,15 +118,21 @@ def _theory_panel(result: SimulationResult, ax: Axes) -> None:
         values = [each.value if each.value < top else np.nan for each in found]
         bars = [2 * each.se for each in found]
         ax.errorbar(_ratios(result), values, bars, fmt=marker, color=colour, ms=4, elinewidth=1)
-        ax.plot(
-            _ratios(result), np.array([each.theory for each in found], float), color=colour, lw=1.2
+        expected, label = (
+            np.array([each.theory for each in found], float),
+            simulation.MEASURES[name],
         )
-        handles.append(
-            Line2D([], [], color=colour, marker=marker, ms=4, label=simulation.MEASURES[name])
-        )
+        ax.plot(_ratios(result), expected, color=colour, lw=1.2)
+        handles.append(Line2D([], [], color=colour, marker=marker, ms=4, label=label))
     ax.set_ylim(-0.12 * top, top)
     style.plain_ticks(ax.yaxis)
-    _finish(result, "Least squares beside theory", handles, ax)
+    style.frame(
+        ax, "Least squares beside theory", "coefficients per row, p/n", "mean squared error"
+    )
+    ax.axhline(result.noise, **style.REFERENCE)
+    style.mark_p_equals_n(ax, 1)
+    style.plain_ticks(ax.xaxis)
+    style.legend(ax, handles, columns=3)
 
 
 def _r2_panel(result: SimulationResult, ax: Axes) -> None:
@@ -141,18 +149,9 @@ def _r2_panel(result: SimulationResult, ax: Axes) -> None:
     style.plain_ticks(ax.xaxis, ax.yaxis)
 
 
-def _finish(result: SimulationResult, title: str, handles: list[Artist], ax: Axes) -> None:
-    style.frame(ax, title, "coefficients per row, p/n", "mean squared error")
-    ax.axhline(result.noise, **style.REFERENCE)
-    if max(_ratios(result)) >= 1:
-        style.mark_p_equals_n(ax, 1)
-    style.plain_ticks(ax.xaxis)
-    style.legend(ax, handles, columns=3)
-
-
 def _ratios(result: SimulationResult) -> list[float]:
     return [size.p_over_n for size in result.sizes]
 
 
 def _along(result: SimulationResult, fit: str, name: str) -> list[Measured]:
-    return [simulation.measure(getattr(size, fit), name) for size in result.sizes]
+    return [getattr(size, fit)[name] for size in result.sizes]

@@ -50,8 +50,7 @@ def _panel(predicted: str, found: Moderation, ax: Axes) -> None:
         if found.is_date:
             days = np.linspace(levels[0], levels[-1], 3).round()
             ax.set_xticks(days, [str(np.datetime64(int(day), "D")) for day in days])
-    longest = max(map(len, found.lines))
-    style.legend(ax, handles, columns=3 if longest <= 14 else 2 if longest <= 22 else 1)
+    style.legend(ax, handles, columns=3)
 
 
 def _bands(found: Moderation, ax: Axes) -> list[Artist]:

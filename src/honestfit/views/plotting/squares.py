@@ -33,12 +33,9 @@ def squares(result: LadderResult | ScoreResult) -> Drawing | None:
     panels = [
         partial(_panel, cloud, around_fit) for cloud in clouds for around_fit in (False, True)
     ]
-    return Drawing(
-        scores.squares(clouds[-1].scores, clouds[-1].model, clouds[-1].rows).heading,
-        caption,
-        panels,
-        3.5,
-    )
+    last = clouds[-1]
+    finding = scores.squares(last.scores, last.model, last.rows).heading
+    return Drawing(finding, caption, panels, height=3.5)
 
 
 def clouds_of(result: LadderResult | ScoreResult) -> list[Cloud]:
@@ -59,14 +56,12 @@ def _panel(cloud: Cloud, around_fit: bool, ax: Axes) -> None:
     title = f"{name}: {numbers.amount(total, found.tss, 4)}"
     style.frame(ax, title, f"prediction ({cloud.rows})", f"actual {cloud.target}", grid="")
     colour = style.BLUE if around_fit else style.ORANGE
-    ax.add_collection(
-        PolyCollection(
-            list(shapes[around_fit]),
-            facecolors=to_rgba(colour, 0.18),
-            edgecolors=colour,
-            linewidths=0.8,
-        )
-    )
+    look: style.Look = {
+        "facecolors": to_rgba(colour, 0.18),
+        "edgecolors": colour,
+        "linewidths": 0.8,
+    }
+    ax.add_collection(PolyCollection(list(shapes[1] if around_fit else shapes[0]), **look))
     ax.plot(x, y, "o", color=style.INK, markersize=4, zorder=3)
     # Both panels get the same limits and equal units, so that their areas can be compared.
     corners = np.concatenate(shapes).reshape(-1, 2)

@@ -21,8 +21,9 @@ BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY = (
     "#0072b2", "#d55e00", "#009e73", "#b8578d", "#e69f00", "#56b4e9",
 )  # fmt: skip
 SERIES = tuple(zip((BLUE, ORANGE, GREEN, PURPLE, AMBER, SKY), "os^Dvp", strict=True))
-SIZE = 9.5
+FONT_SIZE = 9.5
 _NAME = 25  # letters on a line of a row's name
+_LEGEND_WIDTH = 44  # in letters; long names get fewer columns
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 PARTS: dict[str, Look] = {
@@ -32,41 +33,41 @@ PARTS: dict[str, Look] = {
     "ridge": {"color": BLUE, "marker": "D", "markersize": 4.5},
 }
 REFERENCE: Look = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3))}
-NOTE: Look = {"color": MUTED, "fontsize": SIZE - 1, "textcoords": "offset points"}
+NOTE: Look = {"color": MUTED, "fontsize": FONT_SIZE - 1, "textcoords": "offset points"}
 
 
 def frame(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "y") -> None:
     """Give a panel its title, its axis labels, and grid lines along the axes named in `grid`."""
     for side, spine in ax.spines.items():
         spine.set(visible=side == "bottom", color=MUTED, linewidth=0.8)
-    ax.tick_params(colors=MUTED, labelcolor=INK, labelsize=SIZE - 0.5, length=0, pad=5)
+    ax.tick_params(colors=MUTED, labelcolor=INK, labelsize=FONT_SIZE - 0.5, length=0, pad=5)
     ax.set_axisbelow(True)
     for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
         if name in grid:
             axis.grid(color=RULE, linewidth=0.8)
-    ax.set_xlabel(literal(x, 56), color=MUTED, fontsize=SIZE)
-    ax.set_ylabel(literal(y, 36), color=MUTED, fontsize=SIZE)
+    ax.set_xlabel(literal(x, 56), color=MUTED, fontsize=FONT_SIZE)
+    ax.set_ylabel(literal(y, 36), color=MUTED, fontsize=FONT_SIZE)
     _title(ax, literal(title, 40), pad=8)
 
 
 def _title(ax: Axes, text: str, pad: float) -> None:
     # A stated height spares matplotlib a slow search for one.
-    ax.set_title(text, loc="left", color=INK, fontsize=SIZE + 0.5, weight="bold", pad=pad, y=1)
+    ax.set_title(text, loc="left", color=INK, fontsize=FONT_SIZE + 0.5, weight="bold", pad=pad, y=1)
 
 
 def legend(ax: Axes, handles: Sequence[Artist], columns: int = 2) -> None:
     """Put a key between the title and the plot, where it can hide no point."""
-    # The space keeps matplotlib from skipping a name that starts with an underscore.
     names = [str(handle.get_label()) for handle in handles]
-    if max(map(len, names), default=0) > 44 // columns:
-        columns = max(1, 44 // max(map(len, names)))
-    labels = [" " + name for name in literals(names, 44 // columns)]
+    longest = max([1, *map(len, names)])
+    columns = max(1, min(columns, _LEGEND_WIDTH // longest))
+    # The space keeps matplotlib from skipping a name that starts with an underscore.
+    labels = [" " + name for name in literals(names, _LEGEND_WIDTH // columns)]
     ax.legend(
         handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False,
-        fontsize=SIZE - 1, labelcolor=INK, borderaxespad=0.4, borderpad=0, handlelength=1.6,
+        fontsize=FONT_SIZE - 1, labelcolor=INK, borderaxespad=0.4, borderpad=0, handlelength=1.6,
         handletextpad=0.2, columnspacing=1.0, labelspacing=0.35,
     )  # fmt: skip
-    _title(ax, ax.get_title("left"), pad=10 + 12 * -(-len(handles) // columns))
+    _title(ax, ax.get_title("left"), pad=10 + 12 * math.ceil(len(handles) / columns))
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:

@@ -35,14 +35,9 @@ def _ridge_panel(result: AuditResult, ridges: dict[int, Shrunk], ax: Axes) -> No
     handles: list[Artist] = []
     for (order, ridge), (colour, marker) in zip(ridges.items(), style.SERIES, strict=False):
         ax.plot(ridge.penalties, ridge.errors**0.5, color=colour, linewidth=1.6)
-        look: style.Look = {
-            "color": colour,
-            "marker": marker,
-            "label": names.formula(order),
-            "zorder": 3,
-        }
+        look: style.Look = {"color": colour, "marker": marker, "label": names.formula(order)}
         nearest = np.argmin(np.abs(ridge.penalties - ridge.penalty))
-        handles += ax.plot(ridge.penalties[nearest], ridge.errors[nearest] ** 0.5, **look)
+        handles += ax.plot(ridge.penalties[nearest], ridge.errors[nearest] ** 0.5, zorder=3, **look)
     # Errors far above the mean's, and penalties far from any chosen, would squash the minima.
     chosen, (left, right) = [ridge.penalty for ridge in ridges.values()], ax.get_xlim()
     ax.set_xlim(max(left, min(chosen) / 1e4), min(right, max(chosen) * 1e4))
@@ -65,12 +60,8 @@ def lasso(result: AuditResult) -> Drawing | None:
         "are for standardised predictors; the dashed line is the penalty chosen."
     )
     panels = [partial(_path_panel, fit, fit.path), partial(_lasso_error, result, fit, fit.path)]
-    return Drawing(
-        explanation.lasso_finding(fit),
-        caption,
-        panels if fit.path.coefficients else panels[1:],
-        3.9,
-    )
+    shown = panels if fit.path.coefficients else panels[1:]
+    return Drawing(explanation.lasso_finding(fit), caption, shown, height=3.9)
 
 
 def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
@@ -79,12 +70,7 @@ def _path_panel(fit: Candidate, path: PenaltyPath, ax: Axes) -> None:
     for index, (term, values) in enumerate(path.coefficients.items()):
         if index < len(style.SERIES):
             colour, marker = style.SERIES[index]
-            look: style.Look = {
-                "color": colour,
-                "marker": marker,
-                "markevery": [-1],
-                "markersize": 5,
-            }
+            look: style.Look = {"color": colour, "marker": marker, "markevery": [-1], "ms": 5}
             handles += ax.plot(path.penalties, values, label=term, linewidth=1.6, zorder=3, **look)
         else:
             ax.plot(path.penalties, values, color=style.MUTED, alpha=0.35, linewidth=0.9)
@@ -120,7 +106,7 @@ def learning(result: AuditResult) -> Drawing | None:
         "the rows. A line that is still improving at the right promises more from more rows."
     )
     panel = partial(_learning_panel, result, result.more_rows.curve)
-    return Drawing(verdict.heading, caption, [panel], 3.1)
+    return Drawing(verdict.heading, caption, [panel], height=3.1)
 
 
 def _learning_panel(result: AuditResult, curve: tuple[LearningPoint, ...], ax: Axes) -> None:

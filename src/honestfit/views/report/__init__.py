@@ -27,7 +27,7 @@ def as_page(result: Result) -> str:
     return fill(
         "report.html",
         outline=parts,
-        style=asset("blocks.css") + asset("report.css"),
+        style=asset("elements.css") + asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

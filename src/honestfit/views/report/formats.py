@@ -5,7 +5,7 @@ import io
 import re
 
 from honestfit.tables.writing import safe_cell
-from honestfit.views.blocks import Block, Cell, Column, Table
+from honestfit.views.elements import Cell, Column, Element, Table
 from honestfit.views.report.latex_text import as_latex
 from honestfit.views.text import one_line
 
@@ -13,40 +13,40 @@ from honestfit.views.text import one_line
 _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|$~^&#@]|:(?=//)|(?<=www)\.")
 
 
-def markdown(block: Block) -> str:
+def markdown(element: Element) -> str:
     """Write a paragraph, a heading or a pipe table, with users' text escaped."""
-    if not isinstance(block, Table):
-        text = _markdown(block.text)
-        return f"## {text}" if block.tone == "heading" else text
+    if not isinstance(element, Table):
+        text = _markdown(element.text)
+        return f"## {text}" if element.tone == "heading" else text
     lines = [
-        [_markdown(_title(column)) for column in block.columns],
-        ["---:" if column.numeric else ":---" for column in block.columns],
-        *([_markdown(cell.text) for cell in row] for row in block.rows),
+        [_markdown(_title(column)) for column in element.columns],
+        ["---:" if column.numeric else ":---" for column in element.columns],
+        *([_markdown(cell.text) for cell in row] for row in element.rows),
     ]
-    caption = f"Table: {_markdown(block.caption)}\n\n" if block.caption else ""
+    caption = f"Table: {_markdown(element.caption)}\n\n" if element.caption else ""
     return caption + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def latex(block: Block) -> str:
+def latex(element: Element) -> str:
     """Write a paragraph, a heading or a table as LaTeX that needs no packages."""
-    if not isinstance(block, Table):
-        text = as_latex(block.text)
-        return rf"\subsection*{{{text}}}" if block.tone == "heading" else text
-    groups = [rf"\multicolumn{{{n}}}{{c}}{{{as_latex(group)}}}" for group, n in block.spans()]
-    head = [groups] if any(column.group for column in block.columns) else []
-    head.append([as_latex(column.title) for column in block.columns])
-    alignment = "".join("r" if column.numeric else "l" for column in block.columns)
+    if not isinstance(element, Table):
+        text = as_latex(element.text)
+        return rf"\subsection*{{{text}}}" if element.tone == "heading" else text
+    groups = [rf"\multicolumn{{{n}}}{{c}}{{{as_latex(group)}}}" for group, n in element.spans()]
+    head = [groups] if any(column.group for column in element.columns) else []
+    head.append([as_latex(column.title) for column in element.columns])
+    alignment = "".join("r" if column.numeric else "l" for column in element.columns)
     return "\n".join(
         [
             r"\begin{table}",
             r"\small\setlength{\tabcolsep}{4pt}",
-            *([rf"\caption{{{as_latex(block.caption)}}}"] if block.caption else []),
+            *([rf"\caption{{{as_latex(element.caption)}}}"] if element.caption else []),
             r"\makebox[\linewidth]{%",  # a wide table takes from both margins
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\hline",
             *(" & ".join(line) + r" \\" for line in head),
             r"\hline",
-            *(" & ".join(as_latex(cell.text) for cell in row) + r" \\" for row in block.rows),
+            *(" & ".join(as_latex(cell.text) for cell in row) + r" \\" for row in element.rows),
             r"\hline",
             r"\end{tabular}}",
             r"\end{table}",

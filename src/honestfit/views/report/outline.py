@@ -12,7 +12,7 @@ from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
 from honestfit.views import formula_sections, lesson, sections
-from honestfit.views.blocks import Block, Cell, Table, Text, label
+from honestfit.views.elements import Cell, Element, Table, Text, label
 from honestfit.views.plotting import scatter, squares
 from honestfit.views.plotting.catalogue import drawings
 from honestfit.views.report import paper
@@ -22,25 +22,31 @@ from honestfit.views.report.slider import Slider, slider
 from honestfit.views.tabulation import audit as audit_tables
 from honestfit.views.tabulation import ladder as ladder_tables
 from honestfit.views.tabulation import simulation as simulation_tables
-from honestfit.views.wording import audit, explanation, job, ladder, scores, simulation
+from honestfit.views.wording import candidates, explanation, job, ladder, scores, simulation
+
+_PAPER = Text("Methods, results and tables, ready to copy", "heading")
 
 
 class Command(NamedTuple):
+    """A command line, shown so that it can be copied."""
+
     text: str
 
 
-Part = Block | Picture | Slider | Copyable | Command
+Part = Element | Picture | Slider | Copyable | Command
 Sections = dict[str, Sequence[Part]]  # by topic; one without parts is left out
 
 
 class Outline(NamedTuple):
+    """Everything on the page, in order."""
+
     title: str
     verdict: Sequence[Part]
     sections: Sections
     appendices: Sections
 
 
-class _Gallery:
+class _Figures:
     """Draws a result's figures as they are asked for. One that does not apply gives no parts."""
 
     def __init__(self, result: Result) -> None:
@@ -49,47 +55,37 @@ class _Gallery:
     def __call__(self, kind: str, headed: bool = False) -> list[Part]:
         if (drawing := self._drawings.get(kind)) is None:
             return []
-        return [*[Text(drawing.finding, "heading")] * headed, picture(kind, drawing)]
+        drawn = picture(kind, drawing)
+        return [Text(drawing.finding, "heading"), drawn] if headed else [drawn]
 
 
 def outline(result: Result) -> Outline:
     """Return the title, verdict, sections and appendices of a result's report."""
     if isinstance(result, LadderResult):
-        return _ladder(result, _Gallery(result))
+        return _ladder(result, _Figures(result))
     if isinstance(result, ScoreResult):
-        return _score(result, _Gallery(result))
+        return _score(result, _Figures(result))
     assert isinstance(result, SimulationResult)
-    return _simulation(result, _Gallery(result))
+    return _simulation(result, _Figures(result))
 
 
-def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
+def _ladder(result: LadderResult, figure: _Figures) -> Outline:
+    """Lay out a ladder's report, or an audit's, which has more sections."""
     flexibility = ladder.flexibility(result)
-    moving: list[Part] = [moved] if (moved := slider(result)) else []
-    if isinstance(result, AuditResult) and result.run.about:
-        taught: list[Part] = [*sections.lesson(result), *moving, *figure("error")]
-        taught += [*lesson.criteria(result), *lesson.cures(result)]
-        errors: list[Part] = []
-    else:
-        taught = []
-        drawn = [*moving, *figure("error")]
-        errors = [*ladder.lesson(result).blocks(), *drawn] if drawn else []
     if isinstance(result, AuditResult):
-        verdict, opening = sections.verdict(result), flexibility.blocks()
+        verdict, opening = sections.verdict(result), flexibility.elements()
         table = [ladder_tables.overview(result), *sections.ladder_notes(result)]
-        middle = _audit_sections(result, figure)
     else:
         verdict = [Text(flexibility.heading + ".", "lead"), *sections.texts([flexibility.detail])]
-        opening, table, middle = (
-            [Text(ladder.fit_gap(result), "heading")],
-            sections.ladder_scores(result),
-            {},
-        )
+        opening = [Text(ladder.own_against_held_out(result), "heading")]
+        table = sections.ladder_scores(result)
+    taught, errors = _lesson_or_errors(result, figure)
     body: Sections = {
         "The lesson": taught,
         "Before you quote it": [*sections.checks(result), *sections.left_out(result)],
         "Your formulas": [*formula_sections.in_full(result), *figure("slopes", headed=True)],
         "Flexibility": [*opening, *figure("r2"), *table, *sections.repeats(result), *errors],
-        **middle,
+        **(_audit_sections(result, figure) if isinstance(result, AuditResult) else {}),
         "Where it misses": [
             *_misses(result, figure),
             *figure("calibration", headed=True),
@@ -99,24 +95,30 @@ def _ladder(result: LadderResult, figure: _Gallery) -> Outline:
         "For your paper": [_PAPER, *paper.for_ladder(result)],
     }
     notes = sections.texts([job.row_use(result), *result.run.about], "aside")
-    return Outline(
-        job.title(result), [*job.alarms(result), *verdict, *notes], body, _appendices(result)
-    )
+    top = [*job.alarms(result), *verdict, *notes]
+    return Outline(job.title(result), top, body, _appendices(result))
 
 
-_PAPER = Text("Methods, results and tables, ready to copy", "heading")
+def _lesson_or_errors(result: LadderResult, figure: _Figures) -> tuple[list[Part], list[Part]]:
+    """Put the slider and the errors by order in the demo's lesson, or else under the ladder."""
+    drawn = figure("error")
+    if moving := slider(result):
+        drawn.insert(0, moving)
+    if isinstance(result, AuditResult) and result.run.about:
+        return [*lesson.errors(result), *drawn, *lesson.criteria(result), *lesson.cures(result)], []
+    return [], [*ladder.lesson(result).elements(), *drawn] if drawn else []
 
 
-def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
-    rests = (
-        [*explanation.reliance(result).blocks(), *figure("importance")] if result.importance else []
-    )
+def _audit_sections(result: AuditResult, figure: _Figures) -> Sections:
+    rests: list[Part] = []
+    if result.importance:
+        rests += [*explanation.reliance(result).elements(), *figure("importance")]
     # Curves fitted to noise look just as convincing as real ones.
-    if audit.shows_skill(result):
+    if result.shows_skill:
         rests += [*figure("effects", headed=True), *figure("pairs", headed=True)]
     return {
         "Candidates": [
-            *audit.candidates(result).blocks(),
+            *candidates.comparison(result).elements(),
             *figure("candidates"),
             audit_tables.candidates(result, result.candidates),
             *sections.small_print([explanation.prior(result), explanation.usual_interval(result)]),
@@ -127,22 +129,22 @@ def _audit_sections(result: AuditResult, figure: _Gallery) -> Sections:
     }
 
 
-def _misses(result: LadderResult | ScoreResult, figure: _Gallery) -> list[Part]:
+def _misses(result: LadderResult | ScoreResult, figure: _Figures) -> list[Part]:
     if (cloud := scatter.held_out(result)) is None:
         return []
-    return [*scores.misses(cloud.scores, cloud.target).blocks(), *figure("predictions")]
+    return [*scores.misses(cloud.scores, cloud.target).elements(), *figure("predictions")]
 
 
-def _squares(result: LadderResult | ScoreResult, figure: _Gallery) -> list[Part]:
+def _squares(result: LadderResult | ScoreResult, figure: _Figures) -> list[Part]:
     if not (drawn := figure("squares")):
         return []
     cloud = squares.clouds_of(result)[-1]
-    return [*scores.squares(cloud.scores, cloud.model, cloud.rows).blocks(), *drawn]
+    return [*scores.squares(cloud.scores, cloud.model, cloud.rows).elements(), *drawn]
 
 
-def _more_rows(result: AuditResult, figure: _Gallery) -> list[Part]:
+def _more_rows(result: AuditResult, figure: _Figures) -> list[Part]:
     verdict = explanation.more_rows(result)
-    return [*verdict.blocks(), *figure("learning")] if verdict else []
+    return [*verdict.elements(), *figure("learning")] if verdict else []
 
 
 def _appendices(result: LadderResult) -> Sections:
@@ -172,18 +174,18 @@ def _appendices(result: LadderResult) -> Sections:
     }
 
 
-def _score(result: ScoreResult, figure: _Gallery) -> Outline:
+def _score(result: ScoreResult, figure: _Figures) -> Outline:
     body: Sections = {
         "Comparison": [*sections.score_comparison(result), *figure("differences")],
         "Where it misses": _misses(result, figure),
-        "What R² measures": [*_squares(result, figure), *sections.score_gap(result)],
+        "What R² measures": [*_squares(result, figure), *sections.score_shortfall(result)],
         "For your paper": [_PAPER, *paper.for_score(result)],
     }
     appendices: Sections = {"Versions": [_versions(__version__)]}
     return Outline(scores.title(result), sections.score_verdict(result), body, appendices)
 
 
-def _simulation(result: SimulationResult, figure: _Gallery) -> Outline:
+def _simulation(result: SimulationResult, figure: _Figures) -> Outline:
     *theory, theory_table = sections.simulation_theory(result)
     *shrinkage, shrinkage_table = sections.simulation_shrinkage(result)
     body: Sections = {

@@ -1,5 +1,6 @@
 """Two scatter plots drawn once, and where their points go at every order."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def slider(result: LadderResult) -> Slider | None:
 
 
 def _thinned(cloud: Cloud) -> Cloud:
-    step = -(-len(cloud.points.truth) // _MOST_POINTS)
+    step = math.ceil(len(cloud.points.truth) / _MOST_POINTS)
     return cloud._replace(points=Points(cloud.points.truth[::step], cloud.points.predicted[::step]))
 
 
@@ -72,7 +73,7 @@ def _same_rows(cloud: Cloud, other: Cloud) -> bool:
 
 
 def _frame(cloud: Cloud, ends: Limits, ax: Axes) -> Frame:
-    predicted, note = scatter.pinned(cloud.points.predicted, ends)
+    predicted, note = scatter.clipped(cloud.points.predicted, ends)
     share = (predicted - ends[0]) / (ends[1] - ends[0])
     box = ax.get_position()
     heights = (1 - box.y0 - share * box.height) * _HEIGHT * pictures.POINTS_PER_INCH

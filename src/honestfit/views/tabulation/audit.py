@@ -1,46 +1,63 @@
 """Tables of the candidates and of what predictions rest on."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from honestfit.results.audit import AuditResult, Candidate
-from honestfit.views.blocks import Cell, Column, Table, label
-from honestfit.views.tabulation import cells, losses
-from honestfit.views.wording import audit, explanation, names
+from honestfit.results.scores import Scores
+from honestfit.views.elements import Cell, Column, Table, label
+from honestfit.views.tabulation import cells
+from honestfit.views.wording import candidates as wording
+from honestfit.views.wording import explanation, names, targets
 
 
 def candidates(result: AuditResult, shown: Sequence[Candidate], intervals: bool = True) -> Table:
-    """Tabulate each candidate's R² and its paired difference from the recommended model."""
-    if result.recommended.loss is not None:
-        return losses.candidates(result, shown, intervals)
-    run, r2 = result.run, names.scaled(result.run)
-    other_metric = result.metric != "r2"
-    columns = [label(), Column("own rows", r2), Column("new rows", r2)]
-    columns += [Column("test rows", r2)] if result.rows.test else []
-    columns += [Column("new rows", "R² (units)")] if run.scale != "original" else []
-    columns += [Column("new rows", result.metric.upper())] if other_metric else []
-    columns += cells.difference_columns(f"{r2} gap") if intervals else [label()]
-    like = audit.chosen(result).metric
-    highest = min(result.candidates, key=lambda candidate: candidate.cv.mse)
+    """Tabulate each candidate's scores, and how it stands against the returned model.
+
+    With `intervals`, that includes its paired difference from the returned model.
+    """
+    loss, r2, like = result.recommended.loss, names.scaled(result.run), result.returned.metric
+    leader = min(result.candidates, key=partial(wording.loss, result))
+
+    def judged(scores: Scores | None) -> Cell:
+        if loss is None:
+            return cells.score(scores)
+        return cells.amount(scores.under(loss.metric) if scores else None, like)
+
+    measure = targets.measure(result)
+    columns = {
+        Column("own rows", measure): [judged(each.train) for each in shown],
+        Column("new rows", measure): [
+            judged(each.cv)._replace(best=each is leader) for each in shown
+        ],
+    }
+    if result.rows.test:
+        columns[Column("test rows", measure)] = [judged(each.test) for each in shown]
+    if loss is not None:
+        columns[Column("new rows", r2)] = [cells.score(each.cv) for each in shown]
+    elif result.run.scale != "original":
+        columns[Column("new rows", "R² (units)")] = [
+            cells.score(each.cv.original) for each in shown
+        ]
+    if result.metric == "rmse":
+        columns[Column("new rows", "RMSE")] = [cells.amount(each.metric, like) for each in shown]
     rows = []
-    for candidate in shown:
-        row = [Cell(audit.short_label(candidate)), cells.score(candidate.train)]
-        row.append(cells.score(candidate.cv)._replace(best=candidate is highest))
-        row += [cells.score(candidate.test)] if result.rows.test else []
-        row += [cells.score(candidate.cv.original)] if run.scale != "original" else []
-        row += [cells.amount(candidate.metric, like)] if other_metric else []
+    for candidate, *scores in zip(shown, *columns.values(), strict=True):
+        row = [Cell(wording.short_label(candidate)), *scores]
         if intervals:
             versus = candidate.versus_recommended
-            row += cells.difference(versus)[:3] if versus else [Cell("")] * 3
-        rows.append([*row, Cell(audit.standing(result, candidate))])
-    return Table(columns, rows)
+            row += cells.difference(versus, like)[:-1] if versus else [Cell("")] * 3
+        rows.append([*row, Cell(wording.standing(result, candidate))])
+    standing = cells.difference_columns(loss, r2) if intervals else [label()]
+    return Table([label(), *columns, *standing], rows)
 
 
 def reliance(result: AuditResult) -> Table:
-    """Tabulate the R² lost without each predictor, set of stand-ins and interaction."""
+    """Tabulate the R² lost without each predictor, collinear set and interaction."""
     rows = [
         [
             Cell(explanation.item_name(result, item, most=len(item.columns))),
-            *map(cells.gap, (item.r2_lost, item.low, item.high)),
+            *map(cells.r2_difference, (item.r2_lost, item.low, item.high)),
         ]
         for item in (*result.stand_ins, *result.importance, *result.pairs)
     ]

@@ -6,20 +6,19 @@ from honestfit.results.formulas import Coefficient, FormulaFit, SimpleSlope
 from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import Difference
 from honestfit.views import numbers
-from honestfit.views.blocks import Cell, Column, Table, label
+from honestfit.views.elements import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
 from honestfit.views.tabulation.ladder import parts
 from honestfit.views.wording import formulas, names
-from honestfit.views.wording.audit import label_of
-from honestfit.views.wording.ladder import scores_of
+from honestfit.views.wording.candidates import label_of
 
 
 def scores(result: LadderResult, fit: FormulaFit) -> Table:
     """Tabulate a formula's scores on each part of the rows, and on each scale."""
     rows = []
     for part in parts(result):
-        found, name = scores_of(fit, part), names.rows(result, part)
-        if part == "loo" and fit.loo_scheme == "folds":
+        found, name = fit.scores_on(part), names.rows(result, part)
+        if part == "loo" and fit.loo_scheme == "folds":  # a logistic or Poisson regression
             name = "held-out folds"
         both = {name: found}
         if found and found.original:
@@ -83,26 +82,14 @@ def _optional(value: float | None, digits: int) -> Cell:
 
 def differences(result: LadderResult, fit: FormulaFit, shown: Sequence[Difference]) -> Table:
     """Return what a formula gains over other models, in the score by which they are judged."""
-    if fit.loss is None:
-        title = names.scaled(result.run, "R² gain")
-        by_rival = [cells.difference(each) for each in shown]
-    else:
-        title = f"{fit.loss.metric.upper()} saved"
-        by_rival = [_loss_saved(each, fit.loss.value) for each in shown]
-    rows = [
-        [Cell(label_of(result, each.against)), *gain]
-        for each, gain in zip(shown, by_rival, strict=True)
-    ]
-    return Table([label("compared with"), *cells.difference_columns(title)], rows)
-
-
-def _loss_saved(paired: Difference, like: float) -> list[Cell]:
-    amounts = (cells.amount(value, like) for value in (paired.difference, paired.low, paired.high))
-    return [*amounts, Cell(paired.outcome)]
+    like = fit.loss.value if fit.loss else None
+    rows = [[Cell(label_of(result, each.against)), *cells.difference(each, like)] for each in shown]
+    columns = cells.difference_columns(fit.loss, names.scaled(result.run))
+    return Table([label("compared with"), *columns], rows)
 
 
 def steps(result: LadderResult) -> Table:
-    """Return one row for each step."""
+    """Tabulate each step's R², its test, and its gain on held-out rows."""
     held_out = f"held-out {names.scaled(result.run, 'ΔR²')}, 95% interval"
     columns = [label("step"), *map(Column, (names.scaled(result.run), "ΔR²", "F", "df", "p"))]
     columns += [Column("log BF"), *(Column(title, held_out) for title in ("gain", "from", "to"))]
@@ -113,7 +100,7 @@ def steps(result: LadderResult) -> Table:
         row = [Cell(f"{number}: {name}"), cells.r2(step.r2)]
         if number:
             row += [
-                cells.gap(step.delta_r2),
+                cells.r2_difference(step.delta_r2),
                 Cell(numbers.fixed(step.f, 2), step.f),
                 Cell(formulas.degrees(step)),
                 Cell(numbers.p_value(step.p_value), step.p_value),
@@ -128,13 +115,11 @@ def for_paper(result: LadderResult) -> list[Table]:
     """Return the formulas' tables, with captions."""
     tables = []
     if result.steps:
-        table = steps(result)
         caption = f"Nested regressions on {result.steps[0].n:,} rows, each against the one before."
-        # A paper reports numbers; the last column's verdict is for its author.
-        tables.append(Table(table.columns[:-1], [row[:-1] for row in table.rows], caption))
+        tables.append(steps(result).without_verdicts().captioned(caption))
     for fit in result.formulas:
         if fit.coefficients:
-            tables.append(coefficients(fit)._replace(caption=f"Coefficients of {fit.formula}"))
-        if found := [slope for each in fit.moderation for slope in each.slopes]:
-            tables.append(slopes(fit, found)._replace(caption=f"Simple slopes of {fit.formula}"))
+            tables.append(coefficients(fit).captioned(f"Coefficients of {fit.formula}"))
+        if found := fit.simple_slopes:
+            tables.append(slopes(fit, found).captioned(f"Simple slopes of {fit.formula}"))
     return tables

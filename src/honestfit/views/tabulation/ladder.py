@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from honestfit.results.formulas import FormulaFit
 from honestfit.results.ladder import (
-    LOWER_IS_BETTER,
     LadderResult,
     Repeats,
     Rung,
@@ -12,10 +10,9 @@ from honestfit.results.ladder import (
 from honestfit.results.regression import Regression
 from honestfit.results.scores import Scores
 from honestfit.views import numbers
-from honestfit.views.blocks import Cell, Column, Table, label
+from honestfit.views.elements import Cell, Column, Table, label
 from honestfit.views.tabulation import cells
 from honestfit.views.wording import formulas, names
-from honestfit.views.wording.ladder import scores_of
 
 
 def parts(result: LadderResult) -> list[str]:
@@ -38,7 +35,7 @@ def scores(
     shown = shown or parts(result)
 
     def pick(fit: Regression, part: str) -> Scores | None:
-        found = scores_of(fit, part)
+        found = fit.scores_on(part)
         return found.original if found and original else found
 
     like = next((s.rmse for rung in result.ladder if (s := pick(rung, "train"))), None)
@@ -72,7 +69,7 @@ def overview(result: LadderResult) -> Table:
         row = [Cell(adds), _name(rung), cells.count(rung.n_coefficients)]
         for part in parts(result):
             best = part == "loo" and _picked(result, part, rung)
-            row.append(cells.score(scores_of(rung, part))._replace(best=best))
+            row.append(cells.score(rung.scores_on(part))._replace(best=best))
         row += [cells.score(rung.shrunk.loo if rung.shrunk else None)] if shrunk else []
         rows.append(row)
     return Table(columns, rows)
@@ -86,11 +83,11 @@ def criteria(result: LadderResult) -> Table:
         for key in names.CRITERIA:
             value = getattr(fit, key)
             text = numbers.r2(value) if key == "adj_r2" else numbers.fixed(value, 1)
-            line.append(Cell(text, value, fit is _best_by(result, key)))
+            line.append(Cell(text, value, fit is result.best_by(key)))
         return [*line, Cell(numbers.fixed(fit.waic_se, 1), fit.waic_se)]
 
     rows = [row(_name(rung), rung) for rung in result.ladder if rung.train]
-    rows += [row(Cell(formulas.short_name(result, fit)), fit) for fit in _comparable(result)]
+    rows += [row(Cell(formulas.short_name(result, fit)), fit) for fit in result.gaussian_formulas]
     picks = (result.picks.get(key) for key in names.CRITERIA)
     rows.append([Cell("picks order"), *map(cells.count, picks), Cell("")])
     titles = [*names.CRITERIA.values(), "its s.e."]
@@ -133,20 +130,6 @@ def _name(rung: Rung) -> Cell:
 
 def _picked(result: LadderResult, key: str, rung: Rung) -> bool:
     return len(result.ladder) > 1 and result.picks.get(key) == rung.order
-
-
-def _comparable(result: LadderResult) -> list[FormulaFit]:
-    """Return the formulas whose likelihood is Gaussian, as that of the rungs is."""
-    return [fit for fit in result.formulas if fit.family == "gaussian"]
-
-
-def _best_by(result: LadderResult, criterion: str) -> Regression | None:
-    """Return the rung or formula that a criterion prefers, if it has several to choose from."""
-    sign = 1 if criterion in LOWER_IS_BETTER else -1
-    fits = [f for f in (*result.ladder, *_comparable(result)) if getattr(f, criterion) is not None]
-    if len(fits) < 2:
-        return None
-    return min(fits, key=lambda fit: round(sign * getattr(fit, criterion), 8))
 
 
 def _scale(result: LadderResult, original: bool = False) -> str:

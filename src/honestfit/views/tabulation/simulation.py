@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from honestfit.results.simulation import SimulatedSize, SimulationResult
-from honestfit.views.blocks import Cell, Column, Table
+from honestfit.views.elements import Cell, Column, Table
 from honestfit.views.tabulation import cells
-from honestfit.views.wording.simulation import MEASURES, measure
+from honestfit.views.wording.simulation import MEASURES
 
 _SIZE = (Column("p"), Column("p/n"))
 _INFINITE = Cell("infinite")
@@ -17,7 +17,7 @@ def theory(
     errors: Sequence[str] = ("new_mse",),
     sizes: slice = slice(None),
 ) -> Table:
-    """Least squares beside the formulas, with Monte Carlo errors for some of the measures."""
+    """Tabulate least squares beside its formulas, with the Monte Carlo error of `errors`."""
     columns = list(_SIZE)
     for name in measures:
         titles = ("found", "s.e.", "theory") if name in errors else ("found", "theory")
@@ -26,7 +26,7 @@ def theory(
     for size in result.sizes[sizes]:
         row = [cells.count(size.p), cells.ratio(size.p_over_n)]
         for name in measures:
-            found, unbounded = measure(size.unshrunk, name), _is_unbounded(result, size, name)
+            found, unbounded = size.unshrunk[name], _is_unbounded(result, size, name)
             row.append(_error(result, found.value))
             if name in errors:
                 error = cells.amount(round(found.se, 12), result.noise)
@@ -40,7 +40,7 @@ def theory(
 
 
 def decomposition(result: SimulationResult) -> Table:
-    """Bias², variance and the error on new rows, with and without shrinkage."""
+    """Tabulate bias², variance and the error on new rows, with and without shrinkage."""
     parts = ("bias2", "variance", "new_mse")
     columns = [*_SIZE, Column("own R²", "unshrunk")]
     columns += [Column(MEASURES[p], fit) for fit in ("unshrunk", "tuned ridge") for p in parts]
@@ -49,9 +49,9 @@ def decomposition(result: SimulationResult) -> Table:
         row = [cells.count(size.p), cells.ratio(size.p_over_n)]
         row.append(cells.r2(round(size.unshrunk.train_r2.value, 12)))
         for name in parts:
-            cell = _error(result, measure(size.unshrunk, name).value)
+            cell = _error(result, size.unshrunk[name].value)
             row.append(_INFINITE if _is_unbounded(result, size, name) else cell)
-        row += [_error(result, measure(size.shrunk, name).value) for name in parts]
+        row += [_error(result, size.shrunk[name].value) for name in parts]
         rows.append(row)
     return Table(columns, rows)
 
@@ -62,6 +62,6 @@ def _is_unbounded(result: SimulationResult, size: SimulatedSize, name: str) -> b
 
 def _error(result: SimulationResult, value: float) -> Cell:
     # An interpolating fit has an error of 0 but for rounding.
-    return (
-        Cell("0", value) if abs(value) < 0.005 * result.noise else cells.amount(value, result.noise)
-    )
+    if abs(value) < 0.005 * result.noise:
+        return Cell("0", value)
+    return cells.amount(value, result.noise)

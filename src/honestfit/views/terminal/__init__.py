@@ -7,7 +7,7 @@ from rich.console import Console
 
 from honestfit.results.audit import AuditResult
 from honestfit.results.display import Result
-from honestfit.views.blocks import Text
+from honestfit.views.elements import Text
 from honestfit.views.summary import summary
 from honestfit.views.terminal.layout import render
 
@@ -22,14 +22,14 @@ def as_text(result: Result) -> str:
 
 def show(result: Result, hints: bool = True) -> None:
     """Print the summary to standard output, with the options worth trying next."""
-    blocks = summary(result)
+    elements = summary(result)
     if hints:
         hint = "Next: --report FILE.html for figures and tables"
         if isinstance(result, AuditResult) and not result.run.about:
             hint += "; --save FILE to predict"
-        blocks.append(Text(hint + ".", "aside"))
+        elements.append(Text(hint + ".", "aside"))
     console = Console(force_jupyter=False)
-    text = render(blocks)
+    text = render(elements)
     # rich's own NO_COLOR keeps bold, and the older Windows console prints codes that it is sent.
     if os.environ.get("NO_COLOR") or console.legacy_windows:
         text.spans = []

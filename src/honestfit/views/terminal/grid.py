@@ -8,13 +8,13 @@ from rich.console import JustifyMethod, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from honestfit.views.blocks import Cell, Column, Table
+from honestfit.views.elements import Cell, Column, Table
 from honestfit.views.text import one_line
 
 WIDTH = 80
 INDENT = 2
-_GAP = 2  # after each column; the star of a best number hangs in it
-_ROOM = WIDTH - INDENT + 1  # the last gap needs room only for a star
+_PADDING = 2  # after each column; the star of a best number hangs in it
+_ROOM = WIDTH - INDENT + 1  # the last one needs room only for a star
 _NARROWEST_NAMES = 12
 
 
@@ -34,15 +34,15 @@ def grids(table: Table) -> Iterator[RenderableType]:
 
 
 def _widths(table: Table) -> list[int]:
-    """Return each column's width with its gap. Titles wrap if they must, and then the names do."""
+    """Return each column's padded width. Titles wrap if they must, and then the names do."""
     for wrap_titles in (False, True):
         widths = []
         for index, column in enumerate(table.columns):
             title = _two_lines(column.title) if wrap_titles else [column.title]
             texts = [*title, *(row[index].text for row in table.rows)]
-            widths.append(max(cell_len(one_line(text)) for text in texts) + _GAP)
+            widths.append(max(cell_len(one_line(text)) for text in texts) + _PADDING)
         for group, columns in _groups(table):
-            widths[columns.stop - 1] += max(0, cell_len(group) + _GAP - sum(widths[columns]))
+            widths[columns.stop - 1] += max(0, cell_len(group) + _PADDING - sum(widths[columns]))
         if sum(widths) <= _ROOM:
             return widths
     if not table.columns[0].numeric:
@@ -68,9 +68,9 @@ def _group_titles(table: Table, widths: Sequence[int]) -> rich.table.Table:
     """Return a line of titles that each span several columns, which one rich table cannot do."""
     line, titles = rich.table.Table.grid(), list[RenderableType]()
     for group, columns in _groups(table):
-        room = sum(widths[columns]) - _GAP
+        room = sum(widths[columns]) - _PADDING
         line.add_column(width=room, justify="right")
-        line.add_column(width=_GAP)
+        line.add_column(width=_PADDING)
         ruled = group and columns.stop - columns.start > 1 and room >= cell_len(group) + 4
         titles += [Rule(Text(group), characters="-", style="none") if ruled else Text(group), ""]
     line.add_row(*titles)
@@ -81,10 +81,10 @@ def _body(table: Table, widths: Sequence[int]) -> rich.table.Table:
     body, titles = rich.table.Table.grid(), []
     for column, width in zip(table.columns, widths, strict=True):
         justify: JustifyMethod = "right" if column.numeric else "left"
-        body.add_column(width=width - _GAP, justify=justify, vertical="bottom", overflow="fold")
-        body.add_column(width=_GAP, vertical="bottom")
+        body.add_column(width=width - _PADDING, justify=justify, vertical="bottom", overflow="fold")
+        body.add_column(width=_PADDING, vertical="bottom")
         title = one_line(column.title)
-        lines = [title] if cell_len(title) <= width - _GAP else _two_lines(title)
+        lines = [title] if cell_len(title) <= width - _PADDING else _two_lines(title)
         titles += [Text("\n".join(lines)), Text()]
     body.add_row(*titles)
     for row in table.rows:

@@ -1,4 +1,4 @@
-"""Blocks as styled lines. Marks carry every meaning that colour does.
+"""Elements as styled lines. Marks carry every meaning that colour does.
 
 Users' text reaches rich only inside `Text` objects, so it is never read as markup.
 """
@@ -9,7 +9,7 @@ from functools import cache
 from rich.console import Console, Group
 from rich.text import Text as Line
 
-from honestfit.views.blocks import Block, Table, Text
+from honestfit.views.elements import Element, Table, Text
 from honestfit.views.terminal.grid import INDENT, WIDTH, grids
 from honestfit.views.text import one_line, wrap
 
@@ -18,31 +18,31 @@ _STYLES = {"title": "bold", "heading": "bold", "lead": "bold"}
 _STYLES |= {"alarm": "bold red", "warning": "yellow"}
 
 
-def render(blocks: Sequence[Block]) -> Line:
-    """Return the blocks as one text, with a blank line between those that stand apart."""
+def render(elements: Sequence[Element]) -> Line:
+    """Return the elements as one text, with a blank line between those that stand apart."""
     lines: list[Line] = []
-    for index, block in enumerate(blocks):
-        if index and _stands_apart(blocks[index - 1], block):
+    for index, element in enumerate(elements):
+        if index and _stands_apart(elements[index - 1], element):
             lines.append(Line())
-        lines += _table(block) if isinstance(block, Table) else _text(block)
+        lines += _table(element) if isinstance(element, Table) else _text(element)
     return Line("\n").join(lines)
 
 
-def _stands_apart(before: Block, block: Block) -> bool:
-    if isinstance(before, Table) or isinstance(block, Table):
+def _stands_apart(before: Element, element: Element) -> bool:
+    if isinstance(before, Table) or isinstance(element, Table):
         return True
-    if block.tone == "aside":
+    if element.tone == "aside":
         return before.tone not in ("title", "aside")
-    return block.tone in ("heading", "lead", "alarm") and before.tone != "heading"
+    return element.tone in ("heading", "lead", "alarm") and before.tone != "heading"
 
 
-def _text(block: Text) -> Iterator[Line]:
-    mark, style = _MARKS.get(block.tone, ""), _STYLES.get(block.tone, "")
+def _text(element: Text) -> Iterator[Line]:
+    mark, style = _MARKS.get(element.tone, ""), _STYLES.get(element.tone, "")
     indent = " " * len(mark)
-    for index, line in enumerate(wrap(one_line(block.text), WIDTH - len(mark))):
+    for index, line in enumerate(wrap(one_line(element.text), WIDTH - len(mark))):
         yield Line((indent if index else mark) + line, style)
-    if block.fix:
-        yield Line(f"{indent}{block.before_fix}: {one_line(block.fix)}")
+    if element.fix:
+        yield Line(f"{indent}{element.before_fix}: {one_line(element.fix)}")
 
 
 def _table(table: Table) -> Iterator[Line]:

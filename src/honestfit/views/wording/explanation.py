@@ -4,11 +4,10 @@ import math
 
 from honestfit.results.audit import AuditResult, Candidate
 from honestfit.results.explanation import Importance, PairContrast
-from honestfit.results.scores import Difference, LossEstimate
+from honestfit.results.scores import Difference
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
+from honestfit.views.elements import Verdict
 from honestfit.views.wording import ladder, names
-from honestfit.views.wording.audit import shows_skill
 
 # Below this loss of R², or this share of another loss, a predictor or a pair is not worth naming.
 _SLIGHT = 0.0005
@@ -35,8 +34,8 @@ def usual_interval(result: AuditResult) -> str:
         said.append("The headline is raised a little, because its model was chosen among several.")
     elif best.optimism >= _SLIGHT:
         said.append(
-            f"The headline has {numbers.gap(best.optimism)} taken off, because its model was "
-            "chosen among several."
+            f"The headline has {numbers.r2_difference(best.optimism)} taken off, because its model "
+            "was chosen among several."
         )
     if best.usual.r2_low is not None and best.loss is None:
         usual = numbers.span(best.usual.r2_low, best.usual.r2_high)
@@ -75,13 +74,13 @@ def shrinkage(result: AuditResult) -> str:
 def reliance(result: AuditResult) -> Verdict:
     """Name the predictors that matter most, and say what the strongest pair means.
 
-    Predictors that stand in for each other are named together, since each alone looks useless.
+    Collinear predictors are named together, since each alone looks useless.
     """
     in_sets = {column for item in result.stand_ins for column in item.columns}
     alone = [item for item in result.importance if item.columns[0] not in in_sets]
-    ranked = sorted((*result.stand_ins, *alone), key=lambda item: -cost(item).value)
+    ranked = sorted((*result.stand_ins, *alone), key=lambda item: -item.cost.value)
     loss = result.recommended.loss
-    used = [item for item in ranked if cost(item).value >= _SLIGHT * (loss.value if loss else 1.0)]
+    used = [item for item in ranked if item.cost.value >= _SLIGHT * (loss.value if loss else 1.0)]
     if not used:
         return Verdict("No single column matters to the predictions")
     lost = ", ".join(f"{item_name(result, item)} {cost_text(result, item)}" for item in used[:3])
@@ -89,24 +88,19 @@ def reliance(result: AuditResult) -> Verdict:
     said = [f"Held-out {measure} without each: {lost}."]
     if any(item in result.stand_ins for item in used[:3]):
         said.append("Columns joined by + stand in for each other.")
-    if not shows_skill(result):
+    if not result.shows_skill:
         return Verdict("No column is shown to help", " ".join([*said, "These may be chance."]))
     if result.strongest_pair and result.pairs[0].low > 0:
         said.append(pair_meaning(names.in_units(result.run), result.strongest_pair))
-    least = cost(used[0]).value / 10
-    main = [item_name(result, item) for item in used[:3] if cost(item).value >= least]
+    least = used[0].cost.value / 10
+    main = [item_name(result, item) for item in used[:3] if item.cost.value >= least]
     return Verdict(f"Predictions rest most on {names.listed(main)}", " ".join(said))
-
-
-def cost(item: Importance) -> LossEstimate:
-    """Return what it costs to do without an item: the rise in the chosen loss, or the R² lost."""
-    return item.loss_added or LossEstimate("r2", item.r2_lost, item.low, item.high)
 
 
 def cost_text(result: AuditResult, item: Importance) -> str:
     """Format an item's cost, with the decimals that suit its measure."""
     if item.loss_added is None or result.recommended.loss is None:
-        return numbers.gap(item.r2_lost)
+        return numbers.r2_difference(item.r2_lost)
     return numbers.amount(item.loss_added.value, result.recommended.loss.value)
 
 
@@ -118,7 +112,7 @@ def cost_name(result: AuditResult, item: Importance) -> str:
 
 
 def item_name(result: AuditResult, item: Importance, most: int = 4) -> str:
-    """Name a predictor, a pair as `a:b`, or a set of stand-ins as `a + b + c`."""
+    """Name a predictor, a pair as `a:b`, or a collinear set as `a + b + c`."""
     if item not in result.stand_ins:
         return ":".join(item.columns)
     if len(item.columns) <= most:
@@ -162,7 +156,7 @@ def more_rows(result: AuditResult) -> Verdict | None:
     if step is not None:
         said.append(f"The last doubling of rows changed {_change(result, step)}.")
     # Without skill, or without any error left, a forecast of when a rung would win is noise.
-    if more.next_order is not None and shows_skill(result) and error_left:
+    if more.next_order is not None and result.shows_skill and error_left:
         richer = f"An unshrunk fit with {names.terms(more.next_order)}"
         if more.rows_needed is None:
             said.append(f"{richer} shows no gain that more rows would unlock.")
@@ -174,8 +168,8 @@ def more_rows(result: AuditResult) -> Verdict | None:
 def _change(result: AuditResult, gain: Difference) -> str:
     """Name the score, and say how far a gain moved it. A gain lowers a loss."""
     if (loss := result.recommended.loss) is None:
-        ends = f"{numbers.gap(gain.low)} to {numbers.gap(gain.high)}"
-        size = numbers.gap(gain.difference, signed=True)
+        ends = f"{numbers.r2_difference(gain.low)} to {numbers.r2_difference(gain.high)}"
+        size = numbers.r2_difference(gain.difference, signed=True)
         return f"R²{names.on_scale(result.run)} by {size} ({ends})"
     rise = gain.reversed()
     size, low, high = (

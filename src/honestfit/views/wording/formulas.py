@@ -3,7 +3,7 @@
 from honestfit.results.formulas import FormulaFit, Moderation, SimpleSlope, Step
 from honestfit.results.ladder import LadderResult
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
+from honestfit.views.elements import Verdict
 from honestfit.views.text import shorten_apart
 from honestfit.views.wording import names, targets
 
@@ -66,10 +66,10 @@ def complete_rows(result: LadderResult) -> str:
     if not lost or not result.formulas:
         return ""
     needed = result.run.complete_in
-    gappy = [column.name for column in result.columns if column.gaps and column.name in needed]
+    with_gaps = [column.name for column in result.columns if column.gaps and column.name in needed]
     return (
         f"Every model here uses the {result.rows.used:,} complete rows; gaps in "
-        f"{names.listed(gappy or needed, 4)} cost {names.counted(lost, 'row')}."
+        f"{names.listed(with_gaps or needed, 4)} cost {names.counted(lost, 'row')}."
     )
 
 
@@ -130,10 +130,10 @@ def steps(result: LadderResult) -> Verdict:
     elif passed == better == len(later):
         heading = "Every step passes the test and clearly predicts better"
     else:
-        heading = (
-            f"Of {len(later)} steps, {passed or 'none'} pass{'' if passed > 1 else 'es'} the test "
-            f"and {better or 'none'} clearly predict{'' if better > 1 else 's'} better"
-        )
+        passing = f"{passed} pass" if passed > 1 else f"{passed or 'none'} passes"
+        predicting = "predict" if better > 1 else "predicts"
+        heading = f"Of {len(later)} steps, {passing} the test and "
+        heading += f"{better or 'none'} clearly {predicting} better"
     detail = (
         f"Each step is compared with the one above it, on the same {later[0].n:,} rows. F and p "
         f"are a Wald test with {last(result).errors} errors."
@@ -142,6 +142,7 @@ def steps(result: LadderResult) -> Verdict:
 
 
 def _passes(step: Step) -> bool:
+    """Say whether the Wald test rejects, and the cluster jackknife too if there is one."""
     return _wald_rejects(step) and (step.p_jackknife or 0.0) < SIGNIFICANT
 
 
@@ -150,6 +151,7 @@ def _wald_rejects(step: Step) -> bool:
 
 
 def _one_step(step: Step) -> str:
+    """Say in a heading what a lone step's test and held-out rows show."""
     if step.p_value is None:
         tested = "The added terms cannot be tested"
     elif _passes(step):

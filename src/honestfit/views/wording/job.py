@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from honestfit.results.audit import AuditResult
 from honestfit.results.findings import Finding
 from honestfit.results.ladder import LadderResult
-from honestfit.views.blocks import Block, Text
+from honestfit.views.elements import Element, Text
 from honestfit.views.wording import names
 
 
@@ -24,7 +24,7 @@ def row_use(result: LadderResult) -> str:
     """Describe any dropped rows, holdout, weights and rows that are held out together."""
     rows, run = result.rows, result.run
     said = []
-    if dropped := names.dropped(result):
+    if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
         said.append(f"Rows dropped: {', '.join(dropped)}.")
     if rows.test:
         source = {
@@ -80,22 +80,21 @@ def _derived(result: AuditResult) -> list[str]:
     return said
 
 
-def left_out(result: LadderResult) -> list[Block]:
+def left_out(result: LadderResult) -> list[Element]:
     """Say what was not fitted, apart from rungs whose reason already stands under their table."""
     told = tuple(rung.reasons["train"] for rung in result.ladder if "train" in rung.reasons)
     lines = (line for line in result.run.left_out if not line.endswith(told))
     return [Text(names.sentence(line), "note") for line in lines]
 
 
-def alarms(result: LadderResult) -> list[Block]:
+def alarms(result: LadderResult) -> list[Element]:
     """Return the findings that are grave enough to go above the verdict."""
     return _items(finding for finding in result.findings if finding.severity == "alarm")
 
 
-def checks(result: LadderResult) -> list[Block]:
+def checks(result: LadderResult) -> list[Element]:
     """Return the warnings and the notes, and a reminder to declare any groups or time order."""
-    others = [finding for finding in _about_the_verdict(result) if finding.severity != "alarm"]
-    items = _items(sorted(others, key=lambda finding: finding.severity != "warning"))
+    items = _items(each for each in _about_the_verdict(result) if each.severity != "alarm")
     run = result.run
     advised = any("--group" in (finding.fix or "") for finding in result.findings)
     if not (run.group or run.time or run.folds or run.relatives or run.about or advised):
@@ -110,7 +109,7 @@ def checks_heading(result: LadderResult) -> str:
     """Say how many things there are to check before the result is quoted."""
     severities = [finding.severity for finding in _about_the_verdict(result)]
     if warnings := severities.count("warning"):
-        more = "more " * ("alarm" in severities)
+        more = "more " if "alarm" in severities else ""
         things = f"One {more}thing" if warnings == 1 else f"{warnings} {more}things"
         return f"{things} to check before you quote this"
     if "alarm" in severities:
@@ -122,7 +121,7 @@ def about_other_rungs(result: LadderResult) -> list[Finding]:
     """Return the findings on the rank or leverage of rungs that an audit did not return."""
     if not isinstance(result, AuditResult):
         return []
-    model = result.candidate(result.recommended.name)
+    model = result.returned
     returned = [f"{rung.formula} " for rung in result.ladder if model.name == f"rung {rung.order}"]
     return [
         finding
@@ -133,9 +132,10 @@ def about_other_rungs(result: LadderResult) -> list[Finding]:
 
 
 def _about_the_verdict(result: LadderResult) -> list[Finding]:
+    """Return the findings that bear on the verdict, the most severe first."""
     beside_the_ladder = about_other_rungs(result)
     return [finding for finding in result.findings if finding not in beside_the_ladder]
 
 
-def _items(findings: Iterable[Finding]) -> list[Block]:
+def _items(findings: Iterable[Finding]) -> list[Element]:
     return [Text(finding.message, finding.severity, finding.fix) for finding in findings]

@@ -1,29 +1,19 @@
 """Verdicts on the unshrunk ladder."""
 
-import math
-
 from honestfit.results.ladder import LadderResult, Repeats, Rung
-from honestfit.results.regression import Regression
-from honestfit.results.scores import Difference, Scores
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
+from honestfit.views.elements import Verdict
 from honestfit.views.wording import names
 
 # Changes in R² that are too small to call a change, and large enough to call a recovery.
 NEGLIGIBLE = 0.005
 _RECOVERY = 0.05
-_BY_CHANCE = 5.0  # twice the gain in log-likelihood that the best of a few rungs reaches on noise
 _NOTICEABLE = 1.005  # as a ratio of two errors
-
-
-def scores_of(fit: Regression, part: str) -> Scores | None:
-    """Return a fit's scores on the part of the rows named "train", "loo" or "test"."""
-    return {"train": fit.train, "loo": fit.loo, "test": fit.test}[part]
 
 
 def r2_by_order(result: LadderResult, part: str) -> dict[int, float]:
     """Return the R² of each rung that has one on this part of the rows."""
-    scored = ((rung.order, scores_of(rung, part)) for rung in result.ladder)
+    scored = ((rung.order, rung.scores_on(part)) for rung in result.ladder)
     return {order: s.r2 for order, s in scored if s is not None and s.r2 is not None}
 
 
@@ -55,14 +45,16 @@ def flexibility(result: LadderResult) -> Verdict:
         said += _decline(result, held, best)
     if (tested := result.picks.get("test")) and tested != best:
         said.append(f"The test rows favour {names.terms(tested)} instead, on this one split.")
-    return Verdict(_shape(held, best, names.shrinkage(result), result.rows.train), " ".join(said))
+    return Verdict(_shape(result, held, best), " ".join(said))
 
 
-def _shape(held: dict[int, float], best: int, kind: str, rows: int) -> str:
+def _shape(result: LadderResult, held: dict[int, float], best: int) -> str:
+    """Say in a heading how far up the ladder held-out R² rises, and what it does after that."""
+    kind = names.shrinkage(result)
     beyond = [value for order, value in held.items() if order > best]
     if held[best] <= 0:
         return f"No {kind} fit predicts better than the mean"
-    if -rows * math.log(max(1 - held[best], 1e-300)) < _BY_CHANCE:
+    if result.may_be_chance(held[best]):
         return f"No {kind} fit is clearly better than the mean"
     if len(held) == 1:
         return f"Only one rung was scored: {names.terms(best)}"
@@ -76,12 +68,11 @@ def _shape(held: dict[int, float], best: int, kind: str, rows: int) -> str:
 
 
 def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[str]:
+    """Describe the worst rung above the best one, and any recovery past p = n."""
     worst, top = min((k for k in held if k > best), key=held.__getitem__), max(held)
     own = r2_by_order(result, "train").get(worst)
-    said = [
-        f"With {names.terms(worst)} it is {numbers.r2(held[worst])}"
-        + ("." if own is None else f", though the fit scores {numbers.r2(own)} on its own rows.")
-    ]
+    though = "" if own is None else f", though the fit scores {numbers.r2(own)} on its own rows"
+    said = [f"With {names.terms(worst)} it is {numbers.r2(held[worst])}{though}."]
     if held[top] - held[worst] > _RECOVERY and result.rung(top).p_over_n >= 1:
         said.append(f"Past p = n it climbs back to {numbers.r2(held[top])} at order {top}.")
     if held[worst] < 0:
@@ -89,7 +80,7 @@ def _decline(result: LadderResult, held: dict[int, float], best: int) -> list[st
     return said
 
 
-def fit_gap(result: LadderResult) -> str:
+def own_against_held_out(result: LadderResult) -> str:
     """Compare the highest rung's R² on its own rows with its R² on held-out rows."""
     own, held = r2_by_order(result, "train"), r2_by_order(result, "loo")
     if not held:
@@ -107,7 +98,7 @@ def lesson(result: LadderResult) -> Verdict:
     errors = [
         (rung, rung.train.rmse, held.rmse)
         for rung in result.ladder
-        if rung.train and (held := scores_of(rung, part))
+        if rung.train and (held := rung.scores_on(part))
     ]
     if len(errors) < 2:
         return Verdict("Errors on the fit's own rows and on held-out rows")
@@ -124,11 +115,13 @@ def lesson(result: LadderResult) -> Verdict:
         heading = f"Error on {rows} falls at first, and then rises again"
     else:
         heading = f"The closest fit predicts {rows} no worse than the simplest"
+
+    def shown(error: float) -> str:
+        return numbers.amount(error, own_first) if error > rounding else "almost 0"
+
     own, new = (
-        " to ".join(
-            numbers.amount(value, own_first) if value > rounding else "almost 0" for value in pair
-        )
-        for pair in ((own_first, own_last), (new_first, new_last))
+        f"{shown(own_first)} to {shown(own_last)}",
+        f"{shown(new_first)} to {shown(new_last)}",
     )
     return Verdict(
         heading,
@@ -164,27 +157,26 @@ def caveats(rungs: tuple[Rung, ...], fields: tuple[str, ...]) -> list[str]:
         if rung.train is None:
             causes = [rung.reasons.get("train", "not fitted")] if "train" in fields else []
         for part in {"train", "loo"}.intersection(fields):
-            if (scores := scores_of(rung, part)) and "r2" in scores.reasons:
+            if (scores := rung.scores_on(part)) and "r2" in scores.reasons:
                 causes.append(scores.reasons["r2"])
         for cause in dict.fromkeys(causes):
             orders.setdefault(cause, []).append(rung.order)
     said = [f"n/a at {_orders(at)}: {names.sentence(cause)}" for cause, at in orders.items()]
-    shaky = [rung.order for rung in rungs if rung.waic is not None and rung.waic_unreliable_rows]
-    if shaky and "waic" in fields:
-        said.append(f"WAIC is unreliable at {_orders(shaky)}, where single rows sway the fit.")
+    unreliable = [
+        rung.order for rung in rungs if rung.waic is not None and rung.waic_unreliable_rows
+    ]
+    if unreliable and "waic" in fields:
+        said.append(f"WAIC is unreliable at {_orders(unreliable)}, where single rows sway the fit.")
     return said
 
 
-def penalties(rungs: tuple[Rung, ...]) -> list[str]:
+def penalties(rungs: tuple[Rung, ...], lead: str = "The ladder has a fixed") -> list[str]:
     """Say which rungs were fitted with a fixed ridge penalty."""
     orders: dict[float, list[int]] = {}
     for rung in rungs:
         if rung.penalty:
             orders.setdefault(rung.penalty, []).append(rung.order)
-    return [
-        f"The ladder has a fixed penalty of {value:g} at {_orders(at)}."
-        for value, at in orders.items()
-    ]
+    return [f"{lead} penalty of {value:g} at {_orders(at)}." for value, at in orders.items()]
 
 
 def _orders(orders: list[int]) -> str:
@@ -201,12 +193,3 @@ def repeats(repeated: Repeats) -> str:
         f"{names.counted(repeated.splits, 'split')}, each testing on "
         f"{repeated.test_size:.0%} of the rows"
     )
-
-
-def margin(difference: Difference) -> str:
-    """Format the size of a win in R², whichever side won, such as "0.11 (0.08 to 0.14)"."""
-    sign = 1 if difference.difference > 0 else -1
-    low, high = sorted((sign * difference.low, sign * difference.high))
-    digits = max(numbers.digits_between(low, high), 3 if abs(low) < 0.005 else 2)
-    size, start, end = (numbers.gap(v, digits) for v in (abs(difference.difference), low, high))
-    return f"{size} ({start} to {end})"

@@ -35,7 +35,7 @@ _RELATIVES = {
 }
 
 
-def methods(result: LadderResult) -> str:
+def methods_paragraph(result: LadderResult) -> str:
     """Describe the rows, the columns, the models, and how they were scored."""
     said = [*_rows(result), *_columns(result), *_units(result), *_formulas(result)]
     said += _ladder(result)
@@ -47,6 +47,7 @@ def methods(result: LadderResult) -> str:
 
 
 def _rows(result: LadderResult) -> list[str]:
+    """Say what was modelled, on which rows, and which rows were dropped."""
     run, rows = result.run, result.rows
     target = f"the probability of {formulas.event(result)}" if run.levels else names.target(run)
     said = [f"We modelled {target} on {names.counted(rows.train, 'row')}."]
@@ -66,6 +67,7 @@ def _rows(result: LadderResult) -> list[str]:
 
 
 def _columns(result: LadderResult) -> list[str]:
+    """Say which columns were left out, and how gaps were treated."""
     said = []
     for role, sentence in _REMOVED.items():
         if removed := [column.name for column in result.columns if column.role == role]:
@@ -98,9 +100,8 @@ def _units(result: LadderResult) -> list[str]:
     if run.group:
         said.append(f"Rows that shared a value of {names.given(run.group)} formed a group.")
     if run.relatives:
-        marks = (
-            f" (marked by {names.listed(run.relatives.columns)})" if run.relatives.columns else ""
-        )
+        columns = run.relatives.columns
+        marks = f" (marked by {names.listed(columns)})" if columns else ""
         groups = f"{run.relatives.sets:,} groups" if run.relatives.sets else "groups"
         said.append(
             f"Some rows {_RELATIVES[run.relatives.kind]}{marks}; they were identified from the "
@@ -120,6 +121,7 @@ def _units(result: LadderResult) -> list[str]:
 
 
 def _formulas(result: LadderResult) -> list[str]:
+    """Describe the user's formulas, their errors, their steps and their simple slopes."""
     if not result.formulas:
         return []
     fit = formulas.last(result)
@@ -170,6 +172,7 @@ def _step_tests(result: LadderResult, fit: FormulaFit) -> str:
 
 
 def _ladder(result: LadderResult) -> list[str]:
+    """Describe the rungs, and how their held-out R² was measured."""
     fitted = [rung for rung in result.ladder if rung.train]
     if not fitted:
         return []
@@ -180,8 +183,7 @@ def _ladder(result: LadderResult) -> list[str]:
         models = f"nested linear regressions on {predictors}, with all interactions up to order "
         models += str(top.order)
     said = [f"{lead} fitted {models} ({names.counted(top.n_coefficients, 'coefficient')})."]
-    for line in ladder.penalties(result.ladder):
-        said.append(line.replace("ladder has a fixed", "fits had a ridge"))
+    said += ladder.penalties(result.ladder, "The fits had a ridge")
     if scheme := next((rung.loo_scheme for rung in fitted if rung.loo_scheme), None):
         owner = "Their" if top.order > 1 else "Its"
         said.append(f"{owner} held-out R² was measured by {_SCHEMES.get(scheme, scheme)}.")
@@ -189,6 +191,7 @@ def _ladder(result: LadderResult) -> list[str]:
 
 
 def _intervals(result: LadderResult) -> list[str]:
+    """Define the scores, and say where their intervals come from."""
     said = [DEFINITION]
     if result.run.levels:
         said.append("For predicted probabilities it is the Brier skill score.")

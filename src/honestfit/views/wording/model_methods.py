@@ -3,7 +3,7 @@
 import math
 
 from honestfit.results.audit import AuditResult, Candidate
-from honestfit.views.wording import audit, names, targets
+from honestfit.views.wording import candidates, names, targets
 
 _FAMILIES = {
     "rung": "the unshrunk regressions",
@@ -56,7 +56,7 @@ def comparison(result: AuditResult) -> list[str]:
         f"We compared {names.listed(families, len(families))} on {folds}, repeating all tuning "
         "within each fold."
     ]
-    model = audit.chosen(result)
+    model = result.returned
     if model.kind == "estimator" or result.recommended.asked_for:
         said.append(f"We report {in_a_paper(model.label)}, which was our own choice.")
     else:
@@ -73,18 +73,20 @@ def comparison(result: AuditResult) -> list[str]:
 
 
 def _returned(result: AuditResult, model: Candidate) -> list[str]:
+    """Describe the returned model."""
     if model.kind in ("rung", "ridge", "lasso") and (model.order or 0) > 1:
         return ["Inside its products, extreme values of new rows were held to the training range."]
     said = []
     if model.kind == "blend":
         said.append(f"The blend, weighted on held-out rows, {_members(model)}.")
-    prior = audit.find(result, "prior")
+    prior = candidates.find(result, "prior")
     if prior is not None and model.kind in ("prior", "blend"):
         said += [*_prior(result, prior), *_derived(result, prior)]
     return said
 
 
 def _prior(result: AuditResult, prior: Candidate) -> list[str]:
+    """Describe the prior's form, and how it was adapted to the target."""
     route, order = prior.route or "kernel", min(prior.order or 1, len(result.predictors))
     products = f" It allowed interactions of up to {order} predictors." if order > 1 else ""
     said = [
@@ -134,6 +136,7 @@ def _derived(result: AuditResult, prior: Candidate) -> list[str]:
 
 
 def _bounds(result: AuditResult) -> list[str]:
+    """Say within what limits the predictions were kept, if any."""
     low, high = result.recommended.bounds
     if result.run.levels or math.isinf(low):
         return []

@@ -4,12 +4,8 @@ from honestfit.phrases import counted as counted
 from honestfit.phrases import listed as listed
 from honestfit.phrases import terms as terms
 from honestfit.results.ladder import LadderResult, Run
-from honestfit.results.scores import AS_GOOD_MARGIN, Scores
+from honestfit.results.scores import Scores
 
-OUTCOMES = (
-    'A difference whose 95% interval holds 0 is "as good" if that interval lies within '
-    f'±{AS_GOOD_MARGIN}, and "undecided" if it is wider.'
-)
 _HELD_OUT = {
     "groups": "groups left out",
     "group folds": "groups left out",
@@ -98,11 +94,6 @@ def in_units(run: Run) -> str:
 def given(column: str) -> str:
     """Name a column of groups, times, folds or weights, which may have come as a bare array."""
     return _ARRAYS.get(column, column)
-
-
-def dropped(result: LadderResult) -> list[str]:
-    """Say how many rows were dropped for each cause."""
-    return [f"{count:,} ({cause})" for cause, count in result.rows.dropped.items() if count]
 
 
 def capital(text: str) -> str:

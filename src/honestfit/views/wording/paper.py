@@ -1,4 +1,4 @@
-"""Methods and results paragraphs, in the past tense of a paper."""
+"""Results paragraphs in the past tense of a paper, and the methods of a score or simulation."""
 
 from honestfit.results.audit import AuditResult
 from honestfit.results.formulas import Coefficient, FormulaFit, SimpleSlope
@@ -8,17 +8,15 @@ from honestfit.results.simulation import SimulationResult
 from honestfit.version import __version__
 from honestfit.views import numbers
 from honestfit.views.wording import (
-    audit,
+    candidates,
     formulas,
     ladder,
     model_methods,
     names,
-    scores,
     simulation,
     targets,
 )
 from honestfit.views.wording.methods import DEFINITION
-from honestfit.views.wording.methods import methods as methods
 
 _MOST_EFFECTS = 6
 
@@ -33,6 +31,7 @@ def results(result: LadderResult) -> str:
 
 
 def _formula_results(result: LadderResult) -> list[str]:
+    """Report each step, and then the scores and effects of the formulas that no step extends."""
     scale, said = names.on_scale(result.run), []
     if result.steps:
         base = result.steps[0]
@@ -54,6 +53,7 @@ def _formula_results(result: LadderResult) -> list[str]:
 
 
 def _step(result: LadderResult, number: int) -> str:
+    """Report what one step added to R², with its tests."""
     step = result.steps[number]
     evidence = []
     if step.f is not None and step.p_value is not None:
@@ -72,8 +72,8 @@ def _step(result: LadderResult, number: int) -> str:
         said += f" ({'; '.join(evidence)})"
     if (gain := step.held_out) is not None:
         said += (
-            f", and held-out R² by {numbers.gap(gain.difference)} (95% interval "
-            f"{numbers.gap(gain.low)} to {numbers.gap(gain.high)})"
+            f", and held-out R² by {numbers.r2_difference(gain.difference)} (95% interval "
+            f"{numbers.r2_difference(gain.low)} to {numbers.r2_difference(gain.high)})"
         )
     return said + "."
 
@@ -88,7 +88,7 @@ def _effects(result: LadderResult, fit: FormulaFit) -> list[str]:
         if 0 < len(added) <= _MOST_EFFECTS:
             effects = names.listed([f"{_effect(row)} for {row.term}" for row in added])
             said.append(f"The {formulas.RATIOS.get(fit.family, 'coefficient')} was {effects}.")
-    slopes = [slope for found in fit.moderation for slope in found.slopes]
+    slopes = fit.simple_slopes
     if len(slopes) <= _MOST_EFFECTS:
         for term in dict.fromkeys(slope.term for slope in slopes):
             effects = names.listed(
@@ -111,6 +111,7 @@ def _effect(effect: Coefficient | SimpleSlope) -> str:
 
 
 def _ladder_results(result: LadderResult, leads: bool) -> list[str]:
+    """Report the best rung and the highest. `leads` says that this opens the paragraph."""
     held, own = ladder.r2_by_order(result, "loo"), ladder.r2_by_order(result, "train")
     if not held:
         return []
@@ -132,6 +133,7 @@ def _ladder_results(result: LadderResult, leads: bool) -> list[str]:
 
 
 def _verdict_results(result: AuditResult) -> list[str]:
+    """Report the returned model's scores."""
     best, scale = result.recommended, names.on_scale(result.run)
     if best.r2 is None:
         return []
@@ -160,7 +162,7 @@ def _verdict_results(result: AuditResult) -> list[str]:
         said.append(f"Its AUC was {numbers.r2(best.auc, 2)}.")
     if best.calibration_slope is not None:
         said.append(f"Its calibration slope was {numbers.fixed(best.calibration_slope, 2)}.")
-    if not audit.shows_skill(result):
+    if not result.shows_skill:
         model = label if best.asked_for else "any model"
         said.append(
             f"The data do not show that {model} predicts better than {targets.baseline(result)}."
@@ -169,7 +171,8 @@ def _verdict_results(result: AuditResult) -> list[str]:
 
 
 def _against_plain(result: AuditResult) -> list[str]:
-    plain = audit.find(result, "rung 1")
+    """Compare the returned model with plain regression."""
+    plain = candidates.find(result, "rung 1")
     if plain is None or (versus := plain.versus_recommended) is None:
         return []
     rival = "linear regression without interactions"
@@ -184,8 +187,11 @@ def _against_plain(result: AuditResult) -> list[str]:
 
 def score_methods(result: ScoreResult) -> str:
     """Describe how the predictions were scored."""
-    rows = names.counted(result[scores.best(result)].n, "row")
-    paired = " Predictions were compared by paired differences." if result.differences else ""
+    best = result[result.best]
+    rows, paired = names.counted(best.n, "row"), ""
+    if result.differences:
+        measure = f" in {best.loss.metric.upper()}" if best.loss else ""
+        paired = f" Predictions were compared by paired differences{measure}."
     return (
         f"We scored predictions of {result.truth} on {rows} with honestfit {__version__}. "
         f"{DEFINITION} Its interval treats the predictions as fixed and the rows as independent."
@@ -194,13 +200,20 @@ def score_methods(result: ScoreResult) -> str:
 
 
 def score_results(result: ScoreResult) -> str:
-    """Report each prediction's R², RMSE and MAE."""
-    return " ".join(
-        f"For {name}, R² was "
-        f"{'undefined' if s.r2 is None else numbers.estimate(s.r2, s.r2_low, s.r2_high)}, RMSE "
-        f"{numbers.amount(s.rmse)} and MAE {numbers.amount(s.mae)}."
-        for name, s in result.scores.items()
-    )
+    """Report each prediction's R², RMSE and MAE, and the interval of a loss that ranks them."""
+    said = []
+    for name, each in result.scores.items():
+        r2 = (
+            "undefined" if each.r2 is None else numbers.estimate(each.r2, each.r2_low, each.r2_high)
+        )
+        errors = {
+            "rmse": f"RMSE {numbers.amount(each.rmse)}",
+            "mae": f"MAE {numbers.amount(each.mae)}",
+        }
+        if each.loss is not None:
+            errors[each.loss.metric] = targets.loss_estimate(each.loss)
+        said.append(f"For {name}, R² was {names.listed([r2, *errors.values()])}.")
+    return " ".join(said)
 
 
 def simulation_methods(result: SimulationResult) -> str:

@@ -1,28 +1,26 @@
 """Verdicts on predictions made elsewhere."""
 
-from honestfit.results.scores import Difference, ScoreResult, Scores
+from honestfit.results.scores import ScoreResult, Scores
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
+from honestfit.views.elements import Verdict
 from honestfit.views.wording import names, targets
 
-# A gap between cor² and R² that would show in two decimals.
+# A difference between cor² and R² that would show in two decimals.
 _VISIBLE = 0.005
 # RMSE over MAE is 1.25 for normal errors, and grows as a few errors dominate.
 _UNEVEN = 1.6
 
 
-def best(result: ScoreResult) -> str:
-    return min(result.scores, key=lambda name: result[name].under(result.metric) or 0.0)
-
-
 def title(result: ScoreResult) -> str:
-    rows = names.counted(result[best(result)].n, "row")
+    """Name the truth, count the rows, and say how they were matched."""
+    rows = names.counted(result[result.best].n, "row")
     dropped = f" ({result.dropped:,} dropped)" if result.dropped else ""
     return f"Predictions of {result.truth}: {rows}{dropped}, matched by {result.matched_by}"
 
 
 def headline(result: ScoreResult) -> str:
-    name = best(result)
+    """Give the best prediction's score, with its interval."""
+    name = result.best
     scores = result[name]
     lead = " best, with" if len(result.scores) > 1 else ""
     if scores.loss is not None:
@@ -33,7 +31,8 @@ def headline(result: ScoreResult) -> str:
 
 
 def support(result: ScoreResult) -> list[str]:
-    scores = result[best(result)]
+    """Return the lines under a headline in R²."""
+    scores = result[result.best]
     if scores.loss is not None:
         return []
     said = [f"It misses by {numbers.amount(scores.mae)} on average."]
@@ -42,11 +41,13 @@ def support(result: ScoreResult) -> list[str]:
     return said
 
 
-def gap(scores: Scores) -> Verdict:
-    """Why R² falls short of the squared correlation."""
+def shortfall(scores: Scores) -> Verdict:
+    """Say why R² falls short of the squared correlation."""
     if scores.r2 is None or scores.cor2 is None:
         cause = scores.reasons.get("cor2", "")
-        return Verdict("The squared correlation is undefined", cause and names.sentence(cause))
+        return Verdict(
+            "The squared correlation is undefined", cause and names.capital(names.sentence(cause))
+        )
     spread, bias = scores.scale_gap or 0.0, scores.bias_gap or 0.0
     if spread + bias < _VISIBLE:
         return Verdict("R² and the squared correlation agree")
@@ -55,23 +56,14 @@ def gap(scores: Scores) -> Verdict:
     return Verdict(
         f"R² falls short of the squared correlation: predictions {cause}",
         f"The squared correlation, {numbers.r2(scores.cor2)}, forgives a wrong level or spread. "
-        f"R² loses {numbers.gap(spread)} for the spread and {numbers.gap(bias)} for the level, "
-        f"which leaves {numbers.r2(scores.r2)}.",
+        f"R² loses {numbers.r2_difference(spread)} for the spread and "
+        f"{numbers.r2_difference(bias)} for the level, which leaves {numbers.r2(scores.r2)}.",
     )
 
 
-def against_best(result: ScoreResult) -> list[Difference]:
-    """Compare every other prediction with the best one."""
-    name = best(result)
-    return [
-        d if d.against == name else d.reversed()
-        for d in result.differences
-        if name in (d.name, d.against)
-    ]
-
-
 def comparison(result: ScoreResult) -> str:
-    name, others = best(result), against_best(result)
+    """Say whether the best prediction clearly beats the others."""
+    name, others = result.best, result.against_best
     if undecided := [other.name for other in others if other.outcome == "undecided"]:
         return f"Whether {name} beats {names.listed(undecided, 3)} is undecided"
     if as_good := [other.name for other in others if other.outcome == "as good"]:
@@ -93,13 +85,14 @@ def misses(scores: Scores, target: str) -> Verdict:
 
 
 def residual_sum(scores: Scores) -> str:
+    """Complete the sentence "Residuals …" with their mean."""
     if abs(scores.mean_error) <= 1e-7 * (scores.tss / scores.n) ** 0.5:
         return "sum to zero"
     return f"average {numbers.amount(scores.mean_error, figures=2)}"
 
 
 def squares(scores: Scores, model: str, rows: str) -> Verdict:
-    """R² as the ratio of two sums of squares."""
+    """Explain R² by the ratio of two sums of squares."""
     if scores.r2 is None:
         return Verdict("The target does not vary, so R² is undefined")
     share = scores.rss / scores.tss

@@ -1,8 +1,8 @@
 """Verdicts on simulated tables."""
 
-from honestfit.results.simulation import Measured, SimulatedFit, SimulatedSize, SimulationResult
+from honestfit.results.simulation import SimulatedSize, SimulationResult
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
+from honestfit.views.elements import Verdict
 from honestfit.views.wording import names
 
 MEASURES = {
@@ -18,12 +18,8 @@ MEASURES = {
 _ERRORS = 3
 
 
-def measure(fit: SimulatedFit, name: str) -> Measured:
-    measured: Measured = getattr(fit, name)
-    return measured
-
-
 def title(result: SimulationResult) -> str:
+    """Give the size of the simulation."""
     return (
         f"{names.counted(result.runs, 'simulated table')} of {result.rows:,} rows: "
         f"{names.counted(result.signals, 'real predictor')}, noise variance {result.noise:g}"
@@ -31,6 +27,7 @@ def title(result: SimulationResult) -> str:
 
 
 def headline(result: SimulationResult) -> str:
+    """Say how the error of least squares on new rows changes as coefficients are added."""
     first, best = result.sizes[0], result.best
     lowest = f"{_error(best)} with {names.counted(best.p, 'coefficient')}"
     peak = f"without bound as coefficients near the {result.rows:,} rows"
@@ -42,6 +39,7 @@ def headline(result: SimulationResult) -> str:
 
 
 def support(result: SimulationResult) -> list[str]:
+    """Say what happens at p = n, and past it."""
     peak = min(result.sizes, key=lambda size: abs(size.p - result.rows))
     said = [
         f"At p = n the fit scores R² {numbers.r2(peak.unshrunk.train_r2.value, 2)} on its own "
@@ -61,12 +59,8 @@ def _error(size: SimulatedSize) -> str:
 
 
 def theory(result: SimulationResult) -> Verdict:
-    simulated = [name for name in MEASURES if name != "bias2"]
-    every = (measure(size.unshrunk, name) for size in result.sizes for name in simulated)
-    rounding = 1e-9 * max(result.noise, 1.0)
-    agree = [
-        abs(m.value - m.theory) <= _ERRORS * m.se + rounding for m in every if m.theory is not None
-    ]
+    """Say how many simulated measures agree with their formulas."""
+    agree = result.agreements(_ERRORS)
     detail = (
         "Mean squared errors of least squares. Optimism is how much the error grows when the "
         "same rows get new noise."
@@ -88,6 +82,7 @@ def trade_off(result: SimulationResult) -> str:
 
 
 def shrinkage(result: SimulationResult) -> Verdict:
+    """Define bias and variance, and say at how many sizes ridge wins."""
     with_slopes = [size for size in result.sizes if size.p > 1]
     wins = sum(size.shrunk.new_mse.value < size.unshrunk.new_mse.value for size in with_slopes)
     largest_error = max(size.shrunk.new_mse.se for size in result.sizes)

@@ -1,10 +1,11 @@
 """Sentences that depend on the kind of target, or on the loss that was asked for."""
 
 from honestfit.results.audit import AuditResult
-from honestfit.results.scores import AS_GOOD_SHARE, Difference, LossEstimate
+from honestfit.results.ladder import LadderResult
+from honestfit.results.scores import AS_GOOD_MARGIN, AS_GOOD_SHARE, Difference, LossEstimate
 from honestfit.views import numbers
-from honestfit.views.blocks import Verdict
-from honestfit.views.wording import ladder, names
+from honestfit.views.elements import Verdict
+from honestfit.views.wording import names
 
 _WELL_CALIBRATED = 0.9, 1.1  # slopes
 
@@ -20,13 +21,14 @@ def baseline(result: AuditResult) -> str:
     return next((each.label for each in result.candidates if each.kind == "mean"), "the mean")
 
 
-def outcomes(result: AuditResult) -> str:
-    """Explain the words for a paired difference, in the score that the candidates are judged by."""
-    if result.recommended.loss is None:
-        return names.OUTCOMES
+def outcomes(result: LadderResult) -> str:
+    """Explain the words for a paired difference, in the score that the models are judged by."""
+    within = str(AS_GOOD_MARGIN)
+    if isinstance(result, AuditResult) and result.recommended.loss is not None:
+        within = f"{AS_GOOD_SHARE:.0%} of the {measure(result)}"
     return (
         'A difference whose 95% interval holds 0 is "as good" if that interval lies within '
-        f'±{AS_GOOD_SHARE:.0%} of the {measure(result)}, and "undecided" if it is wider.'
+        f'±{within}, and "undecided" if it is wider.'
     )
 
 
@@ -47,17 +49,20 @@ def _loss_interval(loss: LossEstimate) -> str:
 
 
 def margin(versus: Difference) -> str:
-    """Return the size of a win, whichever side won, in R² or in the loss that it is measured in."""
-    if versus.metric == "r2":
-        return ladder.margin(versus)
+    """Return the size of a win, whichever side won, such as "0.11 (0.08 to 0.14)"."""
     won = versus if versus.difference > 0 else versus.reversed()
-    size, low, high = (
-        numbers.amount(value, won.difference, 2) for value in (won.difference, won.low, won.high)
-    )
-    return f"{size} ({low} to {high}) in {versus.metric.upper()}"
+    ends = won.difference, won.low, won.high
+    if won.metric != "r2":
+        size, low, high = (numbers.amount(end, won.difference, 2) for end in ends)
+        return f"{size} ({low} to {high}) in {won.metric.upper()}"
+    # A third decimal keeps a lower end that is near 0 from reading as 0.
+    digits = max(numbers.digits_between(won.low, won.high), 3 if abs(won.low) < 0.005 else 2)
+    size, low, high = (numbers.r2_difference(end, digits) for end in ends)
+    return f"{size} ({low} to {high})"
 
 
 def loss_headline(result: AuditResult, loss: LossEstimate) -> str:
+    """Say what MAE or RMSLE to expect on new rows, with its interval."""
     return f"Expect {_loss(loss)} on {names.new_rows(result.run)}{_loss_interval(loss)}."
 
 
@@ -80,17 +85,14 @@ def loss_support(result: AuditResult, loss: LossEstimate) -> list[str]:
 def in_units(result: AuditResult) -> list[str]:
     """Under a transform, say what predictions are in the user's units, and how they score there."""
     best, run = result.recommended, result.run
-    scores = result.candidate(best.name).cv.original
+    scores = result.returned.cv.original
     if best.original is None or scores is None:
         return []
     expected = numbers.estimate(best.original.r2, best.original.r2_low, best.original.r2_high)
     if scores.rmsle is not None:
         expected += f" and RMSLE {numbers.amount(scores.rmsle)}"
-    medians = "medians" if run.scale == "log" else "nearer medians"
-    means = ", not means" if run.scale == "log" else " than means"
-    return [
-        f"In the units of {run.target}, predictions are {medians}{means}: expect R² {expected}."
-    ]
+    medians = "medians, not means" if run.scale == "log" else "nearer medians than means"
+    return [f"In the units of {run.target}, predictions are {medians}: expect R² {expected}."]
 
 
 def probabilities(result: AuditResult) -> str:

@@ -1,9 +1,10 @@
-"""What a view says, before a terminal, a page or a paper gives it a form.
+"""The paragraphs and tables of a view, before they are laid out for a terminal, page or paper.
 
 Every string here is plain text. Each renderer escapes it for its own medium.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 # lead: the verdict; aside: small print; alarm, warning and note: an item in a list of findings.
@@ -11,6 +12,8 @@ Tone = Literal["title", "heading", "lead", "body", "aside", "alarm", "warning", 
 
 
 class Text(NamedTuple):
+    """A paragraph or a heading."""
+
     text: str
     tone: Tone = "body"
     fix: str | None = None  # options to add to the command; never wrapped, so it can be copied
@@ -22,34 +25,44 @@ class Text(NamedTuple):
 
 
 class Column(NamedTuple):
+    """The head of a column in a table."""
+
     title: str
     group: str = ""  # a title shared with its neighbours
     numeric: bool = True
 
 
 class Cell(NamedTuple):
+    """A value in a table, as it is shown."""
+
     text: str
     value: float | None = None  # unrounded, for CSV
     best: bool = False
 
 
 class Table(NamedTuple):
+    """Rows of cells under their columns."""
+
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
 
     def spans(self) -> list[tuple[str, int]]:
         """Return the title and the length of each run of columns that share a group."""
-        runs: list[tuple[str, int]] = []
-        for column in self.columns:
-            length = runs.pop()[1] if runs and runs[-1][0] == column.group else 0
-            runs.append((column.group, length + 1))
-        return runs
+        runs = groupby(column.group for column in self.columns)
+        return [(group, len(list(run))) for group, run in runs]
 
     def only(self, kept: Sequence[int]) -> "Table":
         """Return the table with only the columns at these positions."""
         rows = [[row[index] for index in kept] for row in self.rows]
         return Table([self.columns[index] for index in kept], rows, self.caption)
+
+    def without_verdicts(self) -> "Table":
+        """Drop the last column, whose words advise the author and do not belong in a paper."""
+        return self.only(range(len(self.columns) - 1))
+
+    def captioned(self, caption: str) -> "Table":
+        return self._replace(caption=caption)
 
 
 class Verdict(NamedTuple):
@@ -58,11 +71,13 @@ class Verdict(NamedTuple):
     heading: str
     detail: str = ""
 
-    def blocks(self) -> list["Block"]:
-        return [Text(self.heading, "heading"), *([Text(self.detail)] if self.detail else [])]
+    def elements(self) -> list["Element"]:
+        """Return the heading, and the paragraph under it if there is one."""
+        heading = Text(self.heading, "heading")
+        return [heading, Text(self.detail)] if self.detail else [heading]
 
 
-Block = Text | Table
+Element = Text | Table
 
 
 def label(title: str = "") -> Column:
