@@ -67,7 +67,7 @@ class Evaluation:
         """Return model j's score under the metric that was asked for."""
         if self.metric.name == R2.name:
             return self.scores(j).r2
-        return self.metric.score(float(self.bucket_losses[j].sum()) / self.record.moments.weight)
+        return self.unit_losses.score(j)
 
     def rows(self) -> Chunk:
         """Return the rows that were kept."""

@@ -1,13 +1,12 @@
 """Finding the predictors worth measuring in a wide table, without trying each one alone."""
 
-from dataclasses import replace
 
 import numpy as np
 
-from honestfit.arrays import Bools, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.features.layout import Layout
 from honestfit.models.base import Model
+from honestfit.models.shapley import mixture
 
 _GROUPS, _KEPT_GROUPS = 40, 20
 # The rows that are predicted for each group, within a budget of predictors × rows.
@@ -26,27 +25,19 @@ def shortlist(layout: Layout, model: Model, rows: Chunk, rng: np.random.Generato
     if count <= _KEPT_GROUPS:
         return list(range(count))
     few = rows.take(slice(int(np.clip(_ENTRIES_PER_GROUP // count, _FEWEST_ROWS, _MOST_ROWS))))
-    own, is_category = model.predict(few), np.array(layout.kinds) == "category"
+    own = model.predict(few)
     together = max(1, _ENTRIES_AT_ONCE // (count * len(few)))
     while len(remaining) > _KEPT_GROUPS:
         groups = np.array_split(rng.permutation(remaining), min(_GROUPS, len(remaining)))
         donors = rows.take(rng.integers(len(rows), size=len(few)))
         movement = []
         for first in range(0, len(groups), together):
-            swapped = [
-                _swapped(is_category, few, donors, g) for g in groups[first : first + together]
-            ]
+            masks = (
+                np.isin(np.arange(count), group)[:, None]
+                for group in groups[first : first + together]
+            )
+            swapped = [mixture(layout, mask, donors, few) for mask in masks]
             predictions = model.predict(Chunk.join(swapped)).reshape(len(swapped), -1)
             movement += list(np.sum((predictions - own) ** 2, axis=1))
         remaining = np.concatenate([groups[g] for g in np.argsort(movement)[-_KEPT_GROUPS:]])
     return sorted(remaining.tolist())
-
-
-def _swapped(is_category: Bools, rows: Chunk, donors: Chunk, predictors: Ints) -> Chunk:
-    """Return the rows with these predictors' values taken from the donors."""
-    chosen = np.isin(np.arange(len(is_category)), predictors)[:, None]
-    return replace(
-        rows,
-        numbers=np.where(chosen[~is_category], donors.numbers, rows.numbers),
-        codes=np.where(chosen[is_category], donors.codes, rows.codes),
-    )

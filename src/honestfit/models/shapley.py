@@ -11,6 +11,8 @@ row grows with the number of predictors in which it differs from the background.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,6 +30,7 @@ PredictMixed = Callable[[Bools, Ints, Ints], Floats]
 # Marks where explained rows differ from the background, in shape (rows, background, predictors).
 Differ = Callable[[Ints], Bools]
 
+_Rows = TypeVar("_Rows", bound=Inputs)
 _ENTRIES_AT_ONCE = 500_000  # predictors × mixtures
 
 
@@ -80,8 +83,7 @@ def explain_inputs(
 
     def predict_mixed(moved: Bools, rows: Ints, background_rows: Ints) -> Floats:
         own, other = inputs.take(rows), background.take(background_rows)
-        numbers = np.where(moved[layout.numeric], own.numbers, other.numbers)
-        return predict(Inputs(numbers, np.where(moved[layout.categorical], own.codes, other.codes)))
+        return predict(mixture(layout, moved, own, other))
 
     def differ(rows: Ints) -> Bools:
         own, other = _by_row(layout, inputs.take(rows))[:, None], _by_row(layout, background)
@@ -89,6 +91,13 @@ def explain_inputs(
 
     predictions, at_background = predict(inputs), predict(background)
     return shapley_table(predict_mixed, differ, predictions, at_background, len(layout.names))
+
+
+def mixture(layout: Layout, moved: Bools, source: Inputs, rows: _Rows) -> _Rows:
+    """Return `rows` with the values of `source` wherever `moved[predictor, row]` is true."""
+    numbers = np.where(moved[layout.numeric], source.numbers, rows.numbers)
+    codes = np.where(moved[layout.categorical], source.codes, rows.codes)
+    return replace(rows, numbers=numbers, codes=codes)
 
 
 def _by_row(layout: Layout, inputs: Inputs) -> Floats:

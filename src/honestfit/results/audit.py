@@ -3,9 +3,10 @@
 import math
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from honestfit.arrays import Floats
 from honestfit.errors import InputError
@@ -17,6 +18,8 @@ from honestfit.results.scores import CalibrationCurve, Difference, LossEstimate,
 
 if TYPE_CHECKING:
     import polars as pl
+
+_Curve = TypeVar("_Curve", Effect, PairEffect)
 
 
 class Predicts(Protocol):
@@ -150,12 +153,12 @@ class AuditResult(LadderResult):
     @property
     def effects(self) -> tuple[Effect, ...]:
         """Return the curves of the leading predictors, which are computed on first use."""
-        return self.curves.effects if self.curves else ()
+        return self._curves(lambda curves: curves.effects)
 
     @property
     def pair_effects(self) -> tuple[PairEffect, ...]:
         """Return the curves of the strongest pair, which are computed on first use."""
-        return self.curves.pair_effects if self.curves else ()
+        return self._curves(lambda curves: curves.pair_effects)
 
     def curve(self, column: str, by: str | None = None) -> "pl.DataFrame":
         """Return the mean prediction over the training rows as `column` varies, with a 95% band.
@@ -169,8 +172,13 @@ class AuditResult(LadderResult):
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything that `--json` prints."""
-        curves = self.curves.brief_effects if self.curves else ()
-        return super().to_dict() | {"curves": plain(curves)}
+        return super().to_dict() | {"curves": plain(self._curves(lambda each: each.brief_effects))}
+
+    def _curves(self, pick: Callable[[Curves], tuple[_Curve, ...]]) -> tuple[_Curve, ...]:
+        """Return some curves, or none if the user's estimator refuses the rows that they need."""
+        with suppress(InputError):
+            return pick(self.curves) if self.curves else ()
+        return ()
 
     @property
     def returned(self) -> Candidate:

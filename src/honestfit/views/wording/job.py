@@ -8,6 +8,8 @@ from honestfit.results.ladder import LadderResult
 from honestfit.views.elements import Element, Text
 from honestfit.views.wording import names
 
+_HOLDOUTS = {"test file": "from the test file", "random": "drawn at random", "latest": "the latest"}
+
 
 def title(result: LadderResult) -> str:
     """Name the table and the target, and count the predictors and the rows."""
@@ -27,11 +29,7 @@ def row_use(result: LadderResult) -> str:
     if dropped := [f"{count:,} ({cause})" for cause, count in rows.dropped.items() if count]:
         said.append(f"Rows dropped: {', '.join(dropped)}.")
     if rows.test:
-        source = {
-            "test file": "from the test file",
-            "random": "drawn at random",
-            "latest": "the latest",
-        }.get(run.holdout or "", "as marked in the table")
+        source = _HOLDOUTS.get(run.holdout or "", "as marked in the table")
         said.append(f"Fitted on {rows.train:,} rows and tested on {rows.test:,}, {source}.")
     if run.group:
         said.append(f"Rows that share a value of {names.given(run.group)} are held out together.")

@@ -72,10 +72,10 @@ def _columns(result: LadderResult) -> list[str]:
     for role, sentence in _REMOVED.items():
         if removed := [column.name for column in result.columns if column.role == role]:
             said.append(sentence.format(names.listed(removed, _MOST_COLUMNS)))
-    gappy = [column for column in result.columns if column.role == "predictor" and column.gaps]
-    if required := [column for column in gappy if column.name in result.run.complete_in]:
+    incomplete = [column for column in result.columns if column.role == "predictor" and column.gaps]
+    if required := [column for column in incomplete if column.name in result.run.complete_in]:
         said.append(f"All models used only rows that were complete in {_with_gaps(required)}.")
-    filled = [column for column in gappy if column.name not in result.run.complete_in]
+    filled = [column for column in incomplete if column.name not in result.run.complete_in]
     if numbers := [column for column in filled if column.kind != "category"]:
         scope = "In the other regressions" if result.formulas else "In the regressions"
         said.append(

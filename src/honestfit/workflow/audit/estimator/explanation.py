@@ -1,11 +1,8 @@
 """Importance and curves for the user's estimator, which takes their table and not our arrays."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
-
-import polars as pl
 
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk, Inputs
@@ -15,7 +12,6 @@ from honestfit.evaluate.crossfit import CrossFits
 from honestfit.explain.explanation import Explanation, explain
 from honestfit.models.base import Fit
 from honestfit.results.audit import Predicts
-from honestfit.results.explanation import Curves, Effect, PairEffect
 from honestfit.workflow.audit.estimator.mixing import ESTIMATOR_LOCK, RowMixer
 from honestfit.workflow.job import Job
 
@@ -56,34 +52,6 @@ class _ModelOfAlteredRows:
                 ) from error
 
 
-@dataclass(frozen=True, eq=False)
-class _CurvesIfPossible:
-    """Leaves curves out of the report and the JSON if the estimator refuses the rows they need."""
-
-    curves: Curves
-
-    @property
-    def effects(self) -> tuple[Effect, ...]:
-        with suppress(InputError):
-            return self.curves.effects
-        return ()
-
-    @property
-    def brief_effects(self) -> tuple[Effect, ...]:
-        with suppress(InputError):
-            return self.curves.brief_effects
-        return ()
-
-    @property
-    def pair_effects(self) -> tuple[PairEffect, ...]:
-        with suppress(InputError):
-            return self.curves.pair_effects
-        return ()
-
-    def frame(self, column: str, by: str | None) -> pl.DataFrame:
-        return self.curves.frame(column, by)
-
-
 def explain_user_estimator(
     job: Job, fits: CrossFits, name: str, held_out: Chunk, hidden: Collection[int], metric: Metric
 ) -> tuple[Explanation, list[str]]:
@@ -99,7 +67,6 @@ def explain_user_estimator(
     refits, final = list(map(alterable, fits.fits[name])), alterable(fits.final[name])
     fits = replace(fits, fits={name: refits}, final={name: final})
     try:
-        found = explain(job.rows, fits, name, held_out, metric)
+        return explain(job.rows, fits, name, held_out, metric), []
     except InputError as error:
         return Explanation(), [f"Importance and curves. {error}"]
-    return replace(found, curves=found.curves and _CurvesIfPossible(found.curves)), []
