@@ -32,6 +32,7 @@ class Part(NamedTuple):
 
     kind: PartKind
     predictor: int = SHARED
+    order: int = 1
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ class KernelBasis:
             tuple(factors),
         )
         parts = [part for part, _ in (*groups, *labels)]
-        return features, parts + [Part("order")] * (self.order - 1)
+        return features, parts + [Part("order", order=k) for k in range(2, self.order + 1)]
 
     def state(self) -> StateDict:
         return {

@@ -1,5 +1,6 @@
 """Find the kernel's weights, and each row's noise, by Newton steps on the marginal likelihood."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from honestfit.linalg.gaussian_process import (
     newton_system,
 )
 from honestfit.models.prior.kernel.additive import Features, cross_kernel, own_kernel, slopes
+from honestfit.models.prior.kernel.basis import Part
 from honestfit.models.prior.kernel.noise import RowNoise
 from honestfit.models.prior.kernel.weights import VarianceComponents
 
@@ -89,9 +91,13 @@ class HyperparameterSearch:
         gaussian = self._maximise(RowNoise.gaussian(w), _STEPS)
         return gaussian if w @ gaussian.residuals**2 <= 0.8 * errors.sum() else robust
 
-    def step_from(self, weights: Floats, noise: RowNoise) -> HyperparameterFit:
-        """Take one step from weights and noise that are already close to the optimum."""
-        return self._maximise(noise, 1, weights)
+    def step_from(self, known: Mapping[Part, float], noise: RowNoise) -> HyperparameterFit:
+        """Take one step from weights and noise that are already close to the optimum.
+
+        A part whose weight is not `known` starts at its typical one.
+        """
+        typical = zip(self._components.parts, np.exp(self._mean), strict=True)
+        return self._maximise(noise, 1, np.array([known.get(*each) for each in typical]))
 
     def _trial(self, errors: Floats) -> "tuple[HyperparameterSearch, Ints]":
         """Return a search of the set of rows with most error, which best shows if trust pays."""
