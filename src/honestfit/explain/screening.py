@@ -1,6 +1,5 @@
 """Finding the predictors worth measuring in a wide table, without trying each one alone."""
 
-
 import numpy as np
 
 from honestfit.data.chunk import Chunk
