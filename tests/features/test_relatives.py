@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 import honestfit as hf
-from honestfit.features.relatives.evidence import intraclass_correlation
+from honestfit.features.anova import intraclass_correlation
 from honestfit.features.relatives.measurements import nearest
 from honestfit.options.commands import LadderOptions
 from honestfit.workflow.opening import open_job

@@ -16,29 +16,31 @@ from honestfit.errors import InputError
 from honestfit.tables.batch import Batch
 from honestfit.tables.source import Source
 
-_TIMES_KEPT = 200_000
-MOST_FOLDS = 100
+_TIMES_KEPT = 200_000  # a random share of any more is enough to cut them into periods
+_MOST_FOLDS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """Counts of the pool, which is the usable rows that the user has not marked as test rows."""
+    """Counts of the eligible rows: those that are usable, and not marked as test rows."""
 
-    per_batch: dict[int, int]
+    per_batch: dict[int, int]  # by the row of the source at which each batch starts
     marked_test: int
-    dropped: Counter[str]
+    dropped: Counter[str]  # by reason
     groups: KeyCounts | None
     times: Floats
     folds: frozenset[str]  # the labels of the user's own folds
     fault: Fault | None
 
     @property
-    def pool(self) -> int:
+    def eligible(self) -> int:
         return sum(self.per_batch.values())
+
+    pool = eligible
 
     @property
     def offsets(self) -> dict[int, int]:
-        """The pool rows before each batch.
+        """The number of eligible rows before each batch.
 
         Numbering only these keeps test rows out of every draw.
         """
@@ -64,37 +66,40 @@ def take_census(source: Source, roles: Roles) -> Census:
     census = source.reduce(roles.names, count, Census.merge, "Counting rows")
     if fault := census.fault:
         raise InputError(f"{fault.column!r} in {source.locate(fault.row)} {fault.message}")
-    if roles.folds is not None and census.pool and not 2 <= len(census.folds) <= MOST_FOLDS:
-        found = "one value" if len(census.folds) == 1 else f"over {MOST_FOLDS} values"
+    if roles.folds is not None and census.eligible and not 2 <= len(census.folds) <= _MOST_FOLDS:
+        found = "one value" if len(census.folds) == 1 else f"over {_MOST_FOLDS} values"
         raise InputError(
-            f"--folds needs 2 to {MOST_FOLDS} folds, but {roles.folds!r} has {found}. Give each "
+            f"--folds needs 2 to {_MOST_FOLDS} folds, but {roles.folds!r} has {found}. Give each "
             "row the label of its fold, or use --group for people or sites."
         )
     return census
 
 
 def thinned(roles: Roles, census: Census, rows: int, seed: int) -> Roles:
-    """Return roles under which the pool is `rows` rows drawn at random."""
-    if rows > census.pool:
-        raise InputError(f"--rows {rows:,} is more than the {census.pool:,} usable rows. Lower it.")
+    """Return roles under which only `rows` rows, drawn at random, are eligible."""
+    if rows > census.eligible:
+        raise InputError(
+            f"--rows {rows:,} is more than the {census.eligible:,} usable rows. Lower it."
+        )
     # Its own seed, or the rows kept would be the ones that a holdout takes first.
-    chosen = RowAssigner(census.pool, rows, 1, seed + 2**32)
+    chosen = RowAssigner(census.eligible, rows, 1, seed + 2**32)
     return replace(roles, thinning=Thinning(census.offsets, chosen))
 
 
 def _count(roles: Roles, share_of_times: float, batch: Batch) -> Census:
+    """Take the census of one batch."""
     usable = roles.read(batch)
-    pool = ~usable.marked_test
-    rows = batch.start + usable.index[pool]
+    eligible = ~usable.marked_test
+    rows = batch.start + usable.index[eligible]
     groups, times = None, np.empty(0)
     if usable.group is not None:
-        groups = KeyCounts.of(usable.group[pool], rows)
+        groups = KeyCounts.of(usable.group[eligible], rows)
     if usable.time is not None:
-        times = usable.time[pool][uniform(rows, 0) < share_of_times]
+        times = usable.time[eligible][uniform(rows, 0) < share_of_times]
     folds: frozenset[str] = frozenset()
     if usable.fold is not None:
-        folds = _bounded(usable.fold.names[code] for code in np.unique(usable.fold.codes[pool]))
-    marked = len(pool) - len(rows)
+        folds = _bounded(usable.fold.names[code] for code in np.unique(usable.fold.codes[eligible]))
+    marked = len(eligible) - len(rows)
     return Census(
         {batch.start: len(rows)}, marked, usable.dropped, groups, times, folds, usable.fault
     )
@@ -102,4 +107,4 @@ def _count(roles: Roles, share_of_times: float, batch: Batch) -> Census:
 
 def _bounded(labels: Iterable[str]) -> frozenset[str]:
     """Keep just enough distinct labels to tell that there are too many folds."""
-    return frozenset(islice(labels, MOST_FOLDS + 1))
+    return frozenset(islice(labels, _MOST_FOLDS + 1))

@@ -6,7 +6,7 @@ the transpose of the usual design matrix.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Inputs:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        """Return the rows of all the parts, one after another."""
         arrays = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(np.concatenate(values, axis=-1) for values in arrays))
 
@@ -66,12 +67,17 @@ class Chunk(Inputs):
 
     def in_cells(self, cells: Sequence[int]) -> Bools:
         """Return a mask of the rows that lie in any of these cells."""
+        # A table by cell is quicker than np.isin. Its spare last entry serves the test cell, -1.
         wanted = np.zeros(max([self.cell.max(initial=0), *cells]) + 2, dtype=bool)
         wanted[list(cells)] = True
         return wanted[self.cell]
 
     def only(self, cells: Sequence[int]) -> "Chunk":
+        """Return the rows that lie in any of these cells."""
         return self.take(self.in_cells(cells))
+
+
+AnyInputs = TypeVar("AnyInputs", bound=Inputs)  # for a function that returns the type it is given
 
 
 def piece_rows(width: int) -> int:

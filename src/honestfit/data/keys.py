@@ -8,7 +8,7 @@ import numpy as np
 from honestfit.arrays import Floats, Ints, Keys
 from honestfit.tables.columns import Labels
 
-# Past this many distinct keys, units are dealt by their hash instead of from a list.
+# Past this many distinct keys, each is placed by its hash instead of from a list.
 MAX_LISTED_KEYS = 250_000
 _TILE_ENTRIES = 30_000  # stays in cache
 
@@ -38,8 +38,10 @@ def row_keys(numbers: Floats, labels: Keys | Ints) -> Keys:
     """Return a hash of each row of two (columns, rows) arrays. Equal rows get equal keys."""
     width, rows = len(numbers) + len(labels), numbers.shape[1]
     factors = (scramble(np.arange(width)) | np.uint64(1))[:, None]
-    sums, step = np.empty(rows, dtype=np.uint64), max(64, _TILE_ENTRIES // max(width, 1))
-    for tile in (slice(start, start + step) for start in range(0, rows, step)):
+    sums = np.empty(rows, dtype=np.uint64)
+    tile_rows = max(64, _TILE_ENTRIES // max(width, 1))
+    for start in range(0, rows, tile_rows):
+        tile = slice(start, start + tile_rows)
         bits = np.empty((width, len(sums[tile])), dtype=np.uint64)
         np.add(numbers[:, tile], 0.0, out=bits[: len(numbers)].view(np.float64))  # -0.0 becomes 0.0
         bits[len(numbers) :] = labels[:, tile]
@@ -82,4 +84,5 @@ class KeyCounts:
         return cls(distinct, np.bincount(inverse, counts).astype(np.int64), rows[first])
 
     def position(self, keys: Keys) -> Ints:
+        """Return where each key is listed. One that is not listed gets a neighbour's position."""
         return np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)

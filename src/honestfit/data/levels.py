@@ -55,17 +55,19 @@ def _distinct_labels(source: Source, column: Column) -> set[str]:
         used = np.unique(labels.codes[labels.codes >= 0])[: _MOST_LABELS + 1]
         return {labels.names[code] for code in used}
 
-    labels = source.reduce([name], labels_of, _some_of_both, "Reading the target")
+    labels = source.reduce([name], labels_of, _bounded_union, "Reading the target")
     # Beside two labels, a word such as NA is a gap. Beside one, a word such as "none" is the other.
     without_gaps = {label for label in labels if label.lower() not in MARKERS}
     return without_gaps if len(without_gaps) > 1 else labels - {"NA", "NaN", "nan", "N/A", "?"}
 
 
-def _some_of_both(earlier: set[str], later: set[str]) -> set[str]:
+def _bounded_union(earlier: set[str], later: set[str]) -> set[str]:
+    """Merge two batches' labels, until there are too many for a target with two levels."""
     return earlier if len(earlier) > _MOST_LABELS else earlier | later
 
 
 def _in_default_order(labels: set[str], column: Column) -> tuple[str, ...]:
+    """Sort two labels by the first rule that applies to them, as `two_levels` describes."""
     truths = {label: YES_OR_NO.get(label.lower(), -1.0) for label in labels}
     if set(truths.values()) == {0.0, 1.0}:
         return tuple(sorted(labels, key=truths.__getitem__))

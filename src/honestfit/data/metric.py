@@ -20,7 +20,7 @@ class Metric:
     loss: Callable[[Floats, Floats], Floats]  # of the truth and the predictions
     best_constant: Callable[[Floats, Floats], float]  # of the truth and the weights
     takes_root: bool = False
-    lowest_target: float = -math.inf
+    lowest_target: float = -math.inf  # below which the loss is undefined
     constant_name: str = "the mean"  # what to call the best constant
 
     @property
@@ -29,6 +29,7 @@ class Metric:
         return self.loss is _squared_error
 
     def score(self, mean_loss: float) -> float:
+        """Return the figure that is reported for a mean loss, which may be its root."""
         return math.sqrt(mean_loss) if self.takes_root else mean_loss
 
 

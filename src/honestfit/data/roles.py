@@ -36,15 +36,21 @@ class Usable:
     time: Floats | None
     fold: Labels | None
     dropped: Counter[str]
-    fault: Fault | None
+    fault: Fault | None  # the first in the batch
 
 
 @dataclass(frozen=True, eq=False)
 class Thinning:
-    """A random choice of rows, for `--rows`: those dealt to TEST are kept."""
+    """A random choice of rows, for `--rows`: those that `chosen` assigns to TEST are kept."""
 
-    offsets: Mapping[int, int]
+    offsets: Mapping[int, int]  # see `Census.offsets`
     chosen: RowAssigner
+
+    def left_out(self, start: int, eligible: Bools) -> Bools:
+        """Mark the eligible rows that are not chosen, in the batch that begins at `start`."""
+        left_out = eligible.copy()
+        left_out[eligible] = self.chosen.assign(self.offsets[start], int(eligible.sum())) != TEST
+        return left_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +72,8 @@ class Roles:
         """Every column that `read` needs."""
         given = [self.target.name, self.weights, self.group, self.time, self.split, self.folds]
         given += [column.name for column in self.complete]
-        given += self.relatives.rule.names if self.relatives else ()
+        if self.relatives is not None:
+            given += self.relatives.rule.names
         return list(dict.fromkeys(name for name in given if name is not None))
 
     def read(self, batch: Batch) -> Usable:
@@ -117,11 +124,7 @@ class Roles:
         outside, message = self.target.outside_domain(y)
         refuse(outside, self.target.name, message)
         if self.thinning is not None:
-            pool = np.flatnonzero(keep & ~marked_test)
-            left_out = np.zeros(batch.size, dtype=bool)
-            offset = self.thinning.offsets[batch.start]
-            left_out[pool] = self.thinning.chosen.assign(offset, len(pool)) != TEST
-            drop(left_out, "--rows")
+            drop(self.thinning.left_out(batch.start, keep & ~marked_test), "--rows")
         index = np.flatnonzero(keep)
         return Usable(
             index=index,

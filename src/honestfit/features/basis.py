@@ -7,7 +7,7 @@ from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs, piece_rows
 from honestfit.state import StateDict
 
-_MOST_ENTRIES = 8_000_000
+_MOST_ENTRIES = 8_000_000  # of one piece of a design matrix, which is 64 MB
 
 
 class Basis(Protocol):

@@ -6,17 +6,14 @@ depends on the dates alone, and the model's prior decides how much each matters.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
 from honestfit.arrays import Floats, Ints
-from honestfit.data.chunk import Inputs
+from honestfit.data.chunk import AnyInputs, Inputs
 from honestfit.features import holidays
 from honestfit.features.layout import Layout
 from honestfit.state import State, StateDict, require
-
-AnyInputs = TypeVar("AnyInputs", bound=Inputs)
 
 _SECONDS_PER_DAY = 86_400
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -56,6 +53,7 @@ class Instants:
         return self.day - self._start_of(unit).astype("datetime64[D]").astype(np.int64) + 1
 
     def holiday(self) -> Ints:
+        """Return each day's position in `holidays.NAMES`."""
         return holidays.codes(self.day, self.year(), self.month(), self.day_of("M"), self.weekday())
 
     def _start_of(self, unit: str) -> np.ndarray:
@@ -147,10 +145,10 @@ class Calendar:
             is_predictor = layout.names[j] not in layout.indirect
             if is_predictor:
                 kept.append(row)
+            if layout.kinds[j] != "date":
+                continue
             days = sample.numbers[row]
-            if layout.kinds[j] == "date" and (
-                parts := supported_parts(days, with_year=not is_predictor)
-            ):
+            if parts := supported_parts(days, with_year=not is_predictor):
                 last_year = Instants.of(np.nanmax(days, keepdims=True)).year()[0]
                 dates.append(DateParts(row, parts, int(last_year)))
         return cls(np.array(kept, dtype=np.int64), tuple(dates))
@@ -167,8 +165,8 @@ class Calendar:
         """Return the layout of what this step returns, given that of what it takes."""
         after = before.without(before.indirect.intersection(before.number_names))
         for date in self.dates:
+            column = before.number_names[date.row]
             for name in date.parts:
-                column = before.number_names[date.row]
                 after = after.with_predictor(f"{column} ({name})", _PARTS[name].levels)
         return after
 

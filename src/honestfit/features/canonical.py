@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from honestfit.arrays import Ints
+from honestfit.data.chunk import Chunk
 from honestfit.data.splits.assigners import RowAssigner
 from honestfit.data.splits.copies import whole_row_keys
 from honestfit.features.rows import Rows
@@ -24,18 +26,9 @@ def canonical(rows: Rows) -> Rows:
         chunk = replace(chunk.take(first), w=np.bincount(inverse, chunk.w).astype(np.float64))
     if len(chunk) < 2:
         return rows
-    # Towards the longer tail, so that the target's sign does not matter either.
-    centred = (chunk.y - rows.y_mean) / (rows.y_sd or 1.0)
-    y = -chunk.y if centred**2 @ (centred * chunk.w) < -1e-9 * chunk.w.sum() else chunk.y
-    order = np.argsort(y)
-    if not np.diff(y[order]).all():
-        # Ties are broken by size first, which units and column order do not change.
-        size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
-        order = np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, y), size, y))
-    chunk = chunk.take(order)
-    assigner = RowAssigner(
-        len(chunk), 0, min(rows.splits.by_row.cells, len(chunk)), rows.splits.seed
-    )
+    chunk = chunk.take(_canonical_order(chunk, rows))
+    cells = min(rows.splits.by_row.cells, len(chunk))
+    assigner = RowAssigner(len(chunk), 0, cells, rows.splits.seed)
     cell, original = assigner.assign(0, len(chunk)), np.ones(len(chunk), dtype=bool)
     chunk = replace(chunk, cell=cell, unit=np.arange(len(chunk)), original=original)
     return replace(
@@ -45,3 +38,15 @@ def canonical(rows: Rows) -> Rows:
         cell_sizes=np.bincount(cell),
         sample=chunk,
     )
+
+
+def _canonical_order(chunk: Chunk, rows: Rows) -> Ints:
+    """Sort by the target, towards its longer tail so that its sign does not matter."""
+    z = (chunk.y - rows.y_mean) / (rows.y_sd or 1.0)
+    y = -chunk.y if np.average(z**3, weights=chunk.w) < -1e-9 else chunk.y
+    order = np.argsort(y)
+    if np.diff(y[order]).all():
+        return order
+    # Ties are broken by size first, which units and column order do not change.
+    size = np.sum(rows.encoding.standardised.number_codes(chunk) ** 2, axis=0).round(8)
+    return np.lexsort((whole_row_keys(chunk.numbers, chunk.codes, y), size, y))

@@ -13,8 +13,8 @@ from honestfit.state import State, StateDict
 
 # Standard deviations that clamping always allows: a small table's range is often passed by
 # ordinary rows, and folds that share an encoding cannot see what clamping those would cost.
-ORDINARY_SPREAD = 3.5
-_MOST_TABULATED_LEVELS = 200
+_CLAMP_SDS = 3.5
+_MOST_TABULATED_LEVELS = 200  # a table of every level's codes grows as the square of their number
 
 
 def orthonormal_contrasts(codes: Floats) -> Floats:
@@ -39,12 +39,13 @@ class Encoding:
     low: Floats
     high: Floats
     has_gaps: Bools
-    frequencies: tuple[Floats, ...]
+    frequencies: tuple[Floats, ...]  # each level's share of the weight
     level_sd: tuple[float, ...]  # the root of the indicators' summed variances
-    clamp_sds: float = ORDINARY_SPREAD
+    clamp_sds: float = _CLAMP_SDS
 
     @property
     def standardised(self) -> "Encoding":
+        """The same encoding, with numbers as z-scores whatever the user asked for."""
         return self if self.standardize else replace(self, standardize=True)
 
     @property
@@ -98,12 +99,11 @@ class Encoding:
         """
         if len(self.frequencies[category]) > _MOST_TABULATED_LEVELS:
             return self._level_codes(category, codes, contrasts)
-        if (table := self._level_tables.get((category, contrasts))) is None:
-            levels = np.append(np.arange(len(self.frequencies[category])), -1)
-            table = self._level_tables[category, contrasts] = self._level_codes(
-                category, levels, contrasts
-            )
-        return table.take(codes, axis=1)
+        tables, key = self._level_tables, (category, contrasts)
+        if key not in tables:
+            levels_then_unseen = np.append(np.arange(len(self.frequencies[category])), -1)
+            tables[key] = self._level_codes(category, levels_then_unseen, contrasts)
+        return tables[key].take(codes, axis=1)
 
     @cached_property
     def _level_tables(self) -> dict[tuple[int, bool], Floats]:
@@ -125,7 +125,7 @@ class Encoding:
         """Return the number of columns in each predictor's block: 0 for an indirect one."""
         widths = [1] * len(self.layout.names)
         for j, levels in zip(self.layout.categorical, self.layout.levels, strict=True):
-            widths[j] = len(levels) - contrasts
+            widths[j] = len(levels) - 1 if contrasts else len(levels)
         for name in self.layout.indirect:
             widths[self.layout.names.index(name)] = 0
         return widths
@@ -149,7 +149,8 @@ class Encoding:
             return numbers
         blocks = self.blocks(contrasts=contrasts)
         codes = np.empty((blocks[-1].stop, len(inputs)))
-        codes[[blocks[j].start for j in compress(self.layout.numeric, self._is_direct)]] = numbers
+        direct_numbers = compress(self.layout.numeric, self._is_direct)
+        codes[[blocks[j].start for j in direct_numbers]] = numbers
         for category, j in enumerate(self.layout.categorical):
             if self.layout.names[j] not in self.layout.indirect:
                 level = inputs.codes[category]

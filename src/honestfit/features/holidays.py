@@ -73,4 +73,5 @@ def easter(year: Ints) -> Ints:
     after_equinox -= (after_equinox == 29) | ((after_equinox == 28) & (cycle > 10))
     march = ((year - 1970) * 12 + 2).astype("datetime64[M]")
     full_moon = march.astype("datetime64[D]").astype(np.int64) + 20 + after_equinox
-    return np.asarray(full_moon + 7 - (full_moon + 4) % 7)
+    days_since_sunday = (full_moon + 4) % 7  # day 0 was a Thursday
+    return np.asarray(full_moon + 7 - days_since_sunday)

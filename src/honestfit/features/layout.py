@@ -26,12 +26,15 @@ class Layout:
 
     An `indirect` predictor has no column in a linear design, and serves only through what is
     derived from it. It is a category with too many levels, or the dates that order the rows.
+
+    An `unused` predictor is one that a fitted model ignores. New rows need not have its column.
     """
 
     names: tuple[str, ...]
     kinds: tuple[Kind, ...]
     levels: tuple[tuple[str, ...], ...]
     indirect: frozenset[str] = frozenset()
+    unused: frozenset[str] = frozenset()  # set only while new rows are read, and never saved
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -65,7 +68,7 @@ class Layout:
     def large_categories_past(self, room: int) -> list[int]:
         """Return the rows of `Inputs.codes` of the large categories that do not fit in `room`.
 
-        They fill it with their levels, from the category with the fewest up.
+        `room` is a number of levels. It is given out from the category with the fewest up.
         """
         sizes = [(len(levels), row) for row, levels in enumerate(self.levels)]
         past = []
@@ -108,30 +111,42 @@ class Layout:
 
     @property
     def needs(self) -> dict[str, Kind]:
-        """The kind that each predictor must be read as."""
-        return dict(zip(self.names, self.kinds, strict=True))
+        """The columns that `read` needs, and the kind that each must be read as."""
+        kinds = zip(self.names, self.kinds, strict=True)
+        return {name: kind for name, kind in kinds if name not in self.unused}
 
     def as_named_in(self, source: Source) -> "Layout":
         """Return the same predictors, spelled as another table spells them."""
-        names = tuple(source.find(name, "the model needs it").name for name in self.names)
+        spelled = {name: source.find(name, "the model needs it").name for name in self.needs}
+        names = tuple(spelled.get(name, name) for name in self.names)
         if names == self.names:
             return self
-        indirect = frozenset(names[self.names.index(name)] for name in self.indirect)
+        indirect = frozenset(spelled.get(name, name) for name in self.indirect)
         return replace(self, names=names, indirect=indirect)
 
     def read(self, batch: Batch, cache: CodeCache | None = None) -> Inputs:
-        """Return a batch's predictors. `cache` must only ever see batches of the same table."""
+        """Return a batch's predictors. `cache` must only ever see batches of the same table.
+
+        An unused number is read as a gap, and an unused category as its first level.
+        """
 
         def look_up(category: int) -> Ints:
             return self._positions(category, batch.labels(self.category_names[category]))
 
         codes = np.empty((len(self.levels), batch.size), dtype=np.int64)
         for category, levels in enumerate(self.levels):
-            if cache is not None and len(levels) > LARGE_CATEGORY:
+            if self.category_names[category] in self.unused:
+                codes[category] = 0
+            elif cache is not None and len(levels) > LARGE_CATEGORY:
                 codes[category] = cache.codes(category, batch.start, partial(look_up, category))
             else:
                 codes[category] = look_up(category)
-        return Inputs(batch.numbers(self.number_names), codes)
+        if not self.unused:
+            return Inputs(batch.numbers(self.number_names), codes)
+        numbers = np.full((len(self.numeric), batch.size), np.nan)
+        used = [row for row, name in enumerate(self.number_names) if name not in self.unused]
+        numbers[used] = batch.numbers([self.number_names[row] for row in used])
+        return Inputs(numbers, codes)
 
     def code(self, numbers: Floats, labels: list[Labels]) -> Inputs:
         """Replace each label by the position of its level, or by -1 if training never saw it."""
@@ -159,7 +174,7 @@ class Layout:
         require(len(set(names)) == len(kinds) and set(kinds) <= set(get_args(Kind)), "predictor")
         levels = [part.texts("labels") for part in state.parts("levels", kinds.count("category"))]
         require(all(levels), "level")
-        indirect = frozenset(state.texts("indirect") if state.has("indirect") else ())
+        indirect = frozenset(state.texts("indirect"))
         require(indirect <= set(names), "predictor")
         return cls(names, cast(tuple[Kind, ...], kinds), tuple(levels), indirect)
 

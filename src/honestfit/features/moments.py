@@ -1,4 +1,4 @@
-"""Mergeable moments of the columns, and the encoding that follows from them."""
+"""Mergeable moments of the columns, and the z-scores and the encoding that follow from them."""
 
 from dataclasses import dataclass
 
@@ -41,13 +41,14 @@ class ColumnMoments:
     def merge(self, later: "ColumnMoments") -> "ColumnMoments":
         """Combine two sets of rows by the pairwise update of Chan, Golub and LeVeque."""
         weight = self.weight + later.weight
-        share, step = later.weight / np.where(weight > 0, weight, 1), later.mean - self.mean
+        share = later.weight / np.where(weight > 0, weight, 1)
+        difference = later.mean - self.mean
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = self.squares + later.squares + step * self.weight * share * step
+            squares = self.squares + later.squares + difference * self.weight * share * difference
         return ColumnMoments(
             self.count + later.count,
             weight,
-            self.mean + step * share,
+            self.mean + difference * share,
             squares,
             np.minimum(self.low, later.low),
             np.maximum(self.high, later.high),
@@ -58,14 +59,29 @@ class ColumnMoments:
 
     @property
     def varies(self) -> Bools:
+        """Whether each column's values differ by more than rounding error."""
         with np.errstate(over="ignore"):
             return np.asarray(differ(self.low, self.high))
 
     @property
     def sd(self) -> Floats:
+        """The standard deviations with divisor n - 1, or exactly 0 for a constant."""
         variance = self.squares / np.where(self.count > 0, self.weight, 1)
         variance *= _bessel(self.weight, self.count)
         return np.where(self.varies, np.sqrt(variance), 0.0)
+
+
+def z_scores(values: Floats, w: Floats | None = None) -> Floats:
+    """Give each of (columns, rows) a weighted mean of 0 and a weighted mean square of 1.
+
+    Gaps are left out of both means. They then become 0, as does a column that is constant.
+    """
+    moments = ColumnMoments.of(values, np.ones(values.shape[1]) if w is None else w)
+    spread = np.sqrt(moments.squares / np.where(moments.count > 0, moments.weight, 1))
+    scores = values - moments.mean[:, None]
+    scores /= np.where(moments.varies & (spread > 0), spread, np.inf)[:, None]
+    scores[np.isnan(scores)] = 0
+    return scores
 
 
 def _bessel(weight: Floats | float, count: Ints | int) -> Floats:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.data.chunk import Chunk
-from honestfit.features.calendar import AnyInputs
+from honestfit.data.chunk import AnyInputs, Chunk
 from honestfit.features.layout import Layout
 from honestfit.features.rows import Rows
 from honestfit.features.selection import names_subjects
@@ -17,7 +16,7 @@ from honestfit.state import State, StateDict, require
 NAMED_LIKE_A_CODE = re.compile(
     r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|sku|type|category))$|[a-z](Id|ID|Code)$"
 )
-_FEW_VALUES = 8
+_FEW_VALUES = 8  # the prior's curves can follow each of so few, so they need no levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +27,7 @@ class NumericIds:
 
     @classmethod
     def learn(cls, rows: Rows) -> "NumericIds":
-        """Find the whole numbers that are named like codes, and repeat among many values.
-
-        Fewer values need no help, since the prior's curves can follow each of them.
-        """
+        """Find the whole numbers that are named like codes, and repeat among many values."""
         names, most = rows.encoding.layout.number_names, most_labels(rows.memory)
         found = [
             row
@@ -80,7 +76,7 @@ class NumericIds:
 
 
 def _repeats_many(values: Floats) -> bool:
+    """Say whether the values are whole numbers, of which there are many and some repeat."""
     values = values[~np.isnan(values)]
-    return bool((values == values.round()).all()) and (
-        _FEW_VALUES < len(np.unique(values)) < len(values)
-    )
+    is_whole = np.array_equal(values, values.round())
+    return is_whole and _FEW_VALUES < len(np.unique(values)) < len(values)

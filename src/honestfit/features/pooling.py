@@ -6,8 +6,8 @@
 - its frequency, as the rounded log₂ of its rows.
 
 A row that a model trains on must not carry its own target in its predictors, or the model would
-trust them too much. So the training rows are dealt into parts, and each part's numbers are learned
-from the other parts. New rows get those learned from all the training rows.
+trust them too much. So the training rows are split into parts, and each part's numbers are learned
+from the other parts (cross-fitting). New rows get those learned from all the training rows.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,12 +17,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from honestfit.arrays import Bools, Floats, Ints, differ
-from honestfit.data.chunk import Chunk, Inputs
+from honestfit.arrays import Bools, Floats, Ints
+from honestfit.data.chunk import AnyInputs, Chunk, Inputs
 from honestfit.data.keys import uniform
 from honestfit.data.splits.folds import Fold
-from honestfit.features.calendar import AnyInputs
 from honestfit.features.layout import Layout
+from honestfit.features.moments import z_scores
 from honestfit.features.random_effects import RandomEffects
 from honestfit.features.rows import Rows
 from honestfit.state import State, StateDict, require
@@ -50,6 +50,7 @@ class Pooling:
         return replace(inputs, numbers=numbers, codes=np.delete(inputs.codes, self.pooled, axis=0))
 
     def numbers(self, codes: Ints) -> list[Table]:
+        """Look up each pooled category's numbers, in shape (numbers, rows)."""
         pairs = zip(self.tables, self.pooled, strict=True)
         return [table.take(codes[row], axis=1) for table, row in pairs]
 
@@ -82,7 +83,7 @@ class Pooling:
 
 @dataclass(frozen=True, eq=False)
 class _Parts:
-    """Deals a fold's training rows into parts, keeping related rows together as the folds do."""
+    """Splits a fold's training rows into parts, keeping related rows together as the folds do."""
 
     train: tuple[int, ...]
     timed: bool
@@ -93,7 +94,7 @@ class _Parts:
             part = (uniform(chunk.unit, 1) * _PARTS).astype(np.int64)
         elif len(self.train) > 2:
             part = np.searchsorted(self.train, chunk.cell) % _PARTS
-        else:  # too few periods to deal
+        else:  # the periods are too few to serve as parts
             part = (uniform(chunk.row, 1) * _PARTS).astype(np.int64)
         return np.where(chunk.in_cells(self.train), part, -1)
 
@@ -134,19 +135,22 @@ def learn_pooling(
     def gather(chunk: Chunk) -> list[tuple[NDArray[Any], ...]]:
         chunk = chunk.take(chunk.in_cells(parts.train) & (uniform(chunk.row, 2) < share))
         codes, part = chunk.codes[categories].astype(np.int32), parts.of(chunk).astype(np.int8)
-        return [(codes, chunk.y, baseline(chunk), chunk.w, part)]
+        expected = baseline(chunk)
+        return [(codes, chunk.y - expected, expected, chunk.w, part)]
 
     pieces = rows.reduce(gather, list.__add__, "Pooling large categories")
-    codes, y, expected, w, part = (np.hstack(each) for each in zip(*pieces, strict=True))
+    codes, residual, expected, w, part = (np.hstack(each) for each in zip(*pieces, strict=True))
     del pieces
-    residual, expected = _standardised(y - expected, w), _standardised(expected, w)
+    # As z-scores, the results fit in single precision whatever the target's units.
+    residual, expected = z_scores(residual[None], w)[0], z_scores(expected[None], w)[0]
     sizes = [len(rows.encoding.layout.levels[row]) for row in pooled]
     model = RandomEffects(codes, sizes, residual, w)
 
     def learned_from(included: Bools) -> Pooling:
         # The counts are rounded, since exact ones would tell a model which level it sees. It
         # could then work out a part's targets from how its effect differs from the others'.
-        counts = model.totals(included * len(included) / max(included.sum(), 1))
+        scale_to_all_rows = len(included) / max(included.sum(), 1)
+        counts = model.totals(np.where(included, scale_to_all_rows, 0.0))
         frequencies = [np.log2(1 + count).round() for count in counts]
         numbers = model.effects(included), model.shrunk_means(expected, included), frequencies
         tables = [np.array(table, np.float32) for table in zip(*numbers, strict=True)]
@@ -154,11 +158,3 @@ def learn_pooling(
 
     by_part = tuple(learned_from(part != index) for index in range(_PARTS))
     return CrossFittedPooling(learned_from(part >= 0), parts, by_part)
-
-
-def _standardised(values: Floats, w: Floats) -> Floats:
-    """Centre and scale, so that single precision holds the results whatever the target's units."""
-    if not differ(values.min(), values.max()):
-        return np.zeros(len(values))
-    centred = values - np.average(values, weights=w)
-    return np.asarray(centred / np.sqrt(np.average(centred**2, weights=w)))

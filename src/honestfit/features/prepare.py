@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from honestfit.data.census import Census, take_census, thinned
 from honestfit.data.chunk import Chunk
 from honestfit.data.keys import row_keys
@@ -22,11 +20,13 @@ from honestfit.features.relatives.named import NamedGroup, likely_group
 from honestfit.features.relatives.search import find_relatives, keeps_together
 from honestfit.features.rows import Reader, Rows, Stream
 from honestfit.features.selection import Predictors, check_magnitudes, choose_predictors
-from honestfit.features.survey import NO_PREDICTORS, Survey, Surveyor, most_labels, sample_rows
+from honestfit.features.survey import Survey, Surveyor, most_labels, sample_rows
 from honestfit.options.reading import DEFAULT_MEMORY
 from honestfit.phrases import counted
 from honestfit.tables.columns import Column
 from honestfit.tables.source import Source
+
+_NO_PREDICTORS = Layout((), (), ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,12 @@ class Preparation:
     keep: Collection[str] = ()  # never removed as an identifier or a constant
     standardize: bool = True
     test_share: float = 0.0
-    rows: int | None = None
+    rows: int | None = None  # use only this many, drawn at random
     seed: int = 0
     folds: int = FOLDS
     fewest_rows: int = 3
     memory: int = DEFAULT_MEMORY
-    holds_out: bool = True  # if no row ever is, copies of a row need not be found
+    holds_out: bool = True  # False if no row is ever held out, so that copies need not be found
     independent: bool = False  # the user's word that rows have neither copies nor relatives
     finds_relatives: bool = True  # false once they have been looked for, and any are in the roles
     calendar: str | None = None  # dates that give their calendar parts, though not a predictor
@@ -58,7 +58,7 @@ class Prepared:
     test: Stream | None
     test_rows: int
     census: Census
-    identifiers: tuple[str, ...]
+    identifiers: tuple[str, ...]  # this and the next three are as in `Predictors`
     constants: tuple[str, ...]
     ticks: frozenset[str]
     too_varied: tuple[str, ...]
@@ -80,23 +80,17 @@ def prepare(
     If rows turn out to be copied or related, the table is split again so that they stay together.
     """
     given_roles, census = roles, take_census(source, roles)
-    _require_rows(source, census, census.pool, preparation.fewest_rows)
+    _require_rows(source, census, census.eligible, preparation.fewest_rows)
     if preparation.rows is not None:
         roles = thinned(roles, census, preparation.rows, preparation.seed)
         census = take_census(source, roles)
-    calendar = None
-    if preparation.calendar and supported_parts(census.times, with_year=True):
-        given = {column.name: column for column in columns}
-        calendar = None if preparation.calendar in given else preparation.calendar
-        columns = [given.get(c.name, c) for c in source.columns if c.name in {*given, calendar}]
-
-    splitter = _Splitter(source, columns, preparation, calendar)
+    splitter = _Splitter(source, *_with_calendar(source, columns, census, preparation), preparation)
     split = splitter.split(roles, census)
     copies = relatives = across_folds = None
     if preparation.holds_out and not preparation.independent:
-        copies = _find_copies(split.train, census.pool)
+        copies = _find_copies(split.train, census.eligible)
         if preparation.finds_relatives and not (roles.group or roles.time):
-            relatives, across_folds = _find_relatives(split.train, census.pool)
+            relatives, across_folds = _find_relatives(split.train, census.eligible)
     if relatives:
         given_roles, roles = (replace(each, relatives=relatives) for each in (given_roles, roles))
         census = take_census(source, roles)
@@ -119,8 +113,24 @@ def prepare(
     )
 
 
+def _with_calendar(
+    source: Source, columns: Sequence[Column], census: Census, preparation: Preparation
+) -> tuple[Sequence[Column], str | None]:
+    """Add the dates that order the rows, if they have calendar parts and are no predictor yet.
+
+    Returns the columns in the table's order, and the name of any that was added.
+    """
+    given, name = {column.name: column for column in columns}, preparation.calendar
+    if name is None or name in given or not supported_parts(census.times, with_year=True):
+        return columns, None
+    wanted = {*given, name}
+    return [given.get(c.name, c) for c in source.columns if c.name in wanted], name
+
+
 @dataclass(frozen=True, eq=False)
 class _Split:
+    """One split of a table: its training rows, and the predictors that were chosen from them."""
+
     train: Rows
     test_rows: int
     predictors: Predictors
@@ -132,17 +142,20 @@ class _Splitter:
 
     source: Source
     columns: Sequence[Column]
-    preparation: Preparation
     calendar: str | None
+    preparation: Preparation
 
     def split(
         self,
         roles: Roles,
         census: Census,
         copies: Copies | None = None,
-        keyed: Layout = NO_PREDICTORS,
+        keyed: Layout = _NO_PREDICTORS,
     ) -> _Split:
-        """Split the rows and survey those that train. Copies agree in the predictors `keyed`."""
+        """Split the rows, and survey those that train.
+
+        Copies are recognised by the predictors in `keyed`, which an earlier split chose.
+        """
         source, columns, settings = self.source, self.columns, self.preparation
         splits = Splits.plan(
             roles, census, settings.test_share, settings.seed, copies, settings.folds
@@ -158,33 +171,33 @@ class _Splitter:
             survey, columns, settings.keep, settings.standardize, self.calendar
         )
         encoding, sample = chosen.encoding, chosen.sample
-        cells, cache = tuple(range(splits.cells)), CodeCache(settings.memory // 8)
-        reader = Reader(roles, encoding.layout, splits, cells, cache=cache)
+        cache = CodeCache(settings.memory // 8)
+        reader = Reader(roles, encoding.layout, splits, tuple(range(splits.cells)), cache=cache)
         stream = Stream(source, reader, sample if len(sample) == sizes.sum() else None)
         train = Rows(stream, splits, encoding, survey.y_moments, sizes, sample, settings.memory)
         return _Split(train, survey.test_rows, chosen)
 
 
-def _whole_pool(train: Rows, pool: int) -> Stream:
+def _before_holdout(train: Rows, eligible: int) -> Stream:
     """Return the training rows with any random holdout, which must keep relatives together too."""
     stream = train.stream
-    if train.n < pool:
+    if train.n < eligible:
         unsplit = replace(train.splits, by_key=None, by_time=None, by_fold=None)
         unsplit = replace(unsplit, by_row=replace(unsplit.by_row, held_out=0, cells=1))
         stream = Stream(stream.source, replace(stream.reader, splits=unsplit, cells=(0,)))
     return stream
 
 
-def _find_relatives(train: Rows, pool: int) -> tuple[Relatives | None, Relatives | None]:
+def _find_relatives(train: Rows, eligible: int) -> tuple[Relatives | None, Relatives | None]:
     """Search for relatives, and return a pair of which at most one is not None.
 
     The first holds relatives that can be held out together. The second holds relatives that cannot,
     because the user's own folds divide them.
     """
     layout, rows, by_fold = train.encoding.layout, train.sample, train.splits.by_fold
-    if by_fold is None and train.n < pool <= sample_rows(len(layout.names)):
-        rows = Chunk.join(list(_whole_pool(train, pool).chunks()))
-    if (found := find_relatives(train.stream.source, layout, rows, len(rows) == pool)) is None:
+    if by_fold is None and train.n < eligible <= sample_rows(len(layout.names)):
+        rows = Chunk.join(list(_before_holdout(train, eligible).chunks()))
+    if (found := find_relatives(train.stream.source, layout, rows, len(rows) == eligible)) is None:
         return None, None
     relatives, unit = found
     if by_fold is None or keeps_together(rows.cell // by_fold.parts, unit):
@@ -192,23 +205,24 @@ def _find_relatives(train: Rows, pool: int) -> tuple[Relatives | None, Relatives
     return None, relatives
 
 
-def _find_copies(train: Rows, pool: int) -> Copies | None:
-    stream = _whole_pool(train, pool)
+def _find_copies(train: Rows, eligible: int) -> Copies | None:
+    """Return the copied rows among all those that are eligible, if chance cannot explain them."""
+    stream = _before_holdout(train, eligible)
 
     def sketch(chunk: Chunk) -> CopySketch:
-        return CopySketch.of(row_keys(chunk.numbers, chunk.codes), chunk.y, chunk.row, pool)
+        return CopySketch.of(row_keys(chunk.numbers, chunk.codes), chunk.y, chunk.row, eligible)
 
     sample = train.sample
-    return stream.reduce(sketch, CopySketch.merge, "Looking for copied rows").verdict(
-        pool, [*sample.numbers, *sample.codes, np.asarray(sample.y)]
-    )
+    whole = stream.reduce(sketch, CopySketch.merge, "Looking for copied rows")
+    return whole.copies(eligible, [*sample.numbers, *sample.codes, sample.y])
 
 
 def _require_rows(source: Source, census: Census, rows: int, fewest: int) -> None:
+    """Refuse a table with too few rows to train on, and say where the others went."""
     if rows >= fewest:
         return
     causes = [f"{count:,} dropped for {why}" for why, count in census.dropped.items()]
-    if held_out := census.pool + census.marked_test - rows:
+    if held_out := census.eligible + census.marked_test - rows:
         causes.append(f"{held_out:,} held out")
     detail = f" ({', '.join(causes)})" if causes else ""
     raise InputError(

@@ -34,6 +34,7 @@ class Preprocessor:
     missing_markers: tuple[str, ...]
     encoding: Encoding
     choices: Mapping[str, Choices] = field(default_factory=dict)  # by predictor
+    unused: frozenset[str] = frozenset()  # predictors that the model ignores, which are not read
 
     @classmethod
     def of(
@@ -66,17 +67,17 @@ class Preprocessor:
         for j, middle in zip(layout.numeric, middles, strict=True):
             name = layout.names[j]
             if layout.kinds[j] == "date" and not learned[name].century_from and np.isfinite(middle):
-                start = 1970 + int(middle // _DAYS_PER_YEAR) - 50
-                learned[name] = replace(learned[name], century_from=start)
+                middle_year = 1970 + int(middle // _DAYS_PER_YEAR)
+                learned[name] = replace(learned[name], century_from=middle_year - 50)
         return learned
 
     def open(
         self, data: Any, options: ReadOptions, also: Mapping[str, Kind] | None = None
     ) -> tuple[Source, Layout]:
         """Open a table as the training table was read. `also` names further columns to read."""
-        layout = self.encoding.layout
+        layout = self._layout
         if (row := as_single_row(data, layout)) is not None:
-            data = {name: as_column(cell) for name, cell in row.items()}
+            data = {name: as_column(value) for name, value in row.items()}
         elif isinstance(data, np.ndarray | list | tuple):
             data = self._named(data)
         if self.missing_markers:
@@ -90,9 +91,14 @@ class Preprocessor:
         """Return the predictors of a single row that needs no reading choice, or else None."""
         if not self._takes_plain_rows:
             return None
-        layout = self.encoding.layout
+        layout = self._layout
         row = as_single_row(data, layout) or frame_row(data)
         return None if row is None else read_plain_row(row, layout, self.learned, self._missing)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        layout = self.encoding.layout
+        return replace(layout, unused=self.unused) if self.unused else layout
 
     @cached_property
     def _takes_plain_rows(self) -> bool:
@@ -115,20 +121,20 @@ class Preprocessor:
     @classmethod
     def from_state(cls, state: State) -> "Preprocessor":
         encoding = Encoding.from_state(state.part("encoding"))
-        parts = state.parts("choices") if state.has("choices") else []
-        choices = {part.text("name"): Choices.from_state(part) for part in parts}
+        choices = {part.text("name"): Choices.from_state(part) for part in state.parts("choices")}
         return cls(state.texts("columns"), state.texts("missing_markers"), encoding, choices)
 
     def _named(self, rows: Any) -> Any:
         """Give names to the columns of a bare array or list, which are matched by position."""
         if len(rows) and isinstance(rows[0], Mapping):
             return list(rows)
+        array = rows
         if not isinstance(rows, np.ndarray):
-            rows = list(map(unmasked, rows))
-        array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+            array = np.array([unmasked(row) for row in rows], dtype=object)
         if array.dtype.names:
             return array
-        array = array[:, None] if array.ndim == 1 and len(self.columns) == 1 else array
+        if array.ndim == 1 and len(self.columns) == 1:
+            array = array[:, None]
         for names in (self.columns, self.encoding.layout.names):
             if array.ndim == 2 and array.shape[1] == len(names):
                 return dict(zip(names, array.T, strict=True))

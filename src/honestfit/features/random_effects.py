@@ -6,17 +6,18 @@ generosity of the people who happened to rate it.
 """
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from honestfit.arrays import Bools, Floats, Ints
+from honestfit.features.moments import z_scores
 
 # Bounds on σ²/σₖ². The upper one is finite so that a category with no effect still has an order.
 _PENALTIES = (1e-2, 1e4)
-_TOLERANCE, _MOST_ITERATIONS = 1e-4, 100
+_TOLERANCE, _MOST_ITERATIONS = 1e-4, 100  # of conjugate gradients
 
 
 class RandomEffects:
@@ -24,9 +25,10 @@ class RandomEffects:
 
     def __init__(self, codes: Ints, sizes: Sequence[int], residual: Floats, w: Floats) -> None:
         self.residual, self.w = residual, w / w.mean()
-        self.penalties = noise_to_signal(codes, residual, self.w)
+        self.penalties = _variance_ratios(codes, residual, self.w)
         self._penalty_by_level = np.repeat(self.penalties, sizes)
         self._starts = np.cumsum([0, *sizes])
+        # Each row of the table has one entry for each category, which is 0 if it has no level.
         columns = (codes.clip(min=0) + self._starts[:-1, None]).T.ravel().astype(np.int32)
         entries = (codes >= 0).T.ravel().astype(np.float64)
         row_starts = np.arange(0, len(columns) + 1, len(sizes), dtype=np.int32)
@@ -67,38 +69,38 @@ class RandomEffects:
         return np.split(self._indicators.T @ values, self._starts[1:-1])
 
 
-def noise_to_signal(codes: Ints, residual: Floats, w: Floats) -> Floats:
+def _variance_ratios(codes: Ints, residual: Floats, w: Floats) -> Floats:
     """Estimate σ²/σₖ² for each category by Henderson's first method, for weights of mean 1.
 
     The product of two rows' residuals has as its mean the sum of σₖ² over the categories in which
     they share a level. Summing the products within each category's levels gives one equation per
     category. Each level's sum is divided by its weight, so that a few large ones do not decide.
     """
-    centred = residual - np.average(residual, weights=w)
-    total = float(np.mean(w * centred**2))
-    if not total:
+    weighted = w * z_scores(residual[None], w)[0]
+    if not weighted.any():
         return np.full(len(codes), _PENALTIES[1])
-    known, codes = codes >= 0, codes + 1
-    shares = [own / np.bincount(level, w)[level] for own, level in zip(known, codes, strict=True)]
-    products = [
-        _pair_sum(level, w * centred, share) / total
-        for level, share in zip(codes, shares, strict=True)
-    ]
+    products = np.empty(len(codes))
     pairs = np.empty((len(codes), len(codes)))
-    for j, k in combinations_with_replacement(range(len(codes)), 2):
-        both = codes[j]
-        if j != k:
-            joint = codes[j].astype(np.int64) * (int(codes[k].max()) + 1) + codes[k]
-            both = np.unique(joint, return_inverse=True)[1]
-        pairs[j, k], pairs[k, j] = (
-            _pair_sum(both, w, shares[a] * known[b]) for a, b in [(j, k), (k, j)]
-        )
-    variances = optimize.nnls(pairs, np.array(products))[0]
+    codes = codes + 1  # so that level 0 holds the rows that have none
+    inverse_weights = []
+    for j, level in enumerate(codes):
+        weights = np.bincount(level, w)
+        weights[0] = 0
+        inverse_weights.append(1 / np.where(weights > 0, weights, np.inf))
+        products[j] = inverse_weights[j] @ _pair_sums(level, weighted)
+        pairs[j, j] = inverse_weights[j] @ _pair_sums(level, w)
+    for j, k in combinations(range(len(codes)), 2):
+        size = len(inverse_weights[k])
+        joint, level = np.unique(codes[j].astype(np.int64) * size + codes[k], return_inverse=True)
+        of_j, of_k = np.divmod(joint, size)
+        shared = np.where((of_j > 0) & (of_k > 0), _pair_sums(level, w), 0.0)
+        pairs[j, k] = inverse_weights[j][of_j] @ shared
+        pairs[k, j] = inverse_weights[k][of_k] @ shared
+    variances = optimize.nnls(pairs, products)[0]
     noise = max(1 - variances.sum(), _PENALTIES[0])
     return np.asarray(np.clip(noise / np.maximum(variances, 1e-300), *_PENALTIES))
 
 
-def _pair_sum(level: Ints, values: Floats, share: Floats) -> float:
-    """Sum shareᵢ vᵢ vⱼ over the ordered pairs of different rows that have one level."""
-    others = np.bincount(level, values)[level] - values
-    return float((share * values) @ others)
+def _pair_sums(level: Ints, values: Floats) -> Floats:
+    """Return each level's sum of vᵢvⱼ over its ordered pairs of different rows: (Σv)² - Σv²."""
+    return np.asarray(np.bincount(level, values) ** 2 - np.bincount(level, values**2), np.float64)

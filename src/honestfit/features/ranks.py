@@ -9,7 +9,7 @@ from honestfit.arrays import Floats
 from honestfit.data.chunk import Inputs
 from honestfit.state import State, StateDict
 
-MAX_KNOTS = 256
+_MOST_KNOTS = 256
 _FEWEST_ROWS_PER_KNOT = 3
 
 
@@ -19,8 +19,8 @@ def mid_ranks(values: Floats) -> tuple[Floats, Floats]:
     return distinct, (np.cumsum(counts) - counts / 2) / counts.sum()
 
 
-def _pooled_knots(values: Floats) -> tuple[Floats, Floats]:
-    """Return knots and their mid-ranks, for at most about MAX_KNOTS runs of sorted values.
+def _averaged_knots(values: Floats) -> tuple[Floats, Floats]:
+    """Return knots and their mid-ranks, for at most about _MOST_KNOTS runs of sorted values.
 
     Apart from the two ends of the range, a knot is a value that several rows share, or the mean of
     several rows' values. A saved model therefore holds no single row's value.
@@ -28,21 +28,22 @@ def _pooled_knots(values: Floats) -> tuple[Floats, Floats]:
     distinct, ranks = mid_ranks(values)
     if len(distinct) <= 2:
         return distinct, ranks
-    counts = np.unique(values, return_counts=True)[1][1:-1]
-    size = max(_FEWEST_ROWS_PER_KNOT, len(values) / (MAX_KNOTS - 2))
+    counts = np.unique(values, return_counts=True)[1][1:-1]  # the two ends are knots of their own
+    size = max(_FEWEST_ROWS_PER_KNOT, len(values) / (_MOST_KNOTS - 2))
     # Runs are counted from the median outwards, so that a change of sign changes nothing.
-    offsets = (ranks[1:-1] - 0.5) * len(values) / size
-    common = counts >= size if len(distinct) > MAX_KNOTS else counts >= _FEWEST_ROWS_PER_KNOT
-    starts = (np.diff(offsets.round(6).round(), prepend=np.inf) != 0) | common | np.roll(common, 1)
+    from_median = ((ranks[1:-1] - 0.5) * len(values) / size).round(6).round()
+    # A common value is a run by itself, so one run starts at it and another just after it.
+    common = counts >= (size if len(distinct) > _MOST_KNOTS else _FEWEST_ROWS_PER_KNOT)
+    starts = (np.diff(from_median, prepend=np.inf) != 0) | common | np.roll(common, 1)
     run = np.cumsum(starts) - 1
     totals = np.bincount(run, counts)
-    kept = totals >= 2
-    knots, middles = (
-        np.r_[each[0], (np.bincount(run, counts * each[1:-1]) / totals)[kept], each[-1]]
-        for each in (distinct, ranks)
-    )
-    knots, first = np.unique(knots.clip(distinct[0], distinct[-1]), return_index=True)
-    return knots, middles[first]
+
+    def means_of_runs(each: Floats) -> Floats:
+        means = np.bincount(run, counts * each[1:-1]) / totals
+        return np.concatenate([each[:1], means[totals >= 2], each[-1:]])
+
+    knots, first = np.unique(means_of_runs(distinct).clip(*distinct[[0, -1]]), return_index=True)
+    return knots, means_of_runs(ranks)[first]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Ranks:
         knots, ranks = [], []
         for values in sample.numbers:
             seen = values[~np.isnan(values)]
-            own_knots, own_ranks = _pooled_knots(seen if len(seen) else np.zeros(1))
+            own_knots, own_ranks = _averaged_knots(seen if len(seen) else np.zeros(1))
             knots.append(own_knots)
             ranks.append(own_ranks)
         return cls(tuple(knots), tuple(ranks))

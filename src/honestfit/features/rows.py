@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Floats, Ints, add_each_into
 from honestfit.data.chunk import Chunk, Inputs
 from honestfit.data.roles import Roles, Usable
 from honestfit.data.splits.assigners import TEST
@@ -29,7 +30,7 @@ class Reader:
     roles: Roles
     layout: Layout
     splits: Splits | None  # None for a table that holds test rows only
-    cells: tuple[int, ...]
+    cells: tuple[int, ...]  # rows of other cells are left out
     steps: tuple[Callable[[Chunk], Chunk], ...] = ()  # see `Rows.derived`
     cache: CodeCache | None = None
 
@@ -38,14 +39,16 @@ class Reader:
         return list(dict.fromkeys([*self.layout.names, *self.roles.names]))
 
     def read(self, batch: Batch) -> Chunk:
+        """Return the batch's usable rows that lie in `cells`, after every step."""
         usable, inputs = self.roles.read(batch), self.layout.read(batch, self.cache)
         if len(usable.index) < batch.size:
             inputs = inputs.take(usable.index)
         chunk = self.place(batch.start, usable, inputs)
         wanted = chunk.in_cells(self.cells)
         chunk = chunk if wanted.all() else chunk.take(wanted)
-        for step in self.steps if len(chunk) else ():
-            chunk = step(chunk)
+        if len(chunk):
+            for step in self.steps:
+                chunk = step(chunk)
         return chunk
 
     def place(self, start: int, usable: Usable, inputs: Inputs) -> Chunk:
@@ -72,13 +75,16 @@ class Stream:
         merge: Callable[[Summary, Summary], Summary],
         label: str,
     ) -> Summary:
-        """Summarise the rows in one pass. No chunk is empty, and `merge` may reuse its first
-        argument. Both functions may be sent to workers, so they must not hold any rows.
+        """Summarise the rows in one pass.
+
+        No chunk is empty, and `merge` may reuse its first argument. Both functions may be sent to
+        workers, so they must not hold any rows.
         """
         if self.held is not None:
             return per_chunk(self.held)
         read = self.reader.read
 
+        # A summary travels in a tuple, which is empty for a batch that has none of these rows.
         def per_batch(batch: Batch) -> tuple[Summary, ...]:
             chunk = read(batch)
             return (per_chunk(chunk),) if len(chunk) else ()
@@ -146,6 +152,7 @@ class Rows:
         return [fold for fold in folds if self.size(fold.train) > 1]
 
     def size(self, cells: Sequence[int]) -> int:
+        """Return the number of rows in these cells."""
         return int(self.cell_sizes[list(cells)].sum())
 
     def reduce(
@@ -183,27 +190,34 @@ class Rows:
         reader, sample = self.stream.reader, step(self.sample)
         reader = replace(reader, steps=(*reader.steps, step))
         stream = Stream(self.stream.source, reader, sample if self.small else None)
-        return replace(self, stream=stream, sample=sample)._encoded_anew(
-            layout or self.encoding.layout
-        )
+        derived = replace(self, stream=stream, sample=sample)
+        return derived._encoded_anew(layout or self.encoding.layout)
 
     def _encoded_anew(self, layout: Layout) -> "Rows":
-        level_counts = [len(levels) for levels in layout.levels]
+        """Learn the encoding of the predictors, and the moments of y, from these rows."""
+        summarise = partial(_Totals.of, [len(levels) for levels in layout.levels])
+        totals = self.reduce(summarise, _Totals.merge, "Encoding rows")
+        standardize = self.encoding.standardize
+        encoding = learn_encoding(layout, totals.numbers, totals.level_weights, self.n, standardize)
+        return replace(self, encoding=encoding, y_moments=totals.y)
 
-        def summarise(chunk: Chunk) -> tuple[ColumnMoments, ColumnMoments, list[Floats]]:
-            weights = [
-                np.asarray(np.bincount(codes[codes >= 0], chunk.w[codes >= 0], count), np.float64)
-                for codes, count in zip(chunk.codes, level_counts, strict=True)
-            ]
-            numbers, y = (
-                ColumnMoments.of(each, chunk.w) for each in (chunk.numbers, chunk.y[None])
-            )
-            return numbers, y, weights
 
-        numbers, y_moments, weights = self.reduce(
-            summarise,
-            lambda a, b: (a[0].merge(b[0]), a[1].merge(b[1]), list(map(np.add, a[2], b[2]))),
-            "Encoding rows",
-        )
-        encoding = learn_encoding(layout, numbers, weights, self.n, self.encoding.standardize)
-        return replace(self, encoding=encoding, y_moments=y_moments)
+class _Totals(NamedTuple):
+    """The mergeable summary from which rows are encoded anew."""
+
+    numbers: ColumnMoments
+    y: ColumnMoments
+    level_weights: list[Floats]
+
+    @classmethod
+    def of(cls, level_counts: list[int], chunk: Chunk) -> "_Totals":
+        weights = [
+            np.asarray(np.bincount(codes + 1, chunk.w, count + 1)[1:], np.float64)
+            for codes, count in zip(chunk.codes, level_counts, strict=True)
+        ]
+        numbers = ColumnMoments.of(chunk.numbers, chunk.w)
+        return cls(numbers, ColumnMoments.of(chunk.y[None], chunk.w), weights)
+
+    def merge(self, later: "_Totals") -> "_Totals":
+        weights = add_each_into(self.level_weights, later.level_weights)
+        return _Totals(self.numbers.merge(later.numbers), self.y.merge(later.y), weights)

@@ -10,9 +10,9 @@ from honestfit.data.chunk import Inputs
 from honestfit.features.layout import Layout
 from honestfit.state import State, StateDict, require
 
-_KNOTS, _FEWEST_ROWS_PER_KNOT = 64, 3
-_MOST_LEVELS, _FEWEST_ROWS_PER_LEVEL = 48, 3
-_SOFT_LIMIT = 3.0  # in standard deviations
+_MOST_KNOTS, _FEWEST_ROWS_PER_KNOT = 64, 3
+_MOST_LEVELS, _FEWEST_ROWS_PER_LEVEL = 48, 3  # for the levels of a category that get an indicator
+_SOFT_LIMIT = 3.0  # the bound L of a softly clipped z-score, z / sqrt(1 + z²/L²)
 _BEYOND = np.array([0.5, 1.5, 4.0, 12.0])  # the extra knots on each side, in standard deviations
 
 
@@ -54,7 +54,7 @@ class Scaling:
 
     @property
     def many_valued(self) -> Ints:
-        """The numeric predictors that take more than a few values."""
+        """The numeric predictors that have more than three knots within their range."""
         return np.flatnonzero([len(knots) > 2 * len(_BEYOND) + 3 for knots in self.knots])
 
     def apply(self, inputs: Inputs) -> NDArray[np.float32]:
@@ -97,7 +97,7 @@ def _broken_line(values: Floats) -> tuple[Floats, Floats]:
         return np.zeros(1), np.zeros(1)
     ordered = np.sort(values)
     mean, sd = ordered.mean(), ordered.std()
-    count = np.clip(len(ordered) // _FEWEST_ROWS_PER_KNOT, 2, _KNOTS)
+    count = np.clip(len(ordered) // _FEWEST_ROWS_PER_KNOT, 2, _MOST_KNOTS)
     edges = np.linspace(0, len(ordered), count + 1).astype(int)
     # Rounding makes the slices of one repeated value give one knot.
     z = (np.add.reduceat((ordered - mean) / sd, edges[:-1]) / np.diff(edges)).round(9)
@@ -107,7 +107,8 @@ def _broken_line(values: Floats) -> tuple[Floats, Floats]:
     z = np.concatenate([z[0] - _BEYOND[::-1], z, z[-1] + _BEYOND])
     ranks = np.pad(ranks, len(_BEYOND), mode="edge")
     clipped = z / np.sqrt(1 + (z / _SOFT_LIMIT) ** 2)
-    return mean + sd * z, (clipped + (ranks - 0.5) * np.sqrt(12)) / 2
+    standardised_ranks = (ranks - 0.5) * np.sqrt(12)  # a uniform has variance 1/12
+    return mean + sd * z, (clipped + standardised_ranks) / 2
 
 
 def _common_levels(codes: Ints) -> list[int]:

@@ -1,12 +1,14 @@
 """Which surveyed columns become predictors, and their encoding."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import LARGEST_NUMBER
 from honestfit.data.chunk import Chunk
 from honestfit.errors import InputError
 from honestfit.features.encoding import Encoding
@@ -23,9 +25,9 @@ _NAMED_LIKE_AN_ID = re.compile(
 _NAMED_LIKE_A_SUBJECT = re.compile(
     r"(?i)(subject|subj|participant|patient|person|respondent|household|cluster|site)(_?(no|number))?"
 )
-_FEWEST_TICKS, _MOST_DIGITS = 5, 140
-_MOSTLY = 0.75
-_LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100
+_FEWEST_TICKS = 5  # the filled cells, and the blank ones, that make a constant a tick box
+_MOSTLY = 0.75  # the share of its steps on which a frame's index rises
+_MOST_DIGITS = 140  # of a product whose squares are summed; double precision ends at 1e308
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ def named_like_an_id(name: str) -> bool:
 
 
 def names_subjects(name: str) -> bool:
+    """Say whether a column's name suggests that it identifies people or sites."""
     return named_like_an_id(name) or bool(_NAMED_LIKE_A_SUBJECT.fullmatch(name))
 
 
@@ -55,52 +58,65 @@ def choose_predictors(
     standardize: bool,
     calendar_only: str | None = None,
 ) -> Predictors:
-    """Remove constants and identifiers, unless they are in `keep`, and encode the rest.
+    """Remove constants and identifiers, unless they are in `keep`, and _encode the rest.
 
     `calendar_only` names a column of dates that serves only through its calendar parts.
     """
-    numeric = [column for column in columns if column.kind != "category"]
-    categorical = [column for column in columns if column.kind == "category"]
-    check_magnitudes(survey.numbers, [column.name for column in numeric])
-    constants, identifiers, ticks = set(), set(), set()
-    rows, varies = int(survey.cell_sizes.sum()), survey.numbers.varies
-    for j, column in enumerate(numeric):
-        if not varies[j]:
-            constants.add(column.name)
-            if _FEWEST_TICKS <= survey.numbers.count[j] <= rows - _FEWEST_TICKS:
-                ticks.add(column.name)
-        elif _may_be_an_id(column) and _numbers_rows(survey.sampled_numbers(j), column):
-            identifiers.add(column.name)
-    for j, (column, weights) in enumerate(zip(categorical, survey.levels, strict=True)):
-        if weights is not None and len(weights) == 1:
-            constants.add(column.name)
-        elif len(set(labels := survey.sampled_labels(j))) == len(labels) > 2:
-            identifiers.add(column.name)
-    removed = (constants | identifiers) - set(keep)
-    unlisted = [c.name for c, seen in zip(categorical, survey.levels, strict=True) if seen is None]
-    encoding, sample = encode(survey, columns, removed.union(unlisted), standardize, calendar_only)
+    check_magnitudes(survey.numbers, survey.number_names)
+    ids = _identifiers(survey, columns)
+    constants = _constants(survey)
+    removed = (constants | ids).difference(keep)
+    too_varied = tuple(
+        name for name, weights in survey.levels.items() if weights is None and name not in removed
+    )
+    encoding, sample = _encode(survey, columns, {*removed, *too_varied}, standardize, calendar_only)
+    filled = dict(zip(survey.number_names, survey.numbers.count.tolist(), strict=True))
     return Predictors(
         encoding,
         sample,
-        tuple(column.name for column in columns if column.name in identifiers & removed),
-        tuple(column.name for column in columns if column.name in constants & removed),
-        frozenset(ticks & removed),
-        tuple(name for name in unlisted if name not in removed),
+        identifiers=tuple(c.name for c in columns if c.name in removed and c.name not in constants),
+        constants=tuple(c.name for c in columns if c.name in removed and c.name in constants),
+        ticks=frozenset(
+            name
+            for name in removed & constants
+            if _FEWEST_TICKS <= filled.get(name, 0) <= survey.rows - _FEWEST_TICKS
+        ),
+        too_varied=too_varied,
     )
+
+
+def _constants(survey: Survey) -> set[str]:
+    """Return the numbers that have one value apart from gaps, and the categories of one level."""
+    numbers = set(compress(survey.number_names, ~survey.numbers.varies))
+    return numbers | {name for name, weights in survey.levels.items() if len(weights or ()) == 1}
+
+
+def _identifiers(survey: Survey, columns: Sequence[Column]) -> set[str]:
+    """Return the columns that only name the rows, judged by the sample."""
+    found = set()
+    for column in columns:
+        if column.kind == "category":
+            labels = survey.sampled_labels(column.name)
+            if len(set(labels)) == len(labels) > 2:
+                found.add(column.name)
+        elif _may_be_an_id(column) and _only_numbers_rows(survey, column):
+            found.add(column.name)
+    return found
 
 
 def _may_be_an_id(column: Column) -> bool:
     return column.kind == "number" and (column.unnamed or named_like_an_id(column.name))
 
 
-def _numbers_rows(values: Floats, column: Column) -> bool:
+def _only_numbers_rows(survey: Survey, column: Column) -> bool:
     """Say whether a column that is named like an id, or not at all, only numbers the rows.
 
     Its values are whole and different. A frame's index may also start again, where frames were
     stacked.
     """
+    values = survey.sampled_numbers(column.name)
     values = values[~np.isnan(values)]
-    if (values != values.round()).any():
+    if len(values) < 2 or (values != values.round()).any():
         return False
     is_index = column.unnamed or re.fullmatch(r"(?i)unnamed: \d+", column.name)
     if is_index and np.mean(np.diff(values) > 0) > _MOSTLY:
@@ -108,7 +124,7 @@ def _numbers_rows(values: Floats, column: Column) -> bool:
     return len(np.unique(values)) == len(values)
 
 
-def encode(
+def _encode(
     survey: Survey,
     columns: Sequence[Column],
     removed: Collection[str],
@@ -116,36 +132,45 @@ def encode(
     calendar_only: str | None,
 ) -> tuple[Encoding, Chunk]:
     """Return the encoding of the columns that are not `removed`, and the sample under it."""
-    numeric = [column.name for column in columns if column.kind != "category"]
-    categorical = [column.name for column in columns if column.kind == "category"]
-    numbers = [j for j, name in enumerate(numeric) if name not in removed]
-    categories = [j for j, name in enumerate(categorical) if name not in removed]
-    orders = {column.name: filter(None, column.order) for column in columns}
-    levels, level_weights = [], []
-    for j in categories:
-        weights = survey.levels[j]
-        assert weights is not None
-        declared = [level for level in orders[categorical[j]] if level in weights]
-        levels.append((*declared, *sorted(set(weights).difference(declared), key=_level_order)))
-        level_weights.append(np.array([weights[level] for level in levels[-1]], dtype=np.float64))
     kept = [column for column in columns if column.name not in removed]
-    layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), tuple(levels))
+    weights = {c.name: survey.levels[c.name] or Counter() for c in kept if c.kind == "category"}
+    levels = tuple(_ordered_levels(c, weights[c.name]) for c in kept if c.kind == "category")
+    layout = Layout(tuple(c.name for c in kept), tuple(c.kind for c in kept), levels)
     indirect = [layout.category_names[row] for row in layout.large_categories_past(MAX_LEVELS)]
     indirect += [name for name in layout.names if name == calendar_only]
     layout = replace(layout, indirect=frozenset(indirect))
+    numbers = [j for j, name in enumerate(survey.number_names) if name not in removed]
     parts = []
     for chunk, labels in survey.sample:
-        inputs = layout.code(chunk.numbers[numbers], [labels[j] for j in categories])
+        inputs = layout.code(chunk.numbers[numbers], [labels[name] for name in weights])
         parts.append(replace(chunk, numbers=inputs.numbers, codes=inputs.codes))
-    rows, moments = int(survey.cell_sizes.sum()), survey.numbers.select(numbers)
-    return learn_encoding(layout, moments, level_weights, rows, standardize), Chunk.join(parts)
+    level_weights = [
+        np.array([by_label[level] for level in own], dtype=np.float64)
+        for by_label, own in zip(weights.values(), levels, strict=True)
+    ]
+    moments = survey.numbers.select(numbers)
+    encoding = learn_encoding(layout, moments, level_weights, survey.rows, standardize)
+    return encoding, Chunk.join(parts)
+
+
+def _ordered_levels(column: Column, labels: Collection[str]) -> tuple[str, ...]:
+    """Return the labels in any order that the column declares, and then the rest as R would."""
+    declared = [label for label in column.order if label and label in labels]
+    return (*declared, *sorted(set(labels).difference(declared), key=_level_order))
+
+
+def _level_order(label: str) -> tuple[int, float, str, str]:
+    """Sort as R sorts a factor: numbers by value, words whatever their case, and the gap last."""
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", label):
+        return 0, float(label), label, label
+    return 1 + (label == GAP_LEVEL), 0.0, label.casefold(), label.swapcase()
 
 
 def check_magnitudes(moments: ColumnMoments, names: Sequence[str]) -> None:
     """Refuse numbers whose squares float64 cannot hold."""
     varies = moments.varies
-    huge = varies & (np.maximum(-moments.low, moments.high) > _LARGEST)
-    tiny = varies & (moments.high < moments.low + _SMALLEST_SPREAD)
+    huge = varies & (np.maximum(-moments.low, moments.high) > LARGEST_NUMBER)
+    tiny = varies & (moments.high < moments.low + 1 / LARGEST_NUMBER)
     if (huge | tiny).any():
         j = int(np.argmax(huge | tiny))
         raise InputError(
@@ -167,10 +192,3 @@ def check_products(encoding: Encoding, order: int) -> None:
             f"Products of {names} can reach 1e{digits:.0f}, which is too large to square. "
             "Standardise the columns, change their units, or lower --order."
         )
-
-
-def _level_order(label: str) -> tuple[int, float, str, str]:
-    """Sort as R sorts a factor: numbers by value, words whatever their case, and the gap last."""
-    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", label):
-        return 0, float(label), label, label
-    return 1 + (label == GAP_LEVEL), 0.0, label.casefold(), label.swapcase()

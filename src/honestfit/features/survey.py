@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from honestfit.data.chunk import Chunk
 from honestfit.data.keys import uniform
 from honestfit.data.roles import Usable
 from honestfit.data.splits.assigners import TEST
-from honestfit.features.layout import GAP_LEVEL, Layout
+from honestfit.features.layout import GAP_LEVEL
 from honestfit.features.moments import ColumnMoments
 from honestfit.features.rows import Reader
 from honestfit.tables.batch import Batch
 from honestfit.tables.columns import Column, Labels
 
 MAX_LEVELS = 2_000  # of the large categories in a linear design, taken together
-_BYTES_PER_LEVEL, _LEVELS_ALWAYS_KEPT = 1_000, 250_000
+_BYTES_PER_LEVEL = 1_000  # for its label, its counts and its effects in every fold
+_LEVELS_ALWAYS_KEPT = 250_000
 
 
 def most_labels(memory: int) -> int:
@@ -27,7 +28,10 @@ def most_labels(memory: int) -> int:
 
 
 def sample_rows(columns: int) -> int:
-    """Return the size of the sample. A table with no more training rows is held whole."""
+    """Return the size of the sample. A table with no more training rows is held whole.
+
+    A wide table's sample is cut to three million values, unless that leaves under 5,000 rows.
+    """
     return max(5_000, min(32_768, 3_000_000 // max(columns, 1)))
 
 
@@ -35,33 +39,44 @@ def sample_rows(columns: int) -> int:
 class Survey:
     """What one pass learns of every candidate column, in a form that merges across batches."""
 
+    number_names: list[str]
     numbers: ColumnMoments
     y_moments: ColumnMoments
-    levels: list[Counter[str] | None]  # weight by label; None past `most_labels`
+    levels: dict[str, Counter[str] | None]  # each label's weight, or None past `most_labels`
     most_labels: int
     cell_sizes: Ints
     test_rows: int
-    sample: list[tuple[Chunk, list[Labels]]]  # levels are not yet known, so chunks have no codes
+    # The levels are not yet known, so each chunk has labels beside it in place of codes.
+    sample: list[tuple[Chunk, dict[str, Labels]]]
+
+    @property
+    def rows(self) -> int:
+        return int(self.cell_sizes.sum())
 
     def merge(self, later: "Survey") -> "Survey":
         self.sample.extend(later.sample)
-        pairs = zip(self.levels, later.levels, strict=True)
+        levels = {
+            name: _merge_levels(weights, later.levels[name], self.most_labels)
+            for name, weights in self.levels.items()
+        }
         return Survey(
+            self.number_names,
             self.numbers.merge(later.numbers),
             self.y_moments.merge(later.y_moments),
-            [_merge_levels(a, b, self.most_labels) for a, b in pairs],
+            levels,
             self.most_labels,
             self.cell_sizes + later.cell_sizes,
             self.test_rows + later.test_rows,
             self.sample,
         )
 
-    def sampled_numbers(self, index: int) -> Floats:
+    def sampled_numbers(self, name: str) -> Floats:
+        index = self.number_names.index(name)
         return np.concatenate([chunk.numbers[index] for chunk, _ in self.sample])
 
-    def sampled_labels(self, index: int) -> list[str]:
+    def sampled_labels(self, name: str) -> list[str]:
         """Return the sample's labels in one categorical column, without the gaps."""
-        parts = [labels[index] for _, labels in self.sample]
+        parts = [labels[name] for _, labels in self.sample]
         return [part.names[code] for part in parts for code in part.codes.tolist() if code >= 0]
 
 
@@ -87,34 +102,32 @@ class Surveyor:
         if test_rows:
             placed = placed.take(placed.cell != TEST)
         index = placed.row - batch.start
-        numbers = batch.numbers([c.name for c in self.columns if c.kind != "category"])
+        number_names = [c.name for c in self.columns if c.kind != "category"]
+        numbers = batch.numbers(number_names)
         if len(index) < batch.size:
             numbers = numbers.take(index, axis=1)
-        labels = [batch.labels(c.name) for c in self.columns if c.kind == "category"]
-        rest = list(vars(placed).values())[2:]
-        chunk = Chunk(numbers, np.empty((0, len(index)), dtype=np.int64), *rest)
-        sample = chunk
+        labels = {c.name: batch.labels(c.name) for c in self.columns if c.kind == "category"}
+        chunk = sample = replace(placed, numbers=numbers, codes=placed.codes[:0])
         if self.sample_share < 1:
-            sample = chunk.take(
-                uniform(self._ordinals(batch, usable, index), 0) < self.sample_share
-            )
+            draws = uniform(self._ordinals(batch, usable, index), 0)
+            sample = chunk.take(draws < self.sample_share)
+        sampled = sample.row - batch.start
         return Survey(
+            number_names=number_names,
             numbers=ColumnMoments.of(numbers, chunk.w),
             y_moments=ColumnMoments.of(chunk.y[None], chunk.w),
-            levels=[_level_weights(column, index, chunk.w) for column in labels],
+            levels={name: _level_weights(own, index, chunk.w) for name, own in labels.items()},
             most_labels=self.most_labels,
             cell_sizes=np.bincount(chunk.cell, minlength=self.cells),
             test_rows=test_rows,
-            sample=[(sample, [_take(column, sample.row - batch.start) for column in labels])],
+            sample=[(sample, {name: _take(own, sampled) for name, own in labels.items()})],
         )
 
     def _ordinals(self, batch: Batch, usable: Usable, index: Ints) -> Ints:
+        """Number these rows among the eligible ones, so that test rows do not change the sample."""
         assert self.reader.splits is not None
-        pool = usable.index[~usable.marked_test]
-        return self.reader.splits.offsets[batch.start] + np.searchsorted(pool, index)
-
-
-NO_PREDICTORS = Layout((), (), ())
+        eligible = usable.index[~usable.marked_test]
+        return self.reader.splits.offsets[batch.start] + np.searchsorted(eligible, index)
 
 
 def _take(labels: Labels, index: Ints) -> Labels:

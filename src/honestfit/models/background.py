@@ -9,26 +9,27 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk, Inputs
+from honestfit.features.moments import z_scores
 
 # A prediction's explanation costs 2 × predictors × rows predictions, so wide tables get fewer rows.
-_FEWEST_ROWS, _MOST_ROWS, _CELLS = 16, 64, 1024
-_POOLED = 5  # training rows that are averaged before anything is kept
-_CORRELATION_ROWS, _CORRELATION_CELLS = 4000, 400_000
-_ROUNDS = 8
+_FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 16, 64, 1024
+_ROWS_AVERAGED = 5  # training rows that are averaged before anything is kept
+_CORRELATION_ROWS, _CORRELATION_VALUES = 4000, 400_000  # at most, to estimate the correlations
+_ROUNDS = 8  # of rotating and reordering
 
 
 def synthetic_background(sample: Chunk, seed: int = 0) -> Inputs:
     """Return rows with about the sample's distributions, gaps and correlations."""
     rng = np.random.default_rng(seed)
     predictors = len(sample.numbers) + len(sample.codes)
-    count = int(np.clip(_CELLS // max(predictors, 1), _FEWEST_ROWS, _MOST_ROWS))
+    count = int(np.clip(_MOST_VALUES // max(predictors, 1), _FEWEST_ROWS, _MOST_ROWS))
     numbers = np.array([_slice_means(each, sample.w, count) for each in sample.numbers])
     codes = np.array([_slice_levels(each, sample.w, count) for each in sample.codes], np.int64)
     ordered = Inputs(numbers.reshape(-1, count), codes.reshape(-1, count))
-    size = min(_CORRELATION_ROWS, max(_CORRELATION_CELLS // max(predictors, 1), count))
+    size = min(_CORRELATION_ROWS, max(_CORRELATION_VALUES // max(predictors, 1), count))
     few = sample.take(rng.permutation(len(sample))[:size])
     places = _matching_places(
-        _standardised(ordered, np.ones(count)), _standardised(few, few.w), rng
+        _unit_vectors(ordered, np.ones(count)), _unit_vectors(few, few.w), rng
     )
     return Inputs(
         np.take_along_axis(ordered.numbers, places[: len(numbers)], axis=1),
@@ -47,9 +48,10 @@ def _slice_means(values: Floats, weights: Floats, count: int) -> Floats:
     mass = np.append(0, np.cumsum(weights[order]))
     integral = np.append(0, np.cumsum(weights[order] * (values[order] - centre)))
     # Joining only every few points of the integral averages the rows between them.
-    pools = np.linspace(0, len(order), max(len(order) // _POOLED, 1) + 1).round().astype(np.int64)
+    segments = max(len(order) // _ROWS_AVERAGED, 1)
+    joined = np.linspace(0, len(order), segments + 1).round().astype(np.int64)
     edges = np.linspace(0, mass[-1], slices + 1)
-    means = centre + np.diff(np.interp(edges, mass[pools], integral[pools])) / np.diff(edges)
+    means = centre + np.diff(np.interp(edges, mass[joined], integral[joined])) / np.diff(edges)
     # A gap counts as the mean in correlations, so that is its place in the order.
     return np.insert(means, np.searchsorted(means, means.mean()), np.full(count - slices, np.nan))
 
@@ -62,13 +64,10 @@ def _slice_levels(codes: Ints, weights: Floats, count: int) -> Ints:
     return np.asarray(codes[order[np.searchsorted(mass, middles)]])
 
 
-def _standardised(inputs: Inputs, weights: Floats) -> Floats:
+def _unit_vectors(inputs: Inputs, weights: Floats) -> Floats:
     """Return a row for each predictor, scaled so that their dot products are correlations."""
-    values = np.vstack([inputs.numbers, inputs.codes])
-    present = ~np.isnan(values)
-    means = np.nansum(values * weights, axis=1) / np.maximum(present @ weights, 1e-300)
-    centred = np.where(present, values - means[:, None], 0.0) * np.sqrt(weights)
-    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300))
+    scores = z_scores(np.vstack([inputs.numbers, inputs.codes]), weights)
+    return np.asarray(scores * np.sqrt(weights / weights.sum()))
 
 
 def _matching_places(ordered: Floats, table: Floats, rng: np.random.Generator) -> Ints:

@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtrit
 from honestfit.arrays import Floats
 from honestfit.data.chunk import Chunk
 from honestfit.data.splits.folds import Splits
-from honestfit.features.relatives.evidence import intraclass_correlation
+from honestfit.features.anova import intraclass_correlation
 
 _UPPER_END = 0.95  # of a 90% interval, the usual one
 

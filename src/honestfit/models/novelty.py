@@ -19,16 +19,17 @@ _EXAMPLE_LABELS = 3
 
 @dataclass(frozen=True, eq=False)
 class Flagged:
+    """The rows that have some unfamiliar value, and the columns in which those values are."""
+
     columns: Bools
     count: int
-    rows: tuple[int, ...]
+    rows: tuple[int, ...]  # the first few, counted from 1
 
     @classmethod
-    def of(cls, cells: Bools, row: Ints) -> "Flagged":
-        rows = row[cells.any(axis=0)]
-        return cls(
-            np.asarray(cells.any(axis=1)), len(rows), tuple((rows[:EXAMPLE_ROWS] + 1).tolist())
-        )
+    def of(cls, flags: Bools, row: Ints) -> "Flagged":
+        """Summarise `flags` of shape (columns, rows). `row` is each row's place in its table."""
+        rows = row[flags.any(axis=0)] + 1
+        return cls(np.asarray(flags.any(axis=1)), len(rows), tuple(rows[:EXAMPLE_ROWS].tolist()))
 
     def merge(self, later: "Flagged") -> "Flagged":
         rows = (self.rows + later.rows)[:EXAMPLE_ROWS]
@@ -40,6 +41,8 @@ class Flagged:
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
+    """A mergeable summary of the unseen levels, and of the numbers outside the training range."""
+
     unseen: Flagged
     outside: Flagged
     examples: tuple[str, ...] = ()  # the first few unseen labels, as words for a message
@@ -75,6 +78,7 @@ class Novelty:
             warnings.warn(self.findings(encoding, "row")[0].message, stacklevel=4)
 
     def findings(self, encoding: Encoding, noun: str) -> list[Finding]:
+        """Return a finding for each kind that occurs. `noun` is what to call a row."""
         found = []
         if self.unseen.count:
             columns = self.unseen.names(encoding.layout.category_names)

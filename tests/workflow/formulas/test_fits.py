@@ -219,3 +219,10 @@ def test_a_long_list_of_numbers_may_follow_in(table):
     listed = ", ".join(map(str, range(5, 2000)))
     found, expected = fit(table, f"y ~ I(code %in% c({listed}))"), fit(table, "y ~ I(code > 0)")
     assert list(found.coef.values()) == approx(list(expected.coef.values()))
+
+
+def test_constants_keep_their_names_in_coefficients_as_in_r(table):
+    named = fit(table, "y ~ sin(2*pi*x0) + poly(x1, 1, raw = T)").coef
+    assert list(named)[1:] == ["sin(2 * pi * x0)", "poly(x1, 1, raw = T)"]
+    spelled_out = fit(table, f"y ~ sin({2 * np.pi}*x0) + x1").coef
+    assert list(named.values()) == approx(list(spelled_out.values()))

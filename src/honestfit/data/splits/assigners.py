@@ -1,6 +1,7 @@
 """Ways to assign rows to cells. Each depends on a row's own values, never on its batch."""
 
 import heapq
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,9 +13,9 @@ from honestfit.data.keys import KeyCounts, scramble, uniform
 from honestfit.tables.columns import Labels
 
 TEST = -1  # the cell of held-out rows
-_SHUFFLED_TOGETHER = 1 << 15
-_FIRST_TRAINING_SHARE = 1 / 3
-RUNS_PER_PERIOD = 2
+_SHUFFLED_TOGETHER = 1 << 15  # rows; shuffling in blocks keeps the memory bounded
+_FIRST_TRAINING_SHARE = 1 / 3  # of rows in time order, which are never tested
+_RUNS_PER_PERIOD = 2  # ten periods alone would be too few units for an interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class RowAssigner:
 
 @lru_cache(maxsize=64)  # every pass over the rows asks again
 def _shuffled(assigner: RowAssigner, block: int) -> NDArray[np.int32]:
+    """Return the cells of one block of rows, which takes its share of those held out."""
     low = block * _SHUFFLED_TOGETHER
     high = min(assigner.rows, low + _SHUFFLED_TOGETHER)
     held = high * assigner.held_out // assigner.rows - low * assigner.held_out // assigner.rows
@@ -46,8 +48,8 @@ def _shuffled(assigner: RowAssigner, block: int) -> NDArray[np.int32]:
 class GroupAssigner:
     """Assigns rows that share a key to the same cell, keeping the cells about equal in size."""
 
-    listed: KeyCounts | None
-    cell: Ints
+    listed: KeyCounts | None  # None if the groups are too many to list
+    cell: Ints  # of each listed group
     unit: Ints
     test_share: float
     cells: int
@@ -68,14 +70,16 @@ class GroupAssigner:
         unit = np.argsort(np.argsort(listed.first))
         order = np.argsort(scramble(unit, seed))
         sizes = listed.counts[order]
-        held = int(np.sum(np.cumsum(sizes) - sizes / 2 < test_share * sizes.sum()))
+        middles = np.cumsum(sizes) - sizes / 2
+        held = int(np.sum(middles < test_share * sizes.sum()))
         held = max(held, 1) if test_share else 0
         cell = np.full(len(order), TEST)
         training = order[held:][np.argsort(-sizes[held:], kind="stable")]
         loads = [(0, index) for index in range(min(cells, len(training)))]
         for key, size in zip(training.tolist(), listed.counts[training].tolist(), strict=True):
-            load, cell[key] = loads[0]
-            heapq.heapreplace(loads, (load + size, loads[0][1]))
+            load, emptiest = loads[0]
+            cell[key] = emptiest
+            heapq.heapreplace(loads, (load + size, emptiest))
         return cls(listed, cell, unit, test_share, len(loads), seed)
 
     def assign(self, keys: Keys) -> tuple[Ints, Ints]:
@@ -132,16 +136,17 @@ class TimeAssigner:
         if test_share:
             test_start = times[min(round(len(times) * (1 - test_share)), len(times) - 1)]
             times = times[times < test_start]
-        shares = np.linspace(_FIRST_TRAINING_SHARE, 1, periods * RUNS_PER_PERIOD, endpoint=False)
+        shares = np.linspace(_FIRST_TRAINING_SHARE, 1, periods * _RUNS_PER_PERIOD, endpoint=False)
         starts = times[np.ceil(shares * (len(times) - 1)).astype(int)] if len(times) else times
         starts = np.unique(starts[starts > times[:1]])
-        return cls(starts, float(test_start), RUNS_PER_PERIOD if len(starts) > periods else 1)
+        return cls(starts, float(test_start), _RUNS_PER_PERIOD if len(starts) > periods else 1)
 
     @property
     def cells(self) -> int:
-        return 1 - (-len(self.run_starts) // self.runs_per_period)
+        return 1 + math.ceil(len(self.run_starts) / self.runs_per_period)
 
     def assign(self, times: Floats) -> tuple[Ints, Ints]:
         """Return each row's period, and its run, which is its unit."""
         run = np.searchsorted(self.run_starts, times, side="right")
-        return np.where(times >= self.test_start, TEST, -(-run // self.runs_per_period)), run
+        period = (run + self.runs_per_period - 1) // self.runs_per_period
+        return np.where(times >= self.test_start, TEST, period), run

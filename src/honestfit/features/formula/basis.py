@@ -14,7 +14,7 @@ from honestfit.features.basis import expanded
 from honestfit.features.encoding import Encoding
 from honestfit.features.formula.coding import Coding, learn_codings
 from honestfit.features.formula.expressions import Evaluator
-from honestfit.features.formula.variables import Factor, Number, variable_from_state
+from honestfit.features.formula.variables import Factor, Number, Variable, variable_from_state
 from honestfit.features.interactions.terms import distinct_names
 from honestfit.features.rows import Rows, Stream
 from honestfit.state import State, StateDict, require
@@ -55,6 +55,11 @@ class FormulaBasis:
     codings: tuple[Coding, ...]
     terms: tuple[Term, ...]
     offsets: tuple[Number, ...]
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """The variables of the terms, and then the offsets."""
+        return (*(coding.variable for coding in self.codings), *self.offsets)
 
     @cached_property
     def _widths(self) -> list[list[int]]:
@@ -138,7 +143,7 @@ class FormulaBasis:
     def check(self, inputs: Inputs) -> None:
         """Refuse rows on which a term or an offset is undefined."""
         evaluator = Evaluator(self.encoding, inputs)
-        for variable in (*(coding.variable for coding in self.codings), *self.offsets):
+        for variable in self.variables:
             if isinstance(variable, Factor):
                 variable.positions(evaluator)
             else:

@@ -35,7 +35,8 @@ def formula_basis(
     formula: Formula, rows: Rows, logical: Collection[str], standardize: bool
 ) -> FormulaBasis:
     """Learn a formula's columns from the training rows. `logical` columns hold true and false."""
-    variables = tuple(_variable(node, rows, logical) for node in formula.variables)
+    labelled = zip(formula.variables, formula.labels, strict=True)
+    variables = tuple(_variable(node, rows, logical, label) for node, label in labelled)
     offsets = tuple(Number(deparse(n), bind(n, rows, deparse(n))) for n in formula.offsets)
     codings = learn_codings(variables, rows, standardize)
     basis = FormulaBasis(rows.encoding, codings, _coded_terms(formula, variables), offsets)
@@ -70,9 +71,8 @@ def _coded_terms(formula: Formula, variables: tuple[Variable, ...]) -> tuple[Ter
     return tuple(terms)
 
 
-def _variable(node: Node, rows: Rows, logical: Collection[str]) -> Variable:
+def _variable(node: Node, rows: Rows, logical: Collection[str], label: str) -> Variable:
     """Return the variable that `node` describes. The `logical` columns hold true and false."""
-    label = deparse(node)
     if not columns_in(node):
         raise calls.not_allowed(node)
     match node:

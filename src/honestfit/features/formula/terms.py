@@ -1,6 +1,6 @@
 """A formula's terms, expanded by the rules of R's `terms` (Wilkinson and Rogers' notation)."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from honestfit.errors import InputError
@@ -19,6 +19,7 @@ class Formula:
     """The right side of a formula. A variable is a column or a function of columns."""
 
     variables: tuple[Node, ...]  # in the order of their first mention
+    labels: tuple[str, ...]  # R's name for each variable
     terms: tuple[tuple[int, ...], ...]  # products of variables, lower orders first
     intercept: bool
     offsets: tuple[Node, ...]
@@ -42,9 +43,21 @@ def split_formula(text: str) -> tuple[Node | None, Node]:
     raise InputError(f"Cannot read the formula {text!r}. Write it as: target ~ x + z")
 
 
-def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str], Node]) -> Formula:
-    """Expand a formula. `.` stands for `predictors`, and `resolve` says what a name means."""
-    expansion = _Expansion(text, predictors, resolve)
+def parse_formula(
+    text: str, predictors: Sequence[str], spell: Callable[[str], str], constants: Mapping[str, Node]
+) -> Formula:
+    """Expand a formula, in which `.` stands for `predictors`.
+
+    A name is one of the `constants`, such as pi, or else a column, which `spell` finds.
+    """
+
+    def as_in_table(name: str) -> Node:
+        return Name(name if name in constants else spell(name))
+
+    def with_values(node: Node) -> Node:
+        return _substituted(node, lambda name: constants.get(name, Name(name)))
+
+    expansion = _Expansion(text, predictors, as_in_table)
     terms = expansion.terms(split_formula(text)[1])
     nodes = expansion.variables
     offsets = {at: node for at, node in enumerate(nodes) if _is_offset(node)}
@@ -56,15 +69,25 @@ def parse_formula(text: str, predictors: Sequence[str], resolve: Callable[[str],
     used = sorted(frozenset().union(*terms))
     position = {old: new for new, old in enumerate(used)}
     return Formula(
-        variables=tuple(nodes[at] for at in used),
+        variables=tuple(with_values(nodes[at]) for at in used),
+        labels=tuple(deparse(nodes[at]) for at in used),
         terms=tuple(tuple(position[at] for at in sorted(term)) for term in terms),
         intercept=expansion.intercept,
-        offsets=tuple(offsets.values()),
+        offsets=tuple(map(with_values, offsets.values())),
     )
 
 
 def _is_offset(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "offset"
+
+
+def _substituted(node: Node, meaning: Callable[[str], Node]) -> Node:
+    """Return a tree with each name replaced by its meaning."""
+    if isinstance(node, Call):
+        arguments = tuple(_substituted(each, meaning) for each in node.arguments)
+        keywords = tuple((key, _substituted(value, meaning)) for key, value in node.keywords)
+        return Call(node.function, arguments, keywords)
+    return meaning(node.text) if isinstance(node, Name) else node
 
 
 class _Expansion:
@@ -111,7 +134,7 @@ class _Expansion:
                 )
             case Name() | Call():
                 self._spelled(node)  # refuses a tree that is too deep to resolve
-                return [self._variable(self._resolved(node))]
+                return [self._variable(_substituted(node, self.resolve))]
         raise InputError(f"The formula {self.text!r} has a bare number or text. Put it in I().")
 
     def _apply(self, operator: str, left: list[_Term], node: Node, removing: bool) -> list[_Term]:
@@ -181,9 +204,3 @@ class _Expansion:
                 "row. Make it a column of the table."
             )
         return deparse(node, backticks=True)
-
-    def _resolved(self, node: Node) -> Node:
-        if isinstance(node, Call):
-            keywords = tuple((key, self._resolved(value)) for key, value in node.keywords)
-            return Call(node.function, tuple(map(self._resolved, node.arguments)), keywords)
-        return self.resolve(node.text) if isinstance(node, Name) else node

@@ -65,9 +65,12 @@ class Design:
         return out
 
     def combine(self, inputs: Inputs, coefficients: Floats) -> Floats:
-        """Return `coefficients @ columns` without building the highest order, by far the widest."""
+        """Return `coefficients @ columns` without building the highest order, by far the widest.
+
+        That order's part is Σⱼ factorⱼ · (row j of a matrix of its coefficients) @ (lower columns).
+        """
         lower = replace(self, order=self.order - 1) if self.order > 1 else self
-        highest = np.zeros((self.blocks[-1].stop * (lower is not self), lower.count))
+        highest = np.zeros((self.blocks[-1].stop if self.order > 1 else 0, lower.count))
         for factor, terms, place in self.products:
             if place.start + self.gap_count >= lower.count:
                 highest[factor, self.gap_count :][terms] = coefficients[self.gap_count :][place]
@@ -91,14 +94,16 @@ class Design:
         predictors.
         """
         steps = []
+        # Among the previous order's terms: where those of predictors after j begin, and all end.
         later = [block.stop for block in self.blocks]
         stop = place = self.blocks[-1].stop
         for _ in range(1, self.order):
             for j, block in enumerate(self.blocks):
                 lower = slice(later[j], stop)
-                for factor in range(block.start, block.stop) if later[j] < stop else ():
-                    steps.append((factor, lower, slice(place, place + stop - lower.start)))
-                    place += stop - lower.start
+                if count := stop - later[j]:
+                    for factor in range(block.start, block.stop):
+                        steps.append((factor, lower, slice(place, place + count)))
+                        place += count
                 later[j] = place
             stop = place
         return steps

@@ -17,7 +17,7 @@ from honestfit.runtime.threads import map_list
 Number = TypeVar("Number", int, float)
 
 _TILE_ENTRIES = 80_000  # all orders of a tile stay in a core's own cache
-_MOST_CANCELLATION = 50.0
+_MOST_CANCELLATION = 50.0  # a ratio of sizes, which loses under two digits
 
 
 def symmetric_sums(values: Iterable[Number], order: int) -> list[Number]:
@@ -30,12 +30,6 @@ def symmetric_sums(values: Iterable[Number], order: int) -> list[Number]:
         for k in range(order, 0, -1):
             sums[k] += value * sums[k - 1]
     return sums
-
-
-def include(sums: Floats, step: Floats) -> None:
-    """Bring one more z, given in `step[0]`, into e_1 ... e_k. The rest of `step` is scratch."""
-    np.multiply(sums[:-1], step[0], out=step[1:])
-    sums += step
 
 
 def product_kernels(
@@ -55,17 +49,20 @@ def product_kernels(
     left_powers = _powers(left[sorted(stable)], order)
     right_powers = left_powers if symmetric else _powers(right[sorted(stable)], order)
     kernels = np.empty((order - lowest + 1, rows, width))
+    # Matrix products want taller tiles than the recurrence does.
+    least_height = 1 if len(stable) < 8 * len(rest) else min(64, len(stable) // 2)
     tiles, start = [], 0
     while start < rows:
-        height = _TILE_ENTRIES // (2 * order * max(width - start * symmetric, 1))
-        # Matrix products want taller tiles than the recurrence does.
-        height = max(height, 1 if len(stable) < 8 * len(rest) else min(64, len(stable) // 2), 1)
+        tile_width = width - start if symmetric else width  # half of a symmetric kernel is copied
+        height = max(_TILE_ENTRIES // (2 * order * max(tile_width, 1)), least_height, 1)
         tiles.append(slice(start, min(rows, start + height)))
         start += height
 
     def fill(tile: slice) -> None:
         first = tile.start if symmetric else 0
-        sums = _from_power_sums(left_powers[..., tile].mT @ right_powers[..., first:], bool(stable))
+        sums = left_powers[..., tile].mT @ right_powers[..., first:]
+        if stable:
+            sums = _from_power_sums(sums)
         _add_predictors(sums, left[:, tile], right[:, first:], rest)
         for k in range(1, order):
             sums[k] += sums[k - 1]
@@ -85,10 +82,8 @@ def _powers(codes: Floats, order: int) -> Floats:
     return powers
 
 
-def _from_power_sums(power_sums: Floats, any_predictors: bool = True) -> Floats:
+def _from_power_sums(power_sums: Floats) -> Floats:
     """Apply Newton's identities, k e_k = e_(k-1) p_1 - e_(k-2) p_2 + ... ± p_k."""
-    if not any_predictors:
-        return power_sums
     power_sums[1::2] *= -1
     sums = power_sums.copy()
     for k in range(1, len(sums)):
@@ -118,7 +113,9 @@ def _stable_columns(codes: Floats, candidates: list[int], order: int) -> set[int
 
 
 def _add_predictors(sums: Floats, left: Floats, right: Floats, blocks: list[slice]) -> None:
+    """Bring each block's z into e_1 ... e_k in place, by the recurrence e_k += z e_(k-1)."""
     step = np.empty_like(sums)
     for block in blocks:
         np.dot(left[block].T, right[block], out=step[0])
-        include(sums, step)
+        np.multiply(sums[:-1], step[0], out=step[1:])
+        sums += step

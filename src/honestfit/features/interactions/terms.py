@@ -37,6 +37,7 @@ def in_user_units(design: Design, values: Floats) -> tuple[list[str], Floats]:
     values = np.delete(values, slice(1, 1 + design.gap_count), axis=0)
     place = {term: index for index, term in enumerate(terms)}
     owner = [j for j, block in enumerate(design.blocks) for _ in range(block.start, block.stop)]
+    # For each predictor: the terms that hold it, grouped by the product of their other factors.
     holding: list[dict[tuple[int, ...], list[int]]] = [{} for _ in design.blocks]
     for index, term in enumerate(terms):
         for at, factor in enumerate(term):
@@ -79,6 +80,7 @@ def factor_names(layout: Layout) -> list[str]:
 
 
 def gap_names(design: Design) -> list[str]:
+    """Return R's names for the design's indicators of gaps."""
     gappy = np.flatnonzero(design.encoding.has_gaps)[: design.gap_count]
     return [f"is.na({design.encoding.layout.number_names[j]})" for j in gappy]
 

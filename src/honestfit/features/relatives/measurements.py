@@ -9,15 +9,15 @@ from honestfit.arrays import Floats, Ints
 # Where more than one pair of rows in this many ties, a column is a setting or a grade, and
 # unrelated rows share its values as a rule.
 FEWEST_VALUES = 15
-_MOST_EXAMINED, _MOST_KEPT = 64, 16
-_TRIMMED_SHARE = 0.01
-_MOST_GAPS = 0.5
+_MOST_EXAMINED, _MOST_KEPT = 64, 16  # columns
+_WINSORIZED_SHARE = 0.01  # at each end of a column, before its scale is measured
+_MOST_GAPS = 0.5  # as a share of a column
 _FARTHEST = 1e6  # so that squared distances fit in single precision
 
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """The numeric predictors that take many values, and a scale for each. Entries are columns."""
+    """The numeric predictors that take many values. Each array has one entry for each of them."""
 
     positions: Ints  # in `Inputs.numbers`
     centre: Floats
@@ -31,16 +31,16 @@ class Measurements:
         examined = np.linspace(0, len(numbers) - 1, min(len(numbers), _MOST_EXAMINED)).astype(int)
         usable = examined[np.isnan(numbers[examined]).mean(axis=1) < _MOST_GAPS]
         described = np.array([_describe(numbers[j]) for j in usable]).reshape(-1, 4)
-        ties = described[:, -1]
+        centre, scale, resolution, ties = described.T
         count = min(np.count_nonzero(ties < 1 / FEWEST_VALUES), _MOST_KEPT)
         kept = np.argsort(ties, kind="stable")[:count]
-        return cls(usable[kept], *described[kept].T)
+        return cls(usable[kept], centre[kept], scale[kept], resolution[kept], ties[kept])
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def weighted(self, weights: Floats) -> "Measurements":
-        """Return the columns whose weight is not 0, scaled so that their points are times it."""
+        """Return the columns whose weight is not 0, rescaled to multiply `points` by it."""
         kept = np.flatnonzero(weights)
         chosen = Measurements(*(values[kept] for values in vars(self).values()))
         return replace(chosen, scale=chosen.scale / weights[kept])
@@ -59,10 +59,11 @@ def _describe(column: Floats) -> tuple[float, float, float, float]:
     if not len(changes):
         return 0.0, 1.0, 0.0, 1.0
     counts = np.diff(np.concatenate([[-1], changes, [rows - 1]]))
-    trimmed = int(np.ceil(_TRIMMED_SHARE * rows))
-    spread = ordered.clip(ordered[trimmed], ordered[-1 - trimmed]).std()
+    tail = int(np.ceil(_WINSORIZED_SHARE * rows))
+    spread = ordered.clip(ordered[tail], ordered[-1 - tail]).std()
     resolution = np.partition(steps[changes], len(changes) // 2)[len(changes) // 2]
-    return ordered[rows // 2], spread, resolution, counts @ (counts - 1) / (rows * (rows - 1))
+    ties = counts @ (counts - 1) / (rows * (rows - 1))
+    return ordered[rows // 2], spread, resolution, ties
 
 
 def nearest(points: Floats, probes: Ints, count: int, unit: Ints | None = None) -> Ints:

@@ -7,16 +7,10 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
+from honestfit.features.anova import intraclass_correlation
 from honestfit.features.layout import Layout
-from honestfit.features.relatives.evidence import (
-    FEWEST_UNITS,
-    LEAST_OF_TARGET,
-    as_levels,
-    broken_line,
-    intraclass_correlation,
-    net_of,
-    plain_residuals,
-)
+from honestfit.features.relatives.evidence import FEWEST_UNITS, LEAST_OF_TARGET, as_levels
+from honestfit.features.relatives.residuals import linear_spline, net_of, plain_residuals
 from honestfit.features.selection import names_subjects
 
 _NAMED_LIKE_A_GROUP = re.compile(
@@ -27,11 +21,12 @@ _NAMED_LIKE_A_GROUP = re.compile(
 _NAMED_LIKE_A_PERIOD = re.compile(
     r"(?i)(^|[\W_])(year|yr|quarter|month|mnth|week|day|date|hour|hr|time|period|wave|age)s?($|[\W_])"
 )
-_MOST_LEVELS_PER_ROW = 0.8
+_MOST_LEVELS_PER_ROW = 0.8  # with more, few rows have another of their level
 # Without a telling name, a few large levels are more likely kinds than subjects.
-_SOME_LEVELS, _MANY_LEVELS, _SMALL_LEVEL = 15, 30, 20
+_SOME_LEVELS, _MANY_LEVELS = 15, 30
+_ROWS_OF_A_SMALL_LEVEL = 20
 _LEAST_CORRELATION = 0.05
-_MOST_SCREENED = 64
+_MOST_SCREENED = 64  # later columns are examined only if their names suggest it
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ def likely_group(rows: Chunk, layout: Layout) -> NamedGroup | None:
         named = names_subjects(name) or bool(_NAMED_LIKE_A_GROUP.fullmatch(name))
         unlikely = layout.kinds[j] == "date" or _NAMED_LIKE_A_PERIOD.search(name)
         if named or (j < _MOST_SCREENED and not unlikely):
-            found.append(_weigh(rows, layout, j, named))
+            found.append(_as_group(rows, layout, j, named))
     likely = [
         group
         for group in filter(None, found)
@@ -62,7 +57,7 @@ def likely_group(rows: Chunk, layout: Layout) -> NamedGroup | None:
     return max(likely, key=lambda group: group.correlation, default=None)
 
 
-def _weigh(rows: Chunk, layout: Layout, predictor: int, named: bool) -> NamedGroup | None:
+def _as_group(rows: Chunk, layout: Layout, predictor: int, named: bool) -> NamedGroup | None:
     """Measure the errors that a column's levels share, if it has the shape of a group."""
     values, is_number = layout.values_of(rows, predictor), layout.kinds[predictor] != "category"
     if is_number and not (named or _looks_like_codes(values)):
@@ -76,7 +71,7 @@ def _weigh(rows: Chunk, layout: Layout, predictor: int, named: bool) -> NamedGro
     residuals = plain_residuals(rows, levels)
     if is_number and not named:
         # A quantity has a smooth effect, whereas neighbouring codes have nothing in common.
-        residuals = net_of(residuals[None], broken_line(values.astype(np.float64)), [])[0]
+        residuals = net_of(residuals[None], linear_spline(values.astype(np.float64)), [])[0]
     correlation = intraclass_correlation(level, residuals)
     matters = correlation * residuals.var() > LEAST_OF_TARGET
     return NamedGroup(layout.names[predictor], levels, correlation if matters else 0.0)
@@ -89,26 +84,31 @@ def _looks_like_codes(values: Floats | Ints) -> bool:
     far more thinly than any measurement is.
     """
     known = values[~np.isnan(values)]
-    if not len(known) or known[0] != round(known[0]) or (known != known.round()).any():
+    if not len(known) or (known != known.round()).any():
         return False
     distinct, counts = np.unique(known, return_counts=True)
     span = distinct[-1] - distinct[0] + 1
-    counted = distinct[0] % 100 <= 1 and len(distinct) >= 0.8 * span
-    in_blocks = np.count_nonzero(np.diff(known)) < 1.1 * len(distinct) and span > 5 * len(distinct)
-    even = counts.max() <= 4 * np.median(counts)
-    return bool(even and (counted or in_blocks))
+    counts_up = distinct[0] % 100 in (0, 1) and len(distinct) >= 0.8 * span
+    each_in_one_block = np.count_nonzero(np.diff(known)) < 1.1 * len(distinct)
+    scattered = each_in_one_block and span > 5 * len(distinct)
+    equally_common = counts.max() <= 4 * np.median(counts)
+    return bool(equally_common and (counts_up or scattered))
 
 
 def _shaped_like_subjects(rows: Chunk, level: Ints, is_number: bool) -> bool:
     """Say whether levels are many, or are several and either small or with traits of their own.
 
-    The traits of a number may be mere functions of it, so they do not count.
+    A trait is a column that is constant within each level. The traits of a number may be mere
+    functions of it, so they do not count.
     """
-    levels = level.max() + 1
-    if levels >= _MANY_LEVELS or levels < _SOME_LEVELS:
-        return bool(levels >= _MANY_LEVELS)
-    if (small := len(rows) <= _SMALL_LEVEL * levels) or is_number:
-        return bool(small)
-    member = np.unique(level, return_index=True)[1][level]
-    fixed = sum(np.array_equal(column, column[member]) for column in (*rows.numbers, *rows.codes))
-    return bool(fixed > 1)  # the column itself is one
+    levels = int(level.max()) + 1
+    if levels < _SOME_LEVELS:
+        return False
+    if levels >= _MANY_LEVELS or len(rows) <= _ROWS_OF_A_SMALL_LEVEL * levels:
+        return True
+    if is_number:
+        return False
+    first_of_level = np.unique(level, return_index=True)[1][level]
+    columns = (*rows.numbers, *rows.codes)
+    traits = sum(np.array_equal(column, column[first_of_level]) for column in columns)
+    return traits > 1  # the column itself is one

@@ -7,7 +7,6 @@ that. Where many rows have such a jump, the distances inside it give the size of
 are joined up to that size. Who is joined to whom depends on the predictors alone.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 
@@ -17,27 +16,32 @@ from scipy.spatial.distance import cdist
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
+from honestfit.features.moments import z_scores
 from honestfit.features.relatives.evidence import (
     FEWEST_UNITS,
     LEAST_OF_TARGET,
-    Leak,
-    as_levels,
+    SharedErrors,
     can_be_held_out,
-    plain_residuals,
-    standardised,
 )
+from honestfit.features.relatives.linkage import centroid_linkage
 from honestfit.features.relatives.measurements import Measurements, nearest
+from honestfit.features.relatives.residuals import plain_residuals
 
+# Probes are the rows from which distances to all the others are measured.
 _FEWEST_PROBES, _MOST_PROBES, _DISTANCES_MEASURED = 64, 400, 800_000
+# The least correlation of nearest neighbours' errors, before and after the columns are weighted.
 _CORRELATION_BEFORE, _CORRELATION_AFTER = 0.15, 0.25
-_REWEIGHTINGS, _LEAST_WEIGHT, _TIED = 3, 0.01, 0.9
-_TYPICAL_NEIGHBOURS = 24
-_CHANCE_OF_A_JUMP, _SMALLEST_JUMP = 0.02, 1.2
-_SHARE_WITH_JUMPS, _FEWEST_JUMPS = 0.035, 6
-_FIRST_RADII, _WIDER_RADII, _NEARLY_AS_MUCH = (0.75, 1.0, 1.3), (1.7, 2.2, 3.0), 0.95
+_REWEIGHTINGS, _LEAST_WEIGHT = 3, 0.01
+_MOSTLY_TIED = 0.9  # the share of probes that have the same value as their nearest neighbour
+_TYPICAL_NEIGHBOURS = 24  # those from which the mean spacing is estimated
+_CHANCE_OF_A_JUMP = 0.02  # for each probe, under a smooth density
+_SMALLEST_JUMP = 1.2  # as a ratio of successive distances
+_SHARE_WITH_JUMPS, _FEWEST_JUMPS = 0.035, 6  # of the probes, which must be more than chance gives
+# The radii that are tried, as multiples of the distance inside the jumps.
+_FIRST_RADII, _WIDER_RADII = (0.75, 1.0, 1.3), (1.7, 2.2, 3.0)
+_NEARLY_AS_MUCH = 0.95  # of what narrower clusters explain, which wider ones must keep
 # Real tables are lumpy, so where only some rows show a jump, more of the target must be at stake.
 _CLEAR_SHARE, _LEAST_IF_UNCLEAR = 0.5, 0.06
-_MOST_ROUNDS = 60
 _DISTANCES_AT_ONCE = 2_000_000
 
 
@@ -51,10 +55,12 @@ class Clusters:
     def nearest_to(self, numbers: Floats) -> Ints:
         """Return the cluster of each row, judged by the measurements that it has."""
         points = self.measurements.points(numbers)
-        complete, unit = ~np.isnan(points).any(axis=1), np.empty(len(points), dtype=np.int64)
+        complete = ~np.isnan(points).any(axis=1)
+        unit = np.empty(len(points), dtype=np.int64)
         unit[complete] = KDTree(self.centres).query(points[complete], eps=0.2)[1]
-        others, step = np.flatnonzero(~complete), 1 + _DISTANCES_AT_ONCE // len(self.centres)
-        for rows in (others[start : start + step] for start in range(0, len(others), step)):
+        with_gaps, at_once = np.flatnonzero(~complete), 1 + _DISTANCES_AT_ONCE // len(self.centres)
+        for start in range(0, len(with_gaps), at_once):
+            rows = with_gaps[start : start + at_once]
             known, values = ~np.isnan(points[rows]), np.nan_to_num(points[rows])
             distances = known @ (self.centres**2).T - 2 * values @ self.centres.T
             unit[rows] = distances.argmin(axis=1)
@@ -63,6 +69,8 @@ class Clusters:
 
 @dataclass(frozen=True)
 class _Jumps:
+    """The jumps in the distances from some rows to their successive neighbours."""
+
     share: float  # of the probes that show one
     radius: float  # the typical distance from such a probe to the farthest of its near-copies
 
@@ -78,19 +86,19 @@ def find_near_copies(rows: Chunk, measurements: Measurements) -> Clusters | None
     blurred = measurements.points(rows.numbers)
     rounding = np.random.default_rng(0).uniform(-0.5, 0.5, blurred.shape)
     blurred += rounding * measurements.resolution / measurements.scale
-    residuals = plain_residuals(rows, len(rows) // 5)
+    residuals = plain_residuals(rows)
     if (weighed := _column_weights(blurred, probes, residuals)) is None:
         return None
     # Exact ties come as readily from a calendar or a design, and are left to the search for visits.
     weights, closest = weighed
     values = rows.numbers[measurements.positions]
-    weights[np.mean(values[:, probes] == values[:, closest], axis=1) > _TIED] = 0
+    weights[np.mean(values[:, probes] == values[:, closest], axis=1) > _MOSTLY_TIED] = 0
     if np.count_nonzero(weights) < 2:
         return None
     if (jumps := _jumps(blurred * weights, probes)) is None:
         return None
     measurements = measurements.weighted(weights)
-    centres = _leaking_clusters(rows, measurements.points(rows.numbers), jumps)
+    centres = _clusters_sharing_errors(rows, measurements.points(rows.numbers), jumps)
     return None if centres is None else Clusters(measurements, centres)
 
 
@@ -120,7 +128,7 @@ def _column_weights(points: Floats, probes: Ints, residuals: Floats) -> tuple[Fl
 
 
 def _correlation(one: Floats, other: Floats) -> float:
-    return float(np.mean(np.prod(standardised(np.array([one, other])), axis=0)))
+    return float(np.mean(np.prod(z_scores(np.array([one, other])), axis=0)))
 
 
 def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
@@ -129,6 +137,7 @@ def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
     squares.sort(axis=1)
     distances = np.maximum(np.sqrt(squares[:, 1 : len(points) // 6 + 2]), 1e-12)
     k, steps = np.arange(1, distances.shape[1]), np.diff(np.log(distances), axis=1)
+    # The median of an exponential is log 2 times its mean, and a few jumps do not move it.
     mean_spacing = np.median((k * steps)[:, :_TYPICAL_NEIGHBOURS]) / np.log(2)
     # The chance of a false jump is shared among the ranks as 1/(k(k + 1)), which sums to 1.
     by_chance = mean_spacing * np.log(k * (k + 1) / _CHANCE_OF_A_JUMP) / k
@@ -140,53 +149,26 @@ def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
     if np.median(last + 2) > len(points) / FEWEST_UNITS:  # a few large clusters are kinds of row
         return None
     inside, outside = np.median(distances[jumped, last]), np.median(distances[jumped, last + 1])
+    # After a very large jump there is room to spare, so looser relatives are taken in too.
     return _Jumps(len(jumped) / len(probes), float(max(inside, outside / 5)))
 
 
-def _leaking_clusters(rows: Chunk, points: Floats, jumps: _Jumps) -> Floats | None:
+def _clusters_sharing_errors(rows: Chunk, points: Floats, jumps: _Jumps) -> Floats | None:
     """Return the centres of clusters of about the jumps' radius, if they share their errors.
 
     The rows that show a jump are those with the closest relatives, so the radius is then widened
     for as long as clusters keep growing, and their rows explain each other's errors as well.
     """
     least = LEAST_OF_TARGET if jumps.share > _CLEAR_SHARE else _LEAST_IF_UNCLEAR
-    linkage = _centroid_linkage(points, jumps.radius * np.array([*_FIRST_RADII, *_WIDER_RADII]))
+    linkage = centroid_linkage(points, jumps.radius * np.array([*_FIRST_RADII, *_WIDER_RADII]))
     usable = takewhile(lambda stage: can_be_held_out(stage[1]), linkage)
-    stages = ((centres, Leak.of(rows, points, unit)) for centres, unit in usable)
-    leaking = [stage for stage in islice(stages, len(_FIRST_RADII)) if stage[1].matters(least)]
-    if not leaking:
+    stages = ((centres, SharedErrors.of(rows, points, unit)) for centres, unit in usable)
+    sharing = [stage for stage in islice(stages, len(_FIRST_RADII)) if stage[1].matters(least)]
+    if not sharing:
         return None
-    centres, most = leaking[0][0], leaking[0][1].by_relatives
-    for wider, leak in chain(leaking[1:], stages):
-        if len(wider) == len(centres) or leak.by_relatives < _NEARLY_AS_MUCH * most:
+    centres, most = sharing[0][0], sharing[0][1].by_relatives
+    for wider, errors in chain(sharing[1:], stages):
+        if len(wider) == len(centres) or errors.by_relatives < _NEARLY_AS_MUCH * most:
             break
-        centres, most = wider, max(most, leak.by_relatives)
+        centres, most = wider, max(most, errors.by_relatives)
     return centres
-
-
-def _centroid_linkage(points: Floats, radii: Floats) -> Iterator[tuple[Floats, Ints]]:
-    """Yield the centres, and each point's cluster, for each of some increasing radii.
-
-    Clusters whose centres are each other's nearest are merged until none are within the radius.
-    Unlike linking every close pair, this does not chain through a dense region.
-    """
-    centres, unit, sizes = np.unique(points, axis=0, return_inverse=True, return_counts=True)
-    for radius in radii:
-        active = np.arange(len(centres))  # those that had another within the radius
-        for _ in range(_MOST_ROUNDS):
-            own, closest = np.arange(len(centres)), np.full(len(centres), -1)
-            closest[active] = np.append(active, -1)[_closest_other(centres[active], radius)]
-            mutual = (closest >= 0) & (closest[closest] == own)
-            if not mutual.any():
-                break
-            merged = as_levels(np.where(mutual, np.minimum(own, closest), own))
-            sums = np.column_stack([np.bincount(merged, sizes * column) for column in centres.T])
-            unit, sizes = merged[unit], np.bincount(merged, sizes)
-            centres, active = sums / sizes[:, None], np.unique(merged[closest >= 0])
-        yield centres, unit
-
-
-def _closest_other(points: Floats, radius: float) -> Ints:
-    """Return each point's nearest other point, or len(points) if none is within the radius."""
-    found: Ints = KDTree(points).query(points, k=2, distance_upper_bound=radius)[1]
-    return np.where(found[:, 0] == np.arange(len(points)), found[:, 1], found[:, 0])

@@ -10,21 +10,21 @@ import numpy as np
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.data.splits.relatives import SameRun
-from honestfit.features.relatives.evidence import (
-    LEAST_OF_TARGET,
-    as_levels,
-    broken_line,
-    can_be_held_out,
+from honestfit.features.moments import z_scores
+from honestfit.features.relatives.evidence import LEAST_OF_TARGET, as_levels, can_be_held_out
+from honestfit.features.relatives.measurements import FEWEST_VALUES, Measurements
+from honestfit.features.relatives.residuals import (
+    linear_spline,
     net_of,
     plain_residuals,
-    standardised,
     winsorized,
 )
-from honestfit.features.relatives.measurements import FEWEST_VALUES, Measurements
 
+# The autocorrelations at lag 1 that count as carrying over.
 _ERROR_CORRELATION, _STRONG_ERROR_CORRELATION, _PREDICTOR_CORRELATION = 0.6, 0.65, 0.6
-_MOST_STEPS_BACK = 0.05
-_FADED, _RANGES_PER_BLOCK, _FEWEST_BLOCKS = 0.2, 4, 5
+_MOST_STEPS_BACK = 0.05  # the share of its steps on which a sorted column may go the other way
+_FADED = 0.2  # of the autocovariance at lag 1; the lag at which it falls so low is the range
+_RANGES_PER_BLOCK, _FEWEST_BLOCKS = 4, 5
 
 
 def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> SameRun | None:
@@ -32,16 +32,17 @@ def find_runs(rows: Chunk, measurements: Measurements, whole: bool) -> SameRun |
 
     `rows` are in the order of the file. They are all of it if `whole`, and otherwise a sample.
     """
-    gaps = np.diff(rows.row)
-    adjacent = np.flatnonzero(gaps <= np.sort(gaps)[len(gaps) // 10])
+    # In a sample, the tenth of the pairs that lay closest in the file stand for adjacent rows.
+    spacings = np.diff(rows.row)
+    adjacent = np.flatnonzero(spacings <= np.sort(spacings)[len(spacings) // 10])
     values = rows.numbers[measurements.positions]
-    if not np.any(_correlations(standardised(values), adjacent) > _PREDICTOR_CORRELATION):
+    if not np.any(_autocorrelations(z_scores(values), adjacent) > _PREDICTOR_CORRELATION):
         return None
     unsorted = np.array([not _is_sorted(column) for column in values])
-    residuals = plain_residuals(rows, len(rows) // 5)
-    both = np.vstack([standardised(values[unsorted]), residuals])
+    residuals = plain_residuals(rows)
+    both = np.vstack([z_scores(values[unsorted]), residuals])
     both = _without_sorting(rows, both, list(values[~unsorted]))
-    correlations = _correlations(both, adjacent)
+    correlations = _autocorrelations(both, adjacent)
     carried, correlation = correlations[:-1], correlations[-1]
     persistent = carried > _PREDICTOR_CORRELATION
     if not persistent.any() or correlation < _least_error_correlation(carried):
@@ -64,7 +65,7 @@ def _least_error_correlation(carried: Floats) -> float:
     return _STRONG_ERROR_CORRELATION if several else np.inf
 
 
-def _correlations(columns: Floats, adjacent: Ints) -> Floats:
+def _autocorrelations(columns: Floats, adjacent: Ints) -> Floats:
     """Return each centred column's correlation between rows `adjacent` and the rows after them."""
     one, following = columns[:, adjacent], columns[:, adjacent + 1]
     squares = (np.vecdot(one, one) + np.vecdot(following, following)) / 2
@@ -94,7 +95,7 @@ def _without_sorting(rows: Chunk, values: Floats, keys: list[Floats]) -> Floats:
         keys.append(rows.y)
     changes = np.count_nonzero(np.diff(rows.numbers, axis=1), axis=1)
     categories = [as_levels(each) for each in (*rows.codes, *rows.numbers[changes < FEWEST_VALUES])]
-    return winsorized(net_of(values, np.vstack([broken_line(key) for key in keys]), categories))
+    return winsorized(net_of(values, np.vstack([linear_spline(key) for key in keys]), categories))
 
 
 def _breaks(values: Floats, residuals: Floats) -> Ints | None:
@@ -117,9 +118,9 @@ def _breaks(values: Floats, residuals: Floats) -> Ints | None:
 
 
 def _equal_blocks(residuals: Floats) -> Ints:
-    """Return the starts of blocks that are several times as long as an error is remembered."""
+    """Return the starts of blocks that are several times as long as errors stay correlated."""
     count = len(residuals)
     covariances = np.fft.irfft(np.abs(np.fft.rfft(residuals, 2 * count)) ** 2)[:count]
-    memory = max(int(np.argmax(covariances < _FADED * covariances[1])), 1)
-    blocks = max(count // (_RANGES_PER_BLOCK * memory), _FEWEST_BLOCKS)
+    error_range = max(int(np.argmax(covariances < _FADED * covariances[1])), 1)
+    blocks = max(count // (_RANGES_PER_BLOCK * error_range), _FEWEST_BLOCKS)
     return np.arange(1, blocks) * count // blocks

@@ -5,12 +5,7 @@ import numpy as np
 from honestfit.arrays import Ints
 from honestfit.data.chunk import Chunk
 from honestfit.data.splits.copies import whole_row_keys
-from honestfit.data.splits.relatives import (
-    Relatives,
-    SameCluster,
-    SameLabel,
-    SameNumbers,
-)
+from honestfit.data.splits.relatives import Relatives, SameCluster, SameLabel, SameNumbers
 from honestfit.features.layout import Layout
 from honestfit.features.relatives.evidence import as_levels, can_be_held_out
 from honestfit.features.relatives.measurements import Measurements
@@ -22,7 +17,7 @@ from honestfit.tables.batch import Batch
 from honestfit.tables.source import Source
 
 _FEWEST_ROWS = 40
-_MOSTLY = 0.8
+_MOSTLY = 0.8  # of the pairs of related rows
 
 
 def find_relatives(

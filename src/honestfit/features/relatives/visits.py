@@ -7,25 +7,28 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints, equal_pairs
 from honestfit.data.chunk import Chunk
-from honestfit.features.relatives.evidence import Leak, as_levels, can_be_held_out, standardised
+from honestfit.features.moments import z_scores
+from honestfit.features.relatives.evidence import SharedErrors, as_levels, can_be_held_out
 from honestfit.features.relatives.measurements import Measurements
 
 _FIRST_COLUMNS_TRIED = 4
-_TIMES_CHANCE, _LEAST_AGREEMENT, _FIXED_AGREEMENT = 2.0, 0.05, 0.6
-_SMOOTHEST, _PAIRS_PER_ROW = 0.85, 0.08
+# Agreement is how often a column has one value in two rows that agree in some other columns.
+_TIMES_CHANCE, _LEAST_AGREEMENT = 2.0, 0.05  # for a column to be tried beside the first
+_FIXED_AGREEMENT = 0.6  # for a column to count as fixed within a subject
+_SMOOTHEST = 0.85  # a rank autocorrelation, above which one column is a function of another
+_PAIRS_PER_ROW = 0.08  # the fewest pairs of related rows that are worth finding
 
 
 def find_fixed_measurements(rows: Chunk, measurements: Measurements) -> Ints | None:
     """Return the positions of numbers that together identify subjects whose rows share errors."""
     values = rows.numbers[measurements.positions]
     repeated = np.flatnonzero(measurements.ties * len(rows) > 2 * _PAIRS_PER_ROW)
-    for first in repeated[:_FIRST_COLUMNS_TRIED] if len(repeated) > 1 else ():
+    if len(repeated) < 2:
+        return None
+    for first in repeated[:_FIRST_COLUMNS_TRIED]:
         if columns := _repeating_together(values, measurements.ties, first):
-            unit = joint_levels(values[columns])
-            if (
-                can_be_held_out(unit)
-                and Leak.of(rows, measurements.points(rows.numbers), unit).matters()
-            ):
+            unit, points = joint_levels(values[columns]), measurements.points(rows.numbers)
+            if can_be_held_out(unit) and SharedErrors.of(rows, points, unit).matters():
                 return np.sort(measurements.positions[columns])
     return None
 
@@ -73,13 +76,12 @@ def _on_a_curve(one: Floats, other: Floats) -> bool:
     A sine and a cosine lie on a circle, which is smooth once it is folded at its middle.
     """
     folded = np.abs(other - (np.nanmin(other) + np.nanmax(other)) / 2)
-    return (
-        max(_smoothness(one, other), _smoothness(other, one), _smoothness(one, folded)) > _SMOOTHEST
-    )
+    pairs = (one, other), (other, one), (one, folded)
+    return any(_smoothness(*pair) > _SMOOTHEST for pair in pairs)
 
 
 def _smoothness(column: Floats, other: Floats) -> float:
     """Return the rank correlation of `other` between successive values of `column`."""
     first_rows = np.unique(column, return_index=True)[1]
-    ranks = standardised(as_levels(other[first_rows])[None].astype(np.float64))[0]
+    ranks = z_scores(as_levels(other[first_rows])[None].astype(np.float64))[0]
     return float(1 - np.mean(np.diff(ranks) ** 2) / 2)

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import fdtrc
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
 from honestfit.data.splits.folds import Fold
+from honestfit.features.anova import f_test_p_value
 from honestfit.features.calendar import Calendar, DateParts
 from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Fit, Learner
-from honestfit.models.composition import fit_once
+from honestfit.models.composition import fit_by_choice, fit_once
 from honestfit.models.derived.model import derived_fit
 
 _CALENDAR_ROWS: Shared[tuple[DateParts, ...], Rows] = Shared("the rows with these calendar parts")
 # On fewer rows than this, the parts of a date that does not matter cost a model up to 0.04 of R².
 _SCREENED_ROWS = 500
-_SIGNIFICANCE, _BINS = 0.2, 6
+_SIGNIFICANCE = 0.2  # lenient, since a season that is missed costs more than idle parts do
+_BINS = 6  # into which a numeric part is cut for its test
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,12 @@ class WithCalendar:
 
     def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         calendar = Calendar.learn(rows.encoding.layout, rows.sample)
-        by_dates: dict[tuple[DateParts, ...], list[Fold]] = {}
-        for fold in folds:
-            by_dates.setdefault(_promising(calendar.dates, rows, fold), []).append(fold)
-        fits: dict[Fold, Fit] = {}
-        for dates, own in by_dates.items():
-            fits.update(zip(own, self._fit(replace(calendar, dates=dates), rows, own), strict=True))
-        return [fits[fold] for fold in folds]
+        chosen = [_promising(calendar.dates, rows, fold) for fold in folds]
+        return fit_by_choice(
+            folds,
+            chosen,
+            lambda dates, alike: self._fit(replace(calendar, dates=dates), rows, alike),
+        )
 
     def _fit(self, calendar: Calendar, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         layout, cache = rows.encoding.layout, rows.shared[_CALENDAR_ROWS]
@@ -69,9 +69,10 @@ def _linear_residual(codes: Floats, y: Floats) -> Floats:
 
 
 def _explains(date: DateParts, train: Chunk, residual: Floats) -> bool:
+    """Say whether the mean residual differs between the values of any part of a date."""
     numbers, codes = date.values(train)
-    groupings = [*map(_binned, numbers), *(levels + 1 for levels in codes)]
-    least = min(_anova_p_value(levels, residual) for levels in groupings)
+    groupings = [*map(_binned, numbers), *codes]
+    least = min(f_test_p_value(levels, residual) for levels in groupings)
     return least * len(groupings) < _SIGNIFICANCE
 
 
@@ -79,14 +80,3 @@ def _binned(values: Floats) -> Ints:
     """Cut the distinct values into a few runs of equal length. Gaps join the last."""
     distinct, position = np.unique(values, return_inverse=True)
     return np.asarray(position * _BINS // len(distinct))
-
-
-def _anova_p_value(levels: Ints, centred: Floats) -> float:
-    """Return the p-value of the one-way F test that `centred` has the same mean at every level."""
-    counts = np.bincount(levels)
-    groups, total = np.count_nonzero(counts), float(centred @ centred)
-    between = float(np.sum(np.bincount(levels, centred) ** 2 / np.maximum(counts, 1)))
-    if not 1 < groups < len(levels) or not total:
-        return 1.0
-    within = max(total - between, 1e-12 * total) / (len(levels) - groups)
-    return float(fdtrc(groups - 1, len(levels) - groups, between / (groups - 1) / within))

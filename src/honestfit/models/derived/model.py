@@ -10,14 +10,14 @@ from honestfit.features.pooling import Pooling
 from honestfit.models.base import Fit, Model, SavableModel
 from honestfit.state import State, StateDict, require
 
-Step = Calendar | NumericIds | Pooling
+Derivation = Calendar | NumericIds | Pooling
 
 
 @dataclass(frozen=True, eq=False)
 class DerivedModel:
     """`inner` applied to the predictors that `step` derives."""
 
-    step: Step
+    step: Derivation
     inner: Model
 
     @property
@@ -34,11 +34,11 @@ class DerivedModel:
     @classmethod
     def from_state(cls, state: State) -> "DerivedModel":
         step = state.part("step").restored()
-        require(isinstance(step, Step), "step")
+        require(isinstance(step, Derivation), "step")
         return cls(step, state.part("inner").restored())
 
 
-def derived_fit(fit: Fit, step: Step, derived: dict[str, tuple[str, ...]]) -> Fit:
+def derived_fit(fit: Fit, step: Derivation, derived: dict[str, tuple[str, ...]]) -> Fit:
     """Put `step` before a fit's model, and record what it derives from each column."""
     tuning = replace(fit.tuning, derived=derived | fit.tuning.derived)
     return replace(fit, model=DerivedModel(step, fit.model), tuning=tuning)

@@ -32,9 +32,11 @@ class WithNumericIds:
         columns = [layout.number_names[row] for row in codes.values]
 
         def in_users_names(fit: Fit) -> Fit:
+            """Record what came of each added category under the name of the number it copies."""
             others = dict(fit.tuning.derived)
             pairs = zip(columns, added, strict=True)
             own = {column: others.pop(name, ("levels",)) for column, name in pairs}
-            return derived_fit(replace(fit, tuning=replace(fit.tuning, derived=others)), codes, own)
+            tuning = replace(fit.tuning, derived=others)
+            return derived_fit(replace(fit, tuning=tuning), codes, own)
 
         return [in_users_names(fit) for fit in fit_once(self.inner, derived, folds)]

@@ -66,14 +66,14 @@ class WithPooling:
 
 
 def _pooled_rows(rows: Rows, pooled: Categories, fold: Fold) -> tuple[CrossFittedPooling, Rows]:
-    """Return a fold's rows, and keep them for other learners while they fit in the memory."""
+    """Return a fold's rows, and keep them for other learners if every fold's would fit."""
     cache = rows.shared[_POOLED_ROWS]
     if (pooled, fold) in cache:
         return cache[pooled, fold]
     pooling = learn_pooling(rows, fold, pooled, _baseline(rows, pooled, fold).predict)
     derived = rows.derived(pooling, pooling.whole.layout(rows.encoding.layout))
     size = pooling.nbytes + derived.sample.numbers.nbytes + derived.sample.codes.nbytes
-    if (len(cache) + 1) * size <= rows.memory / 8:
+    if (len(rows.folds) + 1) * size <= rows.memory / 8:
         cache[pooled, fold] = pooling, derived
     return pooling, derived
 

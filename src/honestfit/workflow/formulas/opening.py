@@ -70,11 +70,10 @@ def parse_formulas(prepared: Prepared, texts: Sequence[str]) -> dict[str, Formul
     source, target = prepared.source, prepared.roles.target.name
     layout = prepared.rows.encoding.layout
     columns = {column.name for column in source.columns}
+    constants = {name: value for name, value in _CONSTANTS.items() if name not in columns}
 
-    def resolve(typed: str) -> Node:
-        if typed in _CONSTANTS and typed not in columns:
-            return _CONSTANTS[typed]
-        return Name(source.find(typed, "--formula").name)
+    def spell(typed: str) -> str:
+        return source.find(typed, "--formula").name
 
     for text in texts:
         response = _response(text)[0]
@@ -83,7 +82,7 @@ def parse_formulas(prepared: Prepared, texts: Sequence[str]) -> dict[str, Formul
                 f"The formula {text!r} predicts {response!r}, but the target is {target!r}. Put "
                 "the target before the ~."
             )
-    formulas = {text: parse_formula(text, layout.direct_names, resolve) for text in texts}
+    formulas = {text: parse_formula(text, layout.direct_names, spell, constants) for text in texts}
     # Only the columns that remain are checked, since `. - id` removes one that is no predictor.
     for formula in formulas.values():
         for name in formula.columns:
