@@ -139,6 +139,13 @@ def test_folds_that_divide_relatives_are_obeyed_with_a_warning():
     assert any("divide" in finding.message for finding in dividing.findings)
 
 
+def test_that_warning_outlasts_the_dropping_of_a_formulas_incomplete_rows():
+    x, y, _ = subjects(jitter=0.01)
+    x[0, 0] = np.nan
+    found = hf.ladder(x, y, order=1, folds=np.arange(200) % 5, formula="y ~ x0")
+    assert any("divide" in finding.message for finding in found.findings)
+
+
 def test_estimators_tune_with_relatives_held_out():
     x, y, person = subjects(jitter=0.01)
     found, told = (hf.InteractionRidge(3).fit(x, y, groups=each) for each in (None, person))

@@ -20,7 +20,7 @@ def mid_ranks(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _averaged_knots(values: Floats) -> tuple[Floats, Floats]:
-    """Return knots and their mid-ranks, for at most about _MOST_KNOTS runs of sorted values.
+    """Return knots and their mid-ranks, for a bounded number of runs of sorted values.
 
     Apart from the two ends of the range, a knot is a value that several rows share, or the mean of
     several rows' values. A saved model therefore holds no single row's value.

@@ -58,30 +58,31 @@ def choose_predictors(
     standardize: bool,
     calendar_only: str | None = None,
 ) -> Predictors:
-    """Remove constants and identifiers, unless they are in `keep`, and _encode the rest.
+    """Remove constants and identifiers, unless they are in `keep`, and encode the rest.
 
     `calendar_only` names a column of dates that serves only through its calendar parts.
     """
     check_magnitudes(survey.numbers, survey.number_names)
-    ids = _identifiers(survey, columns)
-    constants = _constants(survey)
-    removed = (constants | ids).difference(keep)
+    constants = _constants(survey).difference(keep)
+    identifiers = _identifiers(survey, columns).difference(keep, constants)
+    removed = constants | identifiers
     too_varied = tuple(
         name for name, weights in survey.levels.items() if weights is None and name not in removed
     )
     encoding, sample = _encode(survey, columns, {*removed, *too_varied}, standardize, calendar_only)
     filled = dict(zip(survey.number_names, survey.numbers.count.tolist(), strict=True))
+    ticks = [
+        name
+        for name in constants
+        if _FEWEST_TICKS <= filled.get(name, 0) <= survey.rows - _FEWEST_TICKS
+    ]
     return Predictors(
         encoding,
         sample,
-        identifiers=tuple(c.name for c in columns if c.name in removed and c.name not in constants),
-        constants=tuple(c.name for c in columns if c.name in removed and c.name in constants),
-        ticks=frozenset(
-            name
-            for name in removed & constants
-            if _FEWEST_TICKS <= filled.get(name, 0) <= survey.rows - _FEWEST_TICKS
-        ),
-        too_varied=too_varied,
+        tuple(column.name for column in columns if column.name in identifiers),
+        tuple(column.name for column in columns if column.name in constants),
+        frozenset(ticks),
+        too_varied,
     )
 
 

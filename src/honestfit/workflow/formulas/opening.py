@@ -125,4 +125,6 @@ def on_complete_rows(prepared: Prepared, offered: Sequence[Column], texts: list[
     if not needed & with_gaps and not prepared.test_rows and preparation.rows is None:
         return replace(prepared, roles=roles)
     keep = {*preparation.keep, *used}
-    return prepare(prepared.source, roles, offered, replace(preparation, keep=keep))
+    again = prepare(prepared.source, roles, offered, replace(preparation, keep=keep))
+    # Relatives are searched for only once, so what the first search found is carried over.
+    return replace(again, relatives_across_folds=prepared.relatives_across_folds)
