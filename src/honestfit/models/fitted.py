@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -23,6 +23,7 @@ from honestfit.models.persistence.kinds import restore
 from honestfit.models.prediction_intervals import Intervals, intervals_from_state
 from honestfit.models.scikit_learn import Inspectable
 from honestfit.models.shapley import explain_inputs, explanation_frame
+from honestfit.models.unused import unused_predictors
 from honestfit.options.reading import ReadOptions
 from honestfit.results.findings import Finding
 from honestfit.runtime.progress_bar import progress_on_terminal
@@ -41,6 +42,11 @@ class FittedModel(Inspectable):
     model: Model
     intervals: Intervals | None = None
     background: Inputs | None = None  # made-up rows, against which predictions are explained
+
+    def __post_init__(self) -> None:
+        layout, with_intervals = self.encoding.layout, self.intervals is not None
+        unused = unused_predictors(self.model, layout, with_intervals=with_intervals)
+        object.__setattr__(self, "preprocessor", replace(self.preprocessor, unused=unused))
 
     @property
     def encoding(self) -> Encoding:
@@ -67,7 +73,7 @@ class FittedModel(Inspectable):
         """Split each prediction into `base` and a Shapley value per predictor, which sum to it."""
         source, layout = self.preprocessor.open(data, ReadOptions.from_keywords(reading))
         with progress_on_terminal("explain"):
-            batches = source.batches(layout.names)
+            batches = source.batches([*layout.needs])
             parts = [self.contributions(layout.read(batch)) for batch in batches]
         names = self.encoding.layout.names
         return explanation_frame(names, np.hstack([np.empty((len(names) + 2, 0)), *parts]))
@@ -80,7 +86,7 @@ class FittedModel(Inspectable):
         def novelty(batch: Batch) -> Novelty:
             return Novelty.of_batch(encoding, layout, batch, layout.read(batch))
 
-        return source.reduce(layout.names, novelty, Novelty.merge).findings(encoding, "row")
+        return source.reduce([*layout.needs], novelty, Novelty.merge).findings(encoding, "row")
 
     def save(self, path: str | os.PathLike[str], with_rows: bool = False) -> None:
         """Write the model as versioned JSON and arrays, which `honestfit.load` reads back.
@@ -163,7 +169,7 @@ class FittedModel(Inspectable):
                 self.encoding, layout, batch, inputs
             )
 
-        answers, novelties = zip(*ordered_map(answer, source.batches(layout.names)), strict=True)
+        answers, novelties = zip(*ordered_map(answer, source.batches([*layout.needs])), strict=True)
         for note in source.skipped:
             warnings.warn(note, stacklevel=3)
         reduce(Novelty.merge, novelties).warn(self.encoding)

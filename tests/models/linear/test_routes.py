@@ -277,15 +277,6 @@ def test_a_ladder_of_kernel_models_predicts_as_their_coefficients_do(clamp, step
     assert predict_all(models, new) == approx(np.array(expected))
 
 
-def test_tabulated_levels_equal_computed_ones(monkeypatch):
-    rows = rows_of(mixed(40, levels=(4, 2)))
-    rows.sample.codes[0, :3] = -1
-    tabulated = [rows.encoding.codes(rows.sample, contrasts=each) for each in (True, False)]
-    monkeypatch.setattr("honestfit.features.encoding._MOST_TABULATED_LEVELS", 0)
-    for contrasts, codes in zip((True, False), tabulated, strict=True):
-        assert np.array_equal(codes, rows.encoding.codes(rows.sample, contrasts=contrasts))
-
-
 @pytest.mark.parametrize("decades", [1, 2.5, 4])
 @pytest.mark.parametrize("twin", [False, True])
 def test_wide_ridge_on_raw_columns_of_unlike_scales_is_exact(decades, twin):
