@@ -68,10 +68,8 @@ class PredictorRegressions:
         predictors, starts = np.unique(self.predictor_of, return_index=True)
         if len(predictors) < 2:
             return []
-        plain, partial = (
-            _squared_canonical_correlations(self.gram, starts),
-            _squared_canonical_correlations(self.inverse, starts),
-        )
+        plain = _squared_canonical_correlations(self.gram, starts)
+        partial = _squared_canonical_correlations(self.inverse, starts)
         replaceable = np.array([[self._r2(j) >= _COLLINEAR_R2] for j in predictors])
         linked = (plain >= _NEAR_COPY) | (replaceable & (np.maximum(plain, partial) >= _LINKED))
         component = np.arange(len(predictors))

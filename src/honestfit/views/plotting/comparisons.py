@@ -50,10 +50,8 @@ def _drawing(
     if not rows:
         return None
     rows = sorted(rows, key=lambda row: -row[1].difference)[:_MOST]
-    title, meaning = (
-        f"{measure} gain over {reference}",
-        f"Each model's R² minus that of {reference}",
-    )
+    title = f"{measure} gain over {reference}"
+    meaning = f"Each model's R² minus that of {reference}"
     if (metric := rows[0][1].metric) != "r2":
         title = f"{metric.upper()} saved against {reference}"
         meaning = f"The {metric.upper()} of {reference} minus each model's"

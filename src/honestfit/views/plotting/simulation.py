@@ -118,10 +118,8 @@ def _theory_panel(result: SimulationResult, ax: Axes) -> None:
         values = [each.value if each.value < top else np.nan for each in found]
         bars = [2 * each.se for each in found]
         ax.errorbar(_ratios(result), values, bars, fmt=marker, color=colour, ms=4, elinewidth=1)
-        expected, label = (
-            np.array([each.theory for each in found], float),
-            simulation.MEASURES[name],
-        )
+        expected = np.array([each.theory for each in found], float)
+        label = simulation.MEASURES[name]
         ax.plot(_ratios(result), expected, color=colour, lw=1.2)
         handles.append(Line2D([], [], color=colour, marker=marker, ms=4, label=label))
     ax.set_ylim(-0.12 * top, top)

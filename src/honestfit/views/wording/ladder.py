@@ -119,10 +119,8 @@ def lesson(result: LadderResult) -> Verdict:
     def shown(error: float) -> str:
         return numbers.amount(error, own_first) if error > rounding else "almost 0"
 
-    own, new = (
-        f"{shown(own_first)} to {shown(own_last)}",
-        f"{shown(new_first)} to {shown(new_last)}",
-    )
+    own = f"{shown(own_first)} to {shown(own_last)}"
+    new = f"{shown(new_first)} to {shown(new_last)}"
     return Verdict(
         heading,
         f"From {numbers.count(first.n_coefficients)} coefficients to "
