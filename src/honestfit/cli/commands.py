@@ -6,13 +6,14 @@ import sys
 from typing import Any
 
 from honestfit import api
-from honestfit.cli.progress_bar import shown_progress
 from honestfit.options.commands import PredictOptions
 from honestfit.options.prediction import PredictionOptions
 from honestfit.options.reading import ReadOptions
 from honestfit.results.audit import AuditResult
 from honestfit.results.display import Result
+from honestfit.runtime import progress
 from honestfit.runtime.files import check_outputs
+from honestfit.runtime.progress_bar import shown_progress
 from honestfit.views.terminal import show
 from honestfit.views.text import plain_text
 from honestfit.workflow.predict import NewRows, write_predictions
@@ -27,16 +28,19 @@ def run(options: dict[str, Any]) -> None:
         return
     as_json, report = options.pop("json", False), options.pop("report", None)
     folder, figure_format = options.pop("figures", None), options.pop("figure_format", "png")
-    with shown_progress():
+    with shown_progress(command):
         result: Result = getattr(api, command)(**options)
         if report is not None:
-            result.to_html(report)
+            with progress.stage("Writing the report"):
+                result.to_html(report)
         if folder is not None:
             from honestfit.views.plotting import save_figures
 
-            save_figures(result, os.path.expanduser(folder), figure_format)
+            with progress.stage("Drawing figures"):
+                save_figures(result, os.path.expanduser(folder), figure_format)
+        fields = result.to_dict() if as_json else None  # its curves are computed only now
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
+        print(json.dumps(fields, indent=2, allow_nan=False), flush=True)
     else:
         show(result, hints=report is None and "save" not in options)
     if isinstance(result, AuditResult) and "save" in options:
@@ -52,7 +56,7 @@ def _predict(options: dict[str, Any]) -> None:
     """Write the predictions, and then say which rows were skipped or are unfamiliar."""
     model, data = api.load(options.pop("model")), options.pop("data")
     given = PredictOptions.from_keywords(options)
-    with shown_progress(enabled=given.output is not None or not sys.stdout.isatty()):
+    with shown_progress("predict", enabled=given.output is not None or not sys.stdout.isatty()):
         rows = NewRows.open(model.preprocessor, data, ReadOptions.taken_from(given), given.id)
         notes, findings = write_predictions(model, rows, PredictionOptions.taken_from(given))
     for note in notes:
