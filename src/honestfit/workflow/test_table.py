@@ -38,7 +38,7 @@ def with_test_table(prepared: Prepared, test: Any, reading: ReadOptions) -> Prep
     weights, group = _name_in(source, roles.weights), _name_in(source, roles.group)
     test_roles = Roles(replace(roles.target, name=target), weights, group, complete=complete)
     census = take_census(source, test_roles)
-    if not census.pool:
+    if not census.eligible:
         if set(census.dropped) <= {"no target"}:
             raise _no_target(source, roles)
         causes = listed([f"{n:,} with {why}" for why, n in census.dropped.items()])
@@ -46,7 +46,7 @@ def with_test_table(prepared: Prepared, test: Any, reading: ReadOptions) -> Prep
     return replace(
         prepared,
         test=Stream(source, Reader(test_roles, layout, None, (TEST,))),
-        test_rows=census.pool,
+        test_rows=census.eligible,
         census=replace(prepared.census, dropped=prepared.census.dropped + census.dropped),
     )
 

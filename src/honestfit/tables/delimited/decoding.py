@@ -3,8 +3,6 @@
 import codecs
 from collections.abc import Iterator
 
-import chardet
-
 from honestfit.errors import InputError
 from honestfit.tables.errors import not_text
 from honestfit.tables.formats.file_bytes import FileBytes, spool
@@ -42,6 +40,8 @@ def _detect(file: FileBytes) -> str:
     """Return the name of the file's encoding."""
     if file.size > _MOST_DETECTED_BYTES:
         return "utf_8"
+    import chardet
+
     whole = file.read(0, file.size)
     found = chardet.detect(whole, max_bytes=len(whole), include_encodings=_ENCODINGS)["encoding"]
     if found is None:

@@ -165,9 +165,8 @@ def _are_subtotals(found: Sequence[_Candidates], levels: set[str]) -> bool:
     `levels` holds the lower-case labels of the columns in which the candidates were found.
     """
     values = np.vstack([part.values for part in found])
-    sums, counts = (
-        _joined_across_parts([getattr(part, key) for part in found]) for key in ("sums", "counts")
-    )
+    sums = _joined_across_parts([part.sums for part in found])
+    counts = _joined_across_parts([part.counts for part in found])
     # A subtotal stands below its group or above it, and a grand total covers every row.
     groups = [(sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(0), counts.sum(0))]
     labels = pl.Series([label for part in found for label in part.labels]).str.to_lowercase()
