@@ -16,7 +16,6 @@ from honestfit.runtime.files import check_outputs
 from honestfit.runtime.progress_bar import shown_progress
 from honestfit.views.terminal import show
 from honestfit.views.text import plain_text
-from honestfit.workflow.predict import NewRows, write_predictions
 
 
 def run(options: dict[str, Any]) -> None:
@@ -54,6 +53,8 @@ def run(options: dict[str, Any]) -> None:
 
 def _predict(options: dict[str, Any]) -> None:
     """Write the predictions, and then say which rows were skipped or are unfamiliar."""
+    from honestfit.workflow.predict import NewRows, write_predictions
+
     model, data = api.load(options.pop("model")), options.pop("data")
     given = PredictOptions.from_keywords(options)
     with shown_progress("predict", enabled=given.output is not None or not sys.stdout.isatty()):
