@@ -1,12 +1,14 @@
-"""The public functions."""
+"""The public functions.
+
+Each imports its own workflow when it is called, so that a short job loads only what it uses.
+"""
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from honestfit.data.metric import METRICS
 from honestfit.errors import InputError
-from honestfit.models.fitted import FittedModel
 from honestfit.options.checks import one_of, whole_number
 from honestfit.options.commands import AuditOptions, LadderOptions
 from honestfit.options.keywords import estimator_function, table_function
@@ -17,13 +19,9 @@ from honestfit.results.ladder import LadderResult
 from honestfit.results.scores import ScoreResult
 from honestfit.results.simulation import SimulationResult
 from honestfit.runtime.progress_bar import progress_on_terminal
-from honestfit.workflow.audit.run import run_audit
-from honestfit.workflow.demo import run_demo
-from honestfit.workflow.ladder.run import run_ladder
-from honestfit.workflow.opening import open_job
-from honestfit.workflow.score.arrays import score_arrays
-from honestfit.workflow.score.tables import score_tables
-from honestfit.workflow.simulate import run_simulation
+
+if TYPE_CHECKING:
+    from honestfit.models.fitted import FittedModel
 
 
 @table_function(AuditOptions)
@@ -47,6 +45,9 @@ def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResul
     AuditResult
         `.recommended` has the headline, `.model` predicts, and `.findings` says what to check.
     """
+
+    from honestfit.workflow.audit.run import run_audit
+    from honestfit.workflow.opening import open_job
 
     with progress_on_terminal("audit"):
         return run_audit(open_job(data, target, options), options)
@@ -74,6 +75,9 @@ def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderRe
         `.rung(k)` has the scores, `.coef`, `.se`, `.fitted`, `.residuals` and `.predict()`.
     """
 
+    from honestfit.workflow.ladder.run import run_ladder
+    from honestfit.workflow.opening import open_job
+
     with progress_on_terminal("ladder"):
         return run_ladder(open_job(data, target, options))
 
@@ -99,7 +103,6 @@ def audit_estimator(estimator: Any, X: Any, y: Any, *, options: AuditOptions) ->
         `.recommended` and `.model` are your estimator's.
     """
 
-    # scikit-learn takes a second to load, and no other function needs it.
     from honestfit.workflow.audit.estimator.run import audit_user_estimator
 
     with progress_on_terminal("audit_estimator"):
@@ -138,6 +141,9 @@ def score(
     positive : optional
         The value of a two-level truth whose probability was predicted.
     """
+    from honestfit.workflow.score.arrays import score_arrays
+    from honestfit.workflow.score.tables import score_tables
+
     loss = METRICS[one_of(*METRICS)("metric", metric)]
     level = None if positive is None else label("positive", positive)
     if predictors is not None:
@@ -161,6 +167,8 @@ def score(
 
 def demo() -> AuditResult:
     """Run the Boston lesson, in which R² rises to 1 while prediction collapses, and its cure."""
+
+    from honestfit.workflow.demo import run_demo
 
     with progress_on_terminal("demo"):
         return run_demo()
@@ -189,6 +197,8 @@ def simulate(
         Tables to simulate.
     """
 
+    from honestfit.workflow.simulate import run_simulation
+
     rows = whole_number("rows", rows, 8)
     if not (isinstance(noise, int | float) and 0 < noise < 1e12):
         raise InputError(f"--noise must be a variance above 0, not {noise!r}.")
@@ -198,7 +208,9 @@ def simulate(
         return run_simulation(rows, signals, float(noise), runs, whole_number("seed", seed, 0))
 
 
-def load(path: str | os.PathLike[str]) -> FittedModel:
+def load(path: str | os.PathLike[str]) -> "FittedModel":
     """Open a model that `audit` saved. The file is JSON and arrays, and nothing in it is run."""
+
+    from honestfit.models.fitted import FittedModel
 
     return FittedModel.load(path)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from honestfit.evaluate.regressions import RegressionScores
 from honestfit.evaluate.scoring import Evaluation
-from honestfit.models.linear.plan import Step
+from honestfit.models.linear.plan import RungPlan
 from honestfit.results.ladder import Rung
 
 
@@ -12,7 +12,7 @@ from honestfit.results.ladder import Rung
 class LadderFit:
     """The rungs as they are reported, with what the findings and the audit need of them."""
 
-    steps: list[Step]  # those that were fitted
+    steps: list[RungPlan]  # those that were fitted
     rungs: tuple[Rung, ...]
     assessed: dict[int, RegressionScores]  # by order
     training: Evaluation  # its first errors are those of the lowest rung

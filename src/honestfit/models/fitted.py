@@ -19,7 +19,6 @@ from honestfit.models.base import Model, SavableModel
 from honestfit.models.formula.model import FormulaModel
 from honestfit.models.novelty import Novelty
 from honestfit.models.persistence.file import read_model_file, write_model_file
-from honestfit.models.persistence.kinds import restore
 from honestfit.models.prediction_intervals import Intervals, intervals_from_state
 from honestfit.models.scikit_learn import Inspectable
 from honestfit.models.shapley import explain_inputs, explanation_frame
@@ -114,6 +113,8 @@ class FittedModel(Inspectable):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "FittedModel":
         """Open a model file of any released format."""
+        from honestfit.models.persistence.kinds import restore  # it imports every kind of model
+
         with read_model_file(path) as values:
             state = State(values, restore)
             preprocessor, intervals = Preprocessor.from_state(state.part("preprocessor")), None

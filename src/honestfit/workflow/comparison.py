@@ -14,7 +14,7 @@ from honestfit.features.rows import Rows
 from honestfit.features.survey import sample_rows
 from honestfit.models.base import Learner
 from honestfit.models.cross_products import cell_grams_fit
-from honestfit.models.linear.plan import Step
+from honestfit.models.linear.plan import RungPlan
 from honestfit.results.audit import Estimate
 from honestfit.results.scores import Difference, LossEstimate, Scores
 from honestfit.workflow.job import Job
@@ -24,7 +24,7 @@ _FOLD_FLOPS, _FOLD_FLOPS_PER_ROW = 3e10, 2e5
 _SHARE_FOR_WORSE_RUNGS = 0.15
 
 
-def worth_folds(rows: Rows, ladder: LadderFit) -> list[Step]:
+def worth_folds(rows: Rows, ladder: LadderFit) -> list[RungPlan]:
     """Return the rungs that are cheap enough to refit on every fold. The lowest always is.
 
     A rung above the one that leave-one-out prefers, shrunk or not, will not be returned, so it is
@@ -37,14 +37,14 @@ def worth_folds(rows: Rows, ladder: LadderFit) -> list[Step]:
     }
     steps, best_order = ladder.steps, min(errors, key=errors.__getitem__, default=1)
 
-    def flops(step: Step) -> float:
+    def flops(step: RungPlan) -> float:
         refits = 1 if rows.splits.independent else 3
         if step.route == "kernel":
             return refits * 9.0 * rows.n**3
         passes = 20.0 if rows.small else 1.0
         return passes * rows.n * step.coefficients**2 + refits * 100.0 * step.coefficients**3
 
-    def fits(step: Step) -> bool:
+    def fits(step: RungPlan) -> bool:
         budget = max(_FOLD_FLOPS, _FOLD_FLOPS_PER_ROW * rows.n)
         if step.order > best_order:
             budget *= _SHARE_FOR_WORSE_RUNGS

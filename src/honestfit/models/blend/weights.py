@@ -1,7 +1,7 @@
 """The weights of a blend: stacking (Breiman, 1996), shrunk towards fixed shares."""
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from honestfit.arrays import Floats
 from honestfit.models.prior.policy import gross_error_threshold
@@ -56,5 +56,5 @@ def _least_squares(errors: Floats, w: Floats, shares: Floats) -> Floats:
     strength = _SHRINKAGE_ROWS * np.clip(kurtosis, 3, _MOST_KURTOSIS) / 3
     design = np.vstack([errors.T, np.sqrt(strength) * (np.eye(members) - shares[:, None])])
     design = np.vstack([np.linalg.qr(design, mode="r") / np.sqrt(len(design)), np.ones(members)])
-    weights = nnls(design, np.eye(len(design))[-1])[0]
+    weights = scipy.optimize.nnls(design, np.eye(len(design))[-1])[0]
     return np.asarray(weights / weights.sum())

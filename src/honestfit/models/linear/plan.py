@@ -17,7 +17,7 @@ Route = Literal["columns", "kernel"]
 
 
 @dataclass(frozen=True)
-class Step:
+class RungPlan:
     order: int
     coefficients: int  # with the intercept
     route: Route | None  # None if it will not be fitted
@@ -47,7 +47,7 @@ def plan(
     held: bool,
     refits: int = 1,
     quick: bool = False,
-) -> list[Step]:
+) -> list[RungPlan]:
     """Return one step for each rung, for predictors whose blocks have these widths.
 
     Without `order`, the list ends with the first rung that is over the budget, if there is one.
@@ -68,7 +68,7 @@ def plan(
             reason = f"{shape} need about {size / 1e6:,.0f} MB. Raise --memory, or drop columns."
         elif flops > usual * (_QUICK_SHARE if quick and k > 2 else 1) and not requested and k > 1:
             reason = f"{shape} would take long. Ask for them with --order {k}."
-        steps.append(Step(k, count, None if reason else route, flops, reason))
+        steps.append(RungPlan(k, count, None if reason else route, flops, reason))
         if reason and not requested:
             break
     return steps

@@ -9,7 +9,7 @@ from honestfit.evaluate.scoring import Scorer
 from honestfit.features.prepare import Prepared, prepare
 from honestfit.models.base import Model
 from honestfit.models.linear.kernel.routes import InaccurateError
-from honestfit.models.linear.plan import Step, plan
+from honestfit.models.linear.plan import RungPlan, plan
 from honestfit.models.linear.rungs import solve_rungs
 from honestfit.results.ladder import Band, RepeatedRung, Repeats
 from honestfit.results.scores import Scores
@@ -19,7 +19,7 @@ from honestfit.workflow.job import Job
 from honestfit.workflow.ladder.rungs import penalties_for
 
 
-def repeat_splits(job: Job, steps: list[Step]) -> Repeats | None:
+def repeat_splits(job: Job, steps: list[RungPlan]) -> Repeats | None:
     """Refit the rungs on fresh random splits, and return percentiles of their scores."""
     if not (splits := job.options.repeats):
         return None
@@ -60,7 +60,7 @@ def _winner(found: dict[int, tuple[Scores, Scores]], y_sd: float) -> int:
 
 
 def _split_scores(
-    job: Job, steps: list[Step], prepared: Prepared
+    job: Job, steps: list[RungPlan], prepared: Prepared
 ) -> dict[int, tuple[Scores, Scores]]:
     rows = prepared.rows
     own = plan(

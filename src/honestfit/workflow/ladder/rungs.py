@@ -16,7 +16,7 @@ from honestfit.features.rows import Rows
 from honestfit.models.base import Tuning
 from honestfit.models.linear.columns.system import ColumnSolution
 from honestfit.models.linear.kernel.routes import InaccurateError
-from honestfit.models.linear.plan import Step, plan
+from honestfit.models.linear.plan import RungPlan, plan
 from honestfit.models.linear.ridge import Ridge
 from honestfit.models.linear.rungs import solve_rungs, unshrunk_penalty
 from honestfit.options.commands import AuditOptions
@@ -31,7 +31,7 @@ from honestfit.workflow.ladder.detail import Detail
 _WORTH_ANNOUNCING_FLOPS = 2e11
 
 
-def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
+def plan_rungs(job: Job) -> tuple[list[RungPlan], list[str], list[str]]:
     """Return the steps to report, with lines on what will be fitted and on what will not."""
     rows, order, layout = job.rows, job.options.order, job.rows.encoding.layout
     blocks = zip(layout.names, rows.encoding.widths(), strict=True)
@@ -62,7 +62,7 @@ def plan_rungs(job: Job) -> tuple[list[Step], list[str], list[str]]:
     return [step for step in steps if step.route or order], fitted, left_out
 
 
-def penalties_for(job: Job, steps: list[Step], rows: Rows) -> dict[int, float]:
+def penalties_for(job: Job, steps: list[RungPlan], rows: Rows) -> dict[int, float]:
     given = job.options.penalty
     return {
         step.order: unshrunk_penalty(step.coefficients, rows.n) if given is None else float(given)
@@ -72,7 +72,7 @@ def penalties_for(job: Job, steps: list[Step], rows: Rows) -> dict[int, float]:
 
 
 def fit_ladder(
-    job: Job, steps: list[Step], fitted: list[str], left_out: list[str], *, shrink: bool
+    job: Job, steps: list[RungPlan], fitted: list[str], left_out: list[str], *, shrink: bool
 ) -> LadderFit:
     """Solve and score the planned rungs. With `shrink`, each also gets its tuned ridge."""
     rows = job.rows
