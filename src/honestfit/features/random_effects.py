@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.sparse.linalg import LinearOperator, cg
+import scipy
 
 from honestfit.arrays import Bools, Floats, Ints
 from honestfit.features.moments import z_scores
@@ -32,7 +31,7 @@ class RandomEffects:
         columns = (codes.clip(min=0) + self._starts[:-1, None]).T.ravel().astype(np.int32)
         entries = (codes >= 0).T.ravel().astype(np.float64)
         row_starts = np.arange(0, len(columns) + 1, len(sizes), dtype=np.int32)
-        self._indicators = sparse.csr_array(
+        self._indicators = scipy.sparse.csr_array(
             (entries, columns, row_starts), shape=(len(w), self._starts[-1])
         )
 
@@ -49,12 +48,12 @@ class RandomEffects:
         def times(u: Floats) -> Floats:
             return np.asarray(z.T @ (w * (z @ u)) + self._penalty_by_level * u)
 
-        effects, _ = cg(
-            LinearOperator(shape, times, dtype=np.float64),
+        effects, _ = scipy.sparse.linalg.cg(
+            scipy.sparse.linalg.LinearOperator(shape, times, dtype=np.float64),
             z.T @ (w * self.residual),
             rtol=_TOLERANCE,
             maxiter=_MOST_ITERATIONS,
-            M=sparse.diags_array(1 / diagonal),
+            M=scipy.sparse.diags_array(1 / diagonal),
         )
         return np.split(effects, self._starts[1:-1])
 
@@ -96,7 +95,7 @@ def _variance_ratios(codes: Ints, residual: Floats, w: Floats) -> Floats:
         shared = np.where((of_j > 0) & (of_k > 0), _pair_sums(level, w), 0.0)
         pairs[j, k] = inverse_weights[j][of_j] @ shared
         pairs[k, j] = inverse_weights[k][of_k] @ shared
-    variances = optimize.nnls(pairs, products)[0]
+    variances = scipy.optimize.nnls(pairs, products)[0]
     noise = max(1 - variances.sum(), _PENALTIES[0])
     return np.asarray(np.clip(noise / np.maximum(variances, 1e-300), *_PENALTIES))
 

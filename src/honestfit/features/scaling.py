@@ -36,7 +36,7 @@ class Scaling:
         return len(layout.numeric) + sum(min(len(each), _MOST_LEVELS) for each in layout.levels)
 
     @classmethod
-    def learn(cls, layout: Layout, inputs: Inputs) -> "Scaling":
+    def learn(cls, inputs: Inputs) -> "Scaling":
         lines = [_broken_line(values[~np.isnan(values)]) for values in inputs.numbers]
         levels = [
             (j, level) for j, codes in enumerate(inputs.codes) for level in _common_levels(codes)

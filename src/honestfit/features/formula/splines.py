@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from honestfit.arrays import Floats
 from honestfit.state import State, StateDict, require
@@ -39,15 +40,14 @@ class Spline:
     @cached_property
     def _curves(self) -> Any:
         """All the columns as one vector-valued spline."""
-        from scipy.interpolate import BSpline  # slow to import, and seldom needed
-
         knots = np.pad(self.knots, self.degree, mode="edge")
         weights = np.eye(len(knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
         if self.natural:
             # R keeps the directions of a QR factorisation that have no curvature at either end.
-            curvature = BSpline(knots, weights, self.degree)(self.knots[[0, -1]], nu=2)
+            splines = scipy.interpolate.BSpline(knots, weights, self.degree)
+            curvature = splines(self.knots[[0, -1]], nu=2)
             weights = weights @ np.linalg.qr(curvature.T, mode="complete")[0][:, 2:]
-        return BSpline(knots, weights, self.degree)
+        return scipy.interpolate.BSpline(knots, weights, self.degree)
 
     def state(self) -> StateDict:
         return {
@@ -59,9 +59,7 @@ class Spline:
 
     @classmethod
     def from_state(cls, state: State) -> "Spline":
-        knots, degree = (
-            state.floats("knots", None),
-            state.integer("degree", 1, HIGHEST_SPLINE_DEGREE),
-        )
+        knots = state.floats("knots", None)
+        degree = state.integer("degree", 1, HIGHEST_SPLINE_DEGREE)
         require(2 <= len(knots) <= MOST_KNOTS + 2, "knot")
         return cls(knots, degree, state.flag("natural"), state.flag("intercept"))

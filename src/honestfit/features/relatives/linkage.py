@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from honestfit.arrays import Floats, Ints
 from honestfit.features.relatives.evidence import as_levels
@@ -35,5 +35,6 @@ def centroid_linkage(points: Floats, radii: Floats) -> Iterator[tuple[Floats, In
 
 def _closest_other(points: Floats, radius: float) -> Ints:
     """Return each point's nearest other point, or len(points) if none is within the radius."""
-    found: Ints = KDTree(points).query(points, k=2, distance_upper_bound=radius)[1]
+    tree = scipy.spatial.KDTree(points)
+    found: Ints = tree.query(points, k=2, distance_upper_bound=radius)[1]
     return np.where(found[:, 0] == np.arange(len(points)), found[:, 1], found[:, 0])

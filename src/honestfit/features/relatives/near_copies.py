@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+import scipy
 
 from honestfit.arrays import Floats, Ints
 from honestfit.data.chunk import Chunk
@@ -57,7 +56,7 @@ class Clusters:
         points = self.measurements.points(numbers)
         complete = ~np.isnan(points).any(axis=1)
         unit = np.empty(len(points), dtype=np.int64)
-        unit[complete] = KDTree(self.centres).query(points[complete], eps=0.2)[1]
+        unit[complete] = scipy.spatial.KDTree(self.centres).query(points[complete], eps=0.2)[1]
         with_gaps, at_once = np.flatnonzero(~complete), 1 + _DISTANCES_AT_ONCE // len(self.centres)
         for start in range(0, len(with_gaps), at_once):
             rows = with_gaps[start : start + at_once]
@@ -133,7 +132,7 @@ def _correlation(one: Floats, other: Floats) -> float:
 
 def _jumps(points: Floats, probes: Ints) -> _Jumps | None:
     """Measure the jumps in the distances from the probes, if enough of them show one."""
-    squares = cdist(points[probes], points, "sqeuclidean").astype(np.float32)
+    squares = scipy.spatial.distance.cdist(points[probes], points, "sqeuclidean").astype(np.float32)
     squares.sort(axis=1)
     distances = np.maximum(np.sqrt(squares[:, 1 : len(points) // 6 + 2]), 1e-12)
     k, steps = np.arange(1, distances.shape[1]), np.diff(np.log(distances), axis=1)
