@@ -71,7 +71,7 @@ def scaled_rows(rows: Rows) -> tuple[Scaling, NDArray[np.float32]]:
     """
     if None not in (scaled := rows.shared[_SCALED]):
         held = held_rows(rows)
-        scaling = Scaling.learn(rows.encoding.layout, held)
+        scaling = Scaling.learn(held)
         scaled[None] = scaling, scaling.apply(held)
     return scaled[None]
 
