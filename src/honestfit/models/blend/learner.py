@@ -60,6 +60,7 @@ class Blend:
     network: Learner | None = field(default_factory=Network)
     neighbours: Neighbours | None = field(default_factory=Neighbours)
     absolute: bool = False
+    finishes_trees: bool = False  # even hopeless ones, where they are wanted for their own sake
 
     def without_rows(self) -> "Blend":
         """Return the blend without neighbours. It shares all its members' fits with this one."""
@@ -79,8 +80,9 @@ class Blend:
 
     def _fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
         by_fold: dict[Fold, list[CrossFitted]] = {fold: [] for fold in folds}
-        for _, member in self._members():
-            found = cross_fitted(member, rows, list(by_fold), rivals=by_fold)
+        for name, member in self._members():
+            rivals = None if name == "trees" and self.finishes_trees else by_fold
+            found = cross_fitted(member, rows, list(by_fold), rivals)
             by_fold = {
                 fold: [*by_fold[fold], each] for fold, each in zip(by_fold, found, strict=True)
             }

@@ -75,7 +75,7 @@ def candidate_specs(
         )
     )
     if options.trees and not options.quick:
-        specs += _flexible_specs(Blend(prior), rows, options)
+        specs += _flexible_specs(Blend(prior, finishes_trees=True), rows, options)
     return specs, [f"The prior: on all {rows.n:,} training rows, by the {route} route."], left_out
 
 
