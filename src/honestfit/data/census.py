@@ -36,8 +36,6 @@ class Census:
     def eligible(self) -> int:
         return sum(self.per_batch.values())
 
-    pool = eligible
-
     @property
     def offsets(self) -> dict[int, int]:
         """The number of eligible rows before each batch.
