@@ -1,5 +1,7 @@
 """Each feature's passes over a table, on worker processes and in one process."""
 
+import time
+
 import numpy as np
 import polars as pl
 import pytest
@@ -78,3 +80,12 @@ def test_related_rows(table, tmp_path, cluster):  # noqa: F811
     rows = table.select("score", "m0", "m1", "m2", "m3")
     found, _ = on_dask_and_here(hf.ladder, rows, tmp_path, cluster, "score")
     assert "related_rows" in [finding.code for finding in found.findings]
+
+
+def test_a_result_keeps_no_connection_open(table, tmp_path, cluster):  # noqa: F811
+    found, expected = on_dask_and_here(hf.ladder, table.select("y", "a"), tmp_path, cluster, "y")
+    deadline = time.monotonic() + 5
+    while len(cluster.scheduler.clients) > 1 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert list(cluster.scheduler.clients) == ["fire-and-forget"]
+    assert found.rung(1).fitted == approx(expected.rung(1).fitted)
