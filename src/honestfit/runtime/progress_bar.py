@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import count
-from typing import Any
-
-from rich import progress as bars
-from rich.console import Console
+from typing import TYPE_CHECKING, Any
 
 from honestfit.runtime import progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
 
 _QUIET_SECONDS = 1.0
 
@@ -22,10 +22,14 @@ class _Bars:
     def __init__(self) -> None:
         self._lock, self._handles = threading.Lock(), count()
         self._stages: dict[int, dict[str, Any]] = {}
-        self._tasks: dict[int, bars.TaskID] = {}
-        self._display: bars.Progress | None = None
+        self._tasks: dict[int, TaskID] = {}
+        self._display: Progress | None = None
 
     def appear(self) -> None:
+        """Start drawing. Only now is rich imported, so that a short call does not pay for it."""
+        from rich import progress as bars
+        from rich.console import Console
+
         columns = (
             bars.SpinnerColumn(),
             bars.TextColumn("{task.description}", markup=False),
