@@ -5,6 +5,7 @@ Each imports its own workflow when it is called, so that a short job loads only 
 
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from honestfit.data.metric import METRICS
@@ -49,8 +50,8 @@ def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResul
     from honestfit.workflow.audit.run import run_audit
     from honestfit.workflow.opening import open_job
 
-    with progress_on_terminal("audit"):
-        return run_audit(open_job(data, target, options), options)
+    with progress_on_terminal("audit"), closing(open_job(data, target, options)) as job:
+        return run_audit(job, options)
 
 
 @table_function(LadderOptions)
@@ -78,8 +79,8 @@ def ladder(data: Any, target: Any = None, *, options: LadderOptions) -> LadderRe
     from honestfit.workflow.ladder.run import run_ladder
     from honestfit.workflow.opening import open_job
 
-    with progress_on_terminal("ladder"):
-        return run_ladder(open_job(data, target, options))
+    with progress_on_terminal("ladder"), closing(open_job(data, target, options)) as job:
+        return run_ladder(job)
 
 
 @estimator_function(AuditOptions)

@@ -49,6 +49,12 @@ class Job:
         markers = self.options.missing_markers
         return Preprocessor.of(self.offered, markers, self.rows.encoding, self.source.columns)
 
+    def close(self) -> None:
+        """Disconnect from any cluster, so that it can be shut down while the result is kept."""
+        self.source.close()
+        if self.prepared.test is not None:
+            self.prepared.test.source.close()
+
     def fitted_model(self, name: str, model: Model) -> FittedModel:
         """Wrap a model of the training rows so that it reads tables and answers in user units."""
         return FittedModel(name, self.rows.target, self.preprocessor, model)
