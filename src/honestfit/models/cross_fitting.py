@@ -11,10 +11,10 @@ from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Learner, Model
 from honestfit.models.composition import fit_once
-from honestfit.models.early_stopping import Paths, Stagewise, stopped_early
+from honestfit.models.early_stopping import Stagewise, Stopped, stopped_early
 from honestfit.models.held_rows import held_rows
 from honestfit.models.inner_folds import inner_folds, whole_parts
-from honestfit.runtime.threads import map_list, ordered_map, serial_blas
+from honestfit.runtime.threads import ordered_map, serial_blas
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,7 @@ class CrossFitted:
     out_of_fold: Floats  # for each of `held_rows`; NaN where no inner fold tests the row
 
 
-_FINISHED: Shared[tuple[Stagewise, Fold], CrossFitted] = Shared(
-    "stagewise fits, by learner and fold"
-)
-_GIVEN_UP: Shared[tuple[Stagewise, Fold], CrossFitted] = Shared(
-    "stagewise fits that were stopped as hopeless"
-)
+_STOPPED: Shared[tuple[Stagewise, Fold], Stopped] = Shared("stagewise fits, by learner and fold")
 
 
 def cross_fitted(
@@ -45,21 +40,17 @@ def cross_fitted(
     """
     if not isinstance(learner, Stagewise):
         return _refitted(learner, rows, folds)
-    paths, finished, given_up = Paths(learner, rows), rows.shared[_FINISHED], rows.shared[_GIVEN_UP]
-
-    def fit_fold(fold: Fold) -> CrossFitted:
-        key, ahead = (learner, whole_parts(rows, fold)), rivals[fold] if rivals else ()
-        if ahead and key in given_up:
-            return given_up[key]
-        if key in finished:
-            return finished[key]
-        model, out_of_fold, hopeless = stopped_early(paths, key[1], [b.out_of_fold for b in ahead])
-        found = (given_up if hopeless else finished)[key] = CrossFitted(model, out_of_fold)
-        return found
-
+    known, wanted = rows.shared[_STOPPED], {}
+    for fold in folds:
+        ahead = [each.out_of_fold for each in rivals[fold]] if rivals else []
+        found = known.get((learner, whole_parts(rows, fold)))
+        if found is None or (found.is_hopeless and not ahead):
+            wanted[whole_parts(rows, fold)] = ahead
     with serial_blas():
-        label = f"Fitting the {type(learner).__name__.lower()}"
-        return map_list(fit_fold, folds, label, parallel=False)
+        for parts, stopped in stopped_early(learner, rows, wanted).items():
+            known[learner, parts] = stopped
+    fits = [known[learner, whole_parts(rows, fold)] for fold in folds]
+    return [CrossFitted(fit.model, fit.out_of_fold) for fit in fits]
 
 
 def _refitted(learner: Learner, rows: Rows, folds: Sequence[Fold]) -> list[CrossFitted]:

@@ -1,21 +1,22 @@
 """Training on all the inner folds in step, and stopping by their pooled out-of-fold loss."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, count, islice
 from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
 from honestfit.arrays import Floats
-from honestfit.data.chunk import Chunk
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.models.average import AverageModel
 from honestfit.models.base import Model
 from honestfit.models.held_rows import held_rows, truncated_weights, winsorized
 from honestfit.models.inner_folds import inner_folds
-from honestfit.runtime.threads import ordered_map
+from honestfit.runtime.threads import map_list
 
 _LEAST_GAIN = 0.002  # the share of the loss that a stage must remove for training to go on
 TRIAL_SHARE = 0.15  # the weight at which a member is tried beside its rival
@@ -35,65 +36,111 @@ class Stagewise(Protocol):
         """Return the loss of each row, which is never negative."""
 
 
-class Paths:
+@dataclass(frozen=True, eq=False)
+class Stopped:
+    """The inner fits of a fold, averaged at their best stage."""
+
+    model: Model
+    out_of_fold: Floats  # of that stage, for each of `held_rows`; NaN where no inner fold tests
+    is_hopeless: bool  # whether it was given up, as adding nothing to its rivals
+
+
+def stopped_early(
+    learner: Stagewise, rows: Rows, rivals: Mapping[Fold, Sequence[Floats]]
+) -> dict[Fold, Stopped]:
+    """Advance each fold's inner fits while their pooled loss falls.
+
+    `rivals` has a key for each fold, with any out-of-fold predictions of other learners. All the
+    folds advance together, since they share most of their inner fits.
+    """
+    paths, held = _Paths(learner, rows), held_rows(rows)
+    curves = {fold: _LossCurve(learner, rows, fold, own) for fold, own in rivals.items()}
+    tests = {each.test for curve in curves.values() for each in curve.inner}
+    tested = {cells: held.only(cells) for cells in tests}
+
+    def predict(number: int, inner: list[Fold]) -> list[Floats]:
+        model = paths.stage(inner[0].train, number)
+        return [model.predict(tested[each.test]) for each in inner]
+
+    for number in count():
+        if not (going := [curve for curve in curves.values() if curve.goes_on()]):
+            break
+        by_training: dict[tuple[int, ...], list[Fold]] = defaultdict(list)
+        for each in dict.fromkeys(each for curve in going for each in curve.inner):
+            by_training[each.train].append(each)
+        label = f"Fitting the {type(learner).__name__.lower()}, stage {number + 1}"
+        found = map_list(partial(predict, number), list(by_training.values()), label)
+        predictions = dict(zip(chain(*by_training.values()), chain(*found), strict=True))
+        for curve in going:
+            curve.add(np.concatenate([predictions[each] for each in curve.inner]))
+    return {fold: curve.at_best(paths) for fold, curve in curves.items()}
+
+
+class _Paths:
     """A learner's stages on several sets of cells. Each is computed once, when first asked for."""
 
     def __init__(self, learner: Stagewise, rows: Rows) -> None:
-        self.learner, self.rows = learner, rows
+        self._learner, self._rows = learner, rows
         self._paths: dict[tuple[int, ...], tuple[list[Model], Iterator[Model]]] = {}
 
     def stage(self, cells: tuple[int, ...], number: int) -> Model:
         """Return this stage of the fit to these cells, or the last one if there are fewer."""
         if cells not in self._paths:
-            self._paths[cells] = [], self.learner.stages(self.rows, cells)
+            self._paths[cells] = [], self._learner.stages(self._rows, cells)
         reached, later = self._paths[cells]
         reached.extend(islice(later, max(0, number + 1 - len(reached))))
         return reached[min(number, len(reached) - 1)]
 
 
-def stopped_early(paths: Paths, fold: Fold, rivals: Sequence[Floats]) -> tuple[Model, Floats, bool]:
-    """Advance the inner fits together while their pooled loss falls, and average the best stage.
+class _LossCurve:
+    """The pooled loss of one fold's inner fits at each stage so far."""
 
-    Also return that stage's out-of-fold predictions for `held_rows`, and whether the fits were
-    given up as hopeless against `rivals`, which are other learners' such predictions.
-    """
-    rows, held = paths.rows, held_rows(paths.rows)
-    inner, out_of_fold = inner_folds(rows, fold), np.full(len(held), np.nan)
-    if not inner:
-        return paths.stage(fold.train, _UNTUNED_STAGE), out_of_fold, False
-    places = [np.flatnonzero(held.in_cells(each.test)) for each in inner]
-    jobs = [(each.train, held.take(place)) for each, place in zip(inner, places, strict=True)]
-    tested = np.concatenate(places)
-    y, w = winsorized(held.y[tested]), truncated_weights(rows)[tested]
+    def __init__(
+        self, learner: Stagewise, rows: Rows, fold: Fold, rivals: Sequence[Floats]
+    ) -> None:
+        held = held_rows(rows)
+        self.inner = inner_folds(rows, fold)
+        self._learner, self._fold, self._timed = learner, fold, rows.splits.scheme == "time"
+        places = [np.flatnonzero(held.in_cells(each.test)) for each in self.inner]
+        self._tested = np.concatenate([np.empty(0, np.int64), *places])
+        self._y = winsorized(held.y[self._tested]) if places else np.empty(0)
+        self._w = truncated_weights(rows)[self._tested]
+        self._rival = min((each[self._tested] for each in rivals), key=self._loss, default=None)
+        self._losses: list[float] = []
+        self._out_of_fold = np.full(len(held), np.nan)
 
-    def predict(number: int, job: tuple[tuple[int, ...], Chunk]) -> Floats:
-        return paths.stage(job[0], number).predict(job[1])
+    def add(self, predicted: Floats) -> None:
+        """Record the next stage's predictions, in the order of the inner folds."""
+        self._losses.append(self._loss(predicted))
+        if np.argmin(self._losses) == len(self._losses) - 1:
+            self._out_of_fold[self._tested] = predicted
 
-    def loss_of(predicted: Floats) -> float:
-        return float(w @ paths.learner.loss(y, predicted))
+    def goes_on(self) -> bool:
+        return bool(self.inner) and not self._has_stalled() and not self._is_hopeless()
 
-    rival = min((each[tested] for each in rivals), key=loss_of, default=None)
-    losses: list[float] = []
-    while not (stalled := _has_stalled(losses, paths.learner.patience)):
-        if rival is not None and losses:
-            mixed = rival + TRIAL_SHARE * (out_of_fold[tested] - rival)
-            if is_hopeless(losses, loss_of(rival), loss_of(mixed)):
-                break
-        predicted = np.concatenate(list(ordered_map(partial(predict, len(losses)), jobs)))
-        losses.append(loss_of(predicted))
-        if np.argmin(losses) == len(losses) - 1:
-            out_of_fold[tested] = predicted
-    # Under time the inner fits lack the latest rows, which matter most.
-    trainings = [fold] if rows.splits.scheme == "time" else inner
-    models = [paths.stage(each.train, int(np.argmin(losses))) for each in trainings]
-    return AverageModel.of(models), out_of_fold, not stalled
+    def at_best(self, paths: _Paths) -> Stopped:
+        if not self.inner:
+            return Stopped(paths.stage(self._fold.train, _UNTUNED_STAGE), self._out_of_fold, False)
+        # Under time the inner fits lack the latest rows, which matter most.
+        trainings = [self._fold] if self._timed else self.inner
+        models = [paths.stage(each.train, int(np.argmin(self._losses))) for each in trainings]
+        return Stopped(AverageModel.of(models), self._out_of_fold, not self._has_stalled())
 
+    def _loss(self, predicted: Floats) -> float:
+        return float(self._w @ self._learner.loss(self._y, predicted))
 
-def _has_stalled(losses: list[float], patience: int) -> bool:
-    """Say whether none of the last `patience` stages improved on all those before."""
-    if len(losses) <= patience:
-        return False
-    return not min(losses[-patience:]) < (1 - _LEAST_GAIN) * min(losses[:-patience])
+    def _has_stalled(self) -> bool:
+        """Say whether none of the last few stages improved on all those before."""
+        losses, patience = self._losses, self._learner.patience
+        if len(losses) <= patience:
+            return False
+        return not min(losses[-patience:]) < (1 - _LEAST_GAIN) * min(losses[:-patience])
+
+    def _is_hopeless(self) -> bool:
+        if self._rival is None or not self._losses:
+            return False
+        mixed = self._rival + TRIAL_SHARE * (self._out_of_fold[self._tested] - self._rival)
+        return is_hopeless(self._losses, self._loss(self._rival), self._loss(mixed))
 
 
 def is_hopeless(losses: list[float], rival_loss: float, mixed_loss: float) -> bool:
