@@ -10,11 +10,14 @@ from tables_of import mixed, rows_of
 from honestfit.data.chunk import Inputs
 from honestfit.features.prepare import Preparation
 from honestfit.linalg.gaussian_process import contrast_precision, log_evidence, newton_system, solve
+from honestfit.models.inner_folds import whole_parts
 from honestfit.models.prior.kernel import additive
 from honestfit.models.prior.kernel import search as prior_kernel_search
 from honestfit.models.prior.kernel.additive import cross_kernel, own_kernel, slopes
 from honestfit.models.prior.kernel.basis import KernelBasis
 from honestfit.models.prior.kernel.learner import KernelPrior, bytes_needed
+from honestfit.models.prior.kernel.training import TrainingRows
+from honestfit.models.prior.kernel.tuning import tune
 
 
 def table_of(x, y, **others):
@@ -331,3 +334,34 @@ def test_a_curved_pair_without_main_effects_is_found_among_many_predictors():
         return 2 * x[31] * np.cos(2 * x[7])
 
     assert r2_of_the_mean(mean, rows=600, predictors=40, noise=0.3) > 0.8
+
+
+@pytest.mark.parametrize("gross_error", [0.0, 500.0])
+def test_one_step_from_a_shared_search_predicts_like_a_full_search(gross_error):
+    table = mixed(400)
+    rows = rows_of(table)
+    fold = rows.folds[0]
+    shared = whole_parts(rows, fold)
+    added = np.flatnonzero(rows.sample.in_cells(fold.train) & ~rows.sample.in_cells(shared.train))
+    rows = rows_of(table.with_columns(y=pl.col("y") + gross_error * (np.arange(400) == added[0])))
+    train, test = TrainingRows.of(rows, fold), rows.sample.only(fold.test)
+
+    def predictions(start):
+        tuned = tune(train, 4, start)
+        kernel = additive.own_kernel(tuned.features, tuned.found.weights)
+        mean, dual = solve(kernel, tuned.found.noise.for_prediction, train.y)
+        new = tuned.basis.features(test)[0]
+        cross = additive.cross_kernel(new, tuned.features, tuned.found.weights)
+        return train.spread * (mean + cross @ dual)
+
+    difference = predictions(tune(TrainingRows.of(rows, shared), 4)) - predictions(None)
+    assert np.sqrt(np.mean(difference**2)) < 0.05 * table["y"].std()
+
+
+def test_a_fold_is_fitted_alike_alone_and_whatever_its_held_out_targets():
+    table = mixed(150)
+    rows = rows_of(table)
+    fold = rows.folds[0]
+    moved = rows_of(table.with_columns(y=pl.col("y") + 9.0 * rows.sample.in_cells(fold.test)))
+    together, alone = KernelPrior().fit(rows, rows.folds)[0], KernelPrior().fit(moved, [fold])[0]
+    assert together.model.predict(rows.sample) == pytest.approx(alone.model.predict(rows.sample))

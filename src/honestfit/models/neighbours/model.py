@@ -50,7 +50,7 @@ class Support:
         for start in range(0, len(points), _SETS_AT_A_TIME):
             queries = slice(start, start + _SETS_AT_A_TIME)
             # The query takes the place of a last, repeated neighbour.
-            sets = np.vstack([neighbours[queries].T, neighbours[queries, 0]])
+            sets = np.column_stack([neighbours[queries], neighbours[queries, 0]]).T.copy()
             located, baselines = self.points.take(sets, axis=0), self.baseline[sets]
             located[-1], baselines[-1] = points[queries], baseline[queries]
             located = located.transpose(0, 2, 1).copy()
