@@ -69,8 +69,7 @@ def test_arrays_of_groups_and_weights_are_named_in_words():
     assert "weighted by the supplied weights" in text and "rows from a new group" in text
 
 
-def test_a_quick_average_of_forms_is_not_said_to_use_held_out_rows():
+def test_a_prior_on_a_log_scale_is_described_as_such():
     table = study(150).with_columns(pl.col("y").exp())
     methods = methods_paragraph(hf.audit(table, "y", order=1, quick=True, use="prior"))
     assert "a fit on a log scale that was mapped back" in methods
-    assert "on held-out rows" not in methods

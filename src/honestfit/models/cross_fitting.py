@@ -57,6 +57,8 @@ def _refitted(learner: Learner, rows: Rows, folds: Sequence[Fold]) -> list[Cross
     """Fit a learner that tunes itself on each fold, and on its inner folds for the predictions."""
     held, everything = held_rows(rows), rows.everything.train
     inner = {whole_parts(rows, fold): inner_folds(rows, fold) for fold in folds}
+    if rows.splits.scheme != "time" and {rows.everything, *rows.folds} <= set(folds):
+        inner[whole_parts(rows, rows.everything)] = list(rows.folds)  # they are fitted anyway
     # Inner folds that train on the same cells are given the same test cells, and so share a fit.
     trainings = {
         each.train: Fold(each.train, tuple(c for c in everything if c not in each.train))

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
-import numpy as np
-
 from honestfit.data.metric import MAE, R2, RMSLE, Metric
 from honestfit.data.splits.folds import Fold
 from honestfit.data.target import Target
@@ -25,9 +23,8 @@ from honestfit.models.targets.score_maps import mean_map, median_map, plain_map,
 from honestfit.models.targets.shapes import Shape, shapes
 from honestfit.models.trees.learner import Trees
 from honestfit.models.trees.objectives import ObjectiveName
-from honestfit.runtime.threads import map_list
 
-_WEIGHING_ROWS, _WEIGHING_POWER = 4000, 4
+_OWN_SCALE = "own scale"
 
 
 def adapted(
@@ -43,8 +40,8 @@ def adapted(
 class ForTarget:
     """Fits the prior, trees or a blend in the forms that suit each fold's training targets.
 
-    Where several forms of the prior suit, they are weighed on held-out rows, unless `quick`
-    forbids inner folds. With `absolute`, the predictions are medians.
+    Where several forms of the prior suit, they are weighed on held-out rows. With `quick`,
+    only one is fitted. With `absolute`, the predictions are medians.
     """
 
     learner: Learner
@@ -79,56 +76,41 @@ class ForTarget:
 
     def _forms(self, rows: Rows, prior: Learner, shape: Shape) -> dict[str, Learner]:
         """Return the forms by name. Where rows are too few to weigh them, the first is used."""
-        forms: dict[str, Learner] = {"own scale": prior}
-        if self.absolute:
-            forms = {"own scale": Mapped(prior, "identity", median_map)}
-            if shape in ("skewed", "heavy-tailed"):
-                forms["log scale"] = Mapped(prior, "log1p", median_map)
-        elif shape == "two levels":
-            forms = {"own scale": Mapped(prior, "logit", probability_map)}
-            if logistic_fits_budget(rows):
+        forms: dict[str, Learner] = {}
+        if shape == "two levels" and not self.absolute:
+            forms[_OWN_SCALE] = Mapped(prior, "logit", probability_map)
+            if not self.quick and logistic_fits_budget(rows):
                 forms["logistic regression"] = Logistic()
-        elif shape != "ordinary":
-            forms["log scale"] = Mapped(prior, "log1p", mean_map)
-            if shape == "heavy-tailed" and isinstance(prior, Prior) and prior.order > 1:
-                # A few large values can make products of rare levels look real.
-                additive = replace(prior, order=1)
-                forms["log scale without products"] = Mapped(additive, "log1p", mean_map)
+            return forms
+        if shape != "skewed":
+            forms[_OWN_SCALE] = Mapped(prior, "identity", median_map) if self.absolute else prior
+        if shape in ("skewed", "heavy-tailed"):
+            forms["log scale"] = Mapped(prior, "log1p", median_map if self.absolute else mean_map)
+        has_products = isinstance(prior, Prior) and prior.order > 1
+        if shape == "heavy-tailed" and has_products and not self.absolute:
+            # A few large values can make products of rare levels look real.
+            additive = replace(cast(Prior, prior), order=1)
+            forms["log scale without products"] = Mapped(additive, "log1p", mean_map)
         return forms
 
     def _fit_prior(self, rows: Rows, forms: dict[str, Learner], folds: list[Fold]) -> list[Fit]:
         """Average the forms, and describe the average by the tuning of the first."""
         first, *others = forms.values()
         if not others:
-            return fit_once(first, rows, folds)
-        by_fold = list(zip(*(fit_once(form, rows, folds) for form in forms.values()), strict=True))
-        if self.quick:
-            averages = map_list(
-                lambda k: self._quick_average(rows, folds[k], by_fold[k]),
-                range(len(folds)),
-                "Weighing the prior's forms",
-            )
-        else:
-            blend = Blend(first, tuple(others), None, None, None, absolute=self.absolute)
-            averages = [cast(AverageModel, fit.model) for fit in fit_once(blend, rows, folds)]
+            weights = {} if _OWN_SCALE in forms else dict.fromkeys(forms, 1.0)
+            return [_with_weights(fit, weights) for fit in fit_once(first, rows, folds)]
+        blend = Blend(first, tuple(others), None, None, None, absolute=self.absolute)
+        averages = [cast(AverageModel, fit.model) for fit in fit_once(blend, rows, folds)]
+        by_form = [fit_once(form, rows, folds) for form in forms.values()]
         fits = []
-        for average, members in zip(averages, by_fold, strict=True):
+        for k, average in enumerate(averages):
+            members = [own[k] for own in by_form]
             weight_of = dict(zip(average.models, average.weights.tolist(), strict=True))
-            weights = [weight_of.get(member.model, 0.0) for member in members]
-            by_name = dict(zip(forms, weights, strict=True))
-            fits.append(Fit(average, replace(members[0].tuning, member_weights=by_name)))
+            shares = [weight_of.get(member.model, 0.0) for member in members]
+            weights = dict(zip(forms, shares, strict=True))
+            fits.append(_with_weights(Fit(average, members[0].tuning), weights))
         return fits
 
-    def _quick_average(self, rows: Rows, fold: Fold, members: Sequence[Fit]) -> AverageModel:
-        """Weigh the forms without inner folds, by a power of their loss on the training rows.
 
-        That loss flatters the more flexible form. So forms that fit about as well get about equal
-        weights, and only a clearly worse one gets little.
-        """
-        train, models = rows.sample.only(fold.train), [member.model for member in members]
-        train = train.take(slice(None, None, 1 + len(train) // _WEIGHING_ROWS))
-        loss = (MAE if self.absolute else R2).loss
-        losses = np.array([train.w @ loss(train.y, model.predict(train)) for model in models])
-        losses = np.maximum(losses, np.finfo(np.float64).tiny)
-        weights = (losses.min() / losses) ** _WEIGHING_POWER
-        return AverageModel.of(models, weights / weights.sum())
+def _with_weights(fit: Fit, weights: dict[str, float]) -> Fit:
+    return replace(fit, tuning=replace(fit.tuning, member_weights=weights))

@@ -19,22 +19,29 @@ from honestfit.models.targets.score_maps import mean_map
 Shape = Literal["ordinary", "skewed", "heavy-tailed", "two levels"]
 
 _SKEWED, _HEAVY_TAILED = 1.0, 2.0  # skewness; the second is that of an exponential distribution
-_LEAST_GAIN = 0.05  # the share of ridge's squared error that a log scale must remove
+_CLEARLY_LOWER = 0.95  # a ratio of ridge's squared errors on two scales
 
-_LOG_HELPS: Shared[Fold, bool] = Shared("whether ridge gains from a log scale, by fold")
+_ERRORS: Shared[Fold, tuple[float, float]] = Shared("ridge's errors on each scale, by fold")
 
 
 def shapes(rows: Rows, folds: Sequence[Fold], *, quick: bool = False) -> list[Shape]:
     """Return the shape of each fold's training targets.
 
-    A target with a floor at 0 is "heavy-tailed" by its skewness alone. A milder one is "skewed"
-    only if a log scale helps ridge regression on held-out rows, which `quick` does not try.
+    A "skewed" target is fitted on a log scale, and a "heavy-tailed" one on several scales. A
+    target with a floor at 0 is heavy-tailed by its skewness alone. A milder one is skewed only if
+    ridge regression clearly gains from a log scale on held-out rows.
+
+    With `quick`, one scale must do. A heavy tail then gets the log scale unless ridge clearly
+    loses by it, and a milder target keeps its own.
     """
     bounds = learned_bounds(rows, folds)
     found = {fold: _by_moments(rows, fold, ends) for fold, ends in zip(folds, bounds, strict=True)}
     mild = [fold for fold, shape in found.items() if shape == "skewed"]
-    helped = [] if quick else _helped_by_log(rows, mild)
-    found |= {fold: "ordinary" for fold in mild if fold not in helped}
+    heavy = [fold for fold, shape in found.items() if shape == "heavy-tailed"]
+    found |= dict.fromkeys(mild, "ordinary")
+    for fold, (own, logged) in _ridge_errors(rows, heavy if quick else mild).items():
+        takes_log = own >= _CLEARLY_LOWER * logged if quick else logged < _CLEARLY_LOWER * own
+        found[fold] = "skewed" if takes_log else "ordinary"
     return [found[fold] for fold in folds]
 
 
@@ -47,13 +54,13 @@ def _by_moments(rows: Rows, fold: Fold, bounds: tuple[float, float]) -> Shape:
     return "heavy-tailed" if skew > _HEAVY_TAILED else "skewed"
 
 
-def _helped_by_log(rows: Rows, folds: list[Fold]) -> list[Fold]:
-    """Return the folds in which ridge predicts inner held-out rows better from a log scale."""
-    known = rows.shared[_LOG_HELPS]
+def _ridge_errors(rows: Rows, folds: list[Fold]) -> dict[Fold, tuple[float, float]]:
+    """Return ridge's squared error on inner held-out rows, fitted on the own and the log scale."""
+    known = rows.shared[_ERRORS]
     if new := [fold for fold in folds if fold not in known]:
         ridge, held = Ridge(1, gaps=True, clamp=True), held_rows(rows)
         forms = Bounded(ridge), Mapped(ridge, "log1p", mean_map)
         for fold, *fits in zip(new, *(cross_fitted(f, rows, new) for f in forms), strict=True):
             own, logged = (np.nansum(held.w * (held.y - fit.out_of_fold) ** 2) for fit in fits)
-            known[fold] = bool(logged < (1 - _LEAST_GAIN) * own)
-    return [fold for fold in folds if known[fold]]
+            known[fold] = float(own), float(logged)
+    return {fold: known[fold] for fold in folds}

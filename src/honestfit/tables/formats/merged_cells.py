@@ -39,7 +39,7 @@ def filled_down(grid: pl.DataFrame, merged: Sequence[Merged], first_column: int)
 def merged_in_xls(content: bytes, sheet: str) -> list[Merged]:
     """Return the merged cells of a sheet in an .xls file."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    ranges = book.get_sheet_by_name(sheet).merged_cell_ranges or []
+    ranges = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges or []
     return [Merged(column, top, bottom) for (top, column), (bottom, _) in ranges]
 
 

@@ -220,7 +220,10 @@ class Notation:
                 "files that were joined as a folder."
             )
         if strays == evidence.filled > 1 and not other_remedies:
-            return InputError(f"{found}, and no {noun} at all. Choose another column or recode it.")
+            return InputError(
+                f"{found}, and no {noun} at all. Choose another column, or recode it if its values "
+                "have a natural order."
+            )
         count = f" ({strays:,} such cells in all)" if strays > 1 else ""
         if self.context.is_near_end(cell):
             other_remedies += ". If notes follow the table, add --skip-footer N"

@@ -100,7 +100,7 @@ def _prior(result: AuditResult, prior: Candidate) -> list[str]:
     elif result.run.levels:
         said.append("Its score was mapped to a probability by a logistic regression.")
     # A blend weighs the prior's forms afresh, so these weights hold only for the prior alone.
-    if len(prior.member_weights) > 1 and prior.name == result.recommended.name:
+    if prior.member_weights and prior.name == result.recommended.name:
         said.append(f"It {_members(prior)}.")
     return said
 

@@ -26,7 +26,7 @@ _ALWAYS_QR_FLOPS, _CHEAP_QR_FLOPS = 2e5, 2e7
 # Limits on the cross-products' condition number: where QR would cost little, for any other fit
 # that is reported, and for a fold's.
 _CHEAP_CONDITION, _REPORTED_CONDITION, _FOLD_CONDITION = 1e4, 1e7, 1e11
-_EXACT_LOO_FLOPS = 3e10
+_EXACT_LOO_FLOPS, _ROWS_PER_COLUMN_FOR_GCV = 3e10, 20
 _SINGLE_PRECISION_LEVERAGE, _ROWS_PER_SINGLE_COLUMN, _WORTH_SINGLE_FLOPS = 0.2, 40, 1e8
 
 
@@ -170,10 +170,6 @@ class ColumnSystem:
         by_inner_folds = penalty is None and not rows.splits.independent
         needs_cells = by_inner_folds or any(fold != rows.everything for fold in folds)
         grams = cell_grams(rows, self.basis) if needs_cells else np.empty(0)
-        exact = rows.small or (
-            len(folds) == 1 and 2 * rows.n * self.basis.count**2 < _EXACT_LOO_FLOPS
-        )
-
         may_keep = 200 * len(folds) * self.basis.count**2 < rows.memory
 
         def solve(cells: tuple[int, ...]) -> ColumnSolution:
@@ -194,7 +190,7 @@ class ColumnSystem:
                 return np.asarray(np.sum(squares, axis=0) / sum(test[0, 0] for test in tests))
             if solved.rank == 1:
                 return np.zeros(len(grid))
-            if exact:
+            if self._tunes_exactly(fold, len(folds)):
                 stream = rows.stream_of(fold.train)
                 total = stream.reduce(
                     lambda c: solved.loo_squares(c, grid), add_into, "Tuning ridge"
@@ -218,6 +214,17 @@ class ColumnSystem:
 
         parallel = rows.small  # or else each fold makes a parallel pass over the rows
         return map_list(fit_fold, folds, "Fitting folds", parallel=parallel)
+
+    def _tunes_exactly(self, fold: Fold, folds: int) -> bool:
+        """Say whether to tune by exact leave-one-out, rather than by generalised cross-validation.
+
+        The two agree closely where leverages are small, which is also where the first is slow.
+        """
+        rows, count = self.rows, self.basis.count
+        is_cheap = 2 * folds * rows.n * count**2 < _EXACT_LOO_FLOPS
+        if not rows.small:
+            return folds == 1 and is_cheap
+        return is_cheap or not fold.test or rows.n < _ROWS_PER_COLUMN_FOR_GCV * count
 
     def _wrap(self, fit: LeastSquares, cells: Sequence[int]) -> ColumnSolution:
         return ColumnSolution(self.basis, fit, self.rows.y_mean, self.rows.size(cells))
