@@ -38,7 +38,8 @@ def audit(data: Any, target: Any = None, *, options: AuditOptions) -> AuditResul
     **options
         Those of `ladder`, and these.
         The choice: `metric` ("r2", "rmse", "mae" or "rmsle"), `use` (a candidate's name),
-        `quick` (no blend), `trees`, and `with_rows` (the model may hold training rows).
+        `quick` (no blend, and one form of the prior), `trees`,
+        and `with_rows` (the model may hold training rows).
         Files to write: `save`, `oof`, and `output` for the predictions of the table `predict`.
 
     Returns

@@ -1,14 +1,11 @@
 """The SOAP optimiser for matrices of weights (Vyas et al., 2024)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Matrix
 
-Matrix = NDArray[np.floating[Any]]
 _STEPS_PER_COVARIANCE, _STEPS_PER_BASIS, _EARLY_BASES = 4, 64, (1, 8, 24)
 _LARGEST_BASIS = 256  # a longer side is left unrotated, as its eigenvectors would cost too much
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Matrix
 from honestfit.linalg.adam import MEAN_DECAY, SQUARE_DECAY
-from honestfit.linalg.soap import Matrix
 from honestfit.runtime.compiled import compiled
 
 Matrices = tuple[Matrix, ...]

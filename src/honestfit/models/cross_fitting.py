@@ -11,9 +11,9 @@ from honestfit.features.rows import Rows
 from honestfit.features.shared import Shared
 from honestfit.models.base import Learner, Model
 from honestfit.models.composition import fit_once
-from honestfit.models.early_stopping import Stagewise, Stopped, stopped_early
+from honestfit.models.early_stopping import Stagewise, stopped_early
 from honestfit.models.held_rows import held_rows
-from honestfit.models.inner_folds import inner_folds, whole_parts
+from honestfit.models.inner_folds import PARTS, inner_folds, whole_parts
 from honestfit.runtime.threads import ordered_map, serial_blas
 
 
@@ -25,7 +25,7 @@ class CrossFitted:
     out_of_fold: Floats  # for each of `held_rows`; NaN where no inner fold tests the row
 
 
-_STOPPED: Shared[tuple[Stagewise, Fold], Stopped] = Shared("stagewise fits, by learner and fold")
+_STOPPED: Shared[tuple[Stagewise, Fold, int], CrossFitted] = Shared("stagewise fits")
 
 
 def cross_fitted(
@@ -40,25 +40,28 @@ def cross_fitted(
     """
     if not isinstance(learner, Stagewise):
         return _refitted(learner, rows, folds)
-    known, wanted = rows.shared[_STOPPED], {}
-    for fold in folds:
-        ahead = [each.out_of_fold for each in rivals[fold]] if rivals else []
-        found = known.get((learner, whole_parts(rows, fold)))
-        if found is None or (found.is_hopeless and not ahead):
-            wanted[whole_parts(rows, fold)] = ahead
+    ahead = {
+        whole_parts(rows, fold): [each.out_of_fold for each in rivals[fold]] if rivals else []
+        for fold in folds
+    }
+    # Where a fit is given up depends on its rivals, so it is shared only among equal ones.
+    keys = {parts: (learner, parts, hash(np.array(own).tobytes())) for parts, own in ahead.items()}
+    known = rows.shared[_STOPPED]
+    missing = {parts: own for parts, own in ahead.items() if keys[parts] not in known}
     with serial_blas():
-        for parts, stopped in stopped_early(learner, rows, wanted).items():
-            known[learner, parts] = stopped
-    fits = [known[learner, whole_parts(rows, fold)] for fold in folds]
-    return [CrossFitted(fit.model, fit.out_of_fold) for fit in fits]
+        for parts, (model, out_of_fold) in stopped_early(learner, rows, missing).items():
+            known[keys[parts]] = CrossFitted(model, out_of_fold)
+    return [known[keys[whole_parts(rows, fold)]] for fold in folds]
 
 
 def _refitted(learner: Learner, rows: Rows, folds: Sequence[Fold]) -> list[CrossFitted]:
     """Fit a learner that tunes itself on each fold, and on its inner folds for the predictions."""
     held, everything = held_rows(rows), rows.everything.train
     inner = {whole_parts(rows, fold): inner_folds(rows, fold) for fold in folds}
-    if rows.splits.scheme != "time" and {rows.everything, *rows.folds} <= set(folds):
-        inner[whole_parts(rows, rows.everything)] = list(rows.folds)  # they are fitted anyway
+    # Outer folds that are being fitted anyway, and are no coarser, serve the final model as well.
+    are_fitted = {rows.everything, *rows.folds} <= set(folds)
+    if are_fitted and len(rows.folds) >= PARTS and rows.splits.scheme != "time":
+        inner[whole_parts(rows, rows.everything)] = list(rows.folds)
     # Inner folds that train on the same cells are given the same test cells, and so share a fit.
     trainings = {
         each.train: Fold(each.train, tuple(c for c in everything if c not in each.train))

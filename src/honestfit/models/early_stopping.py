@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count, islice
 from typing import ClassVar, Protocol, runtime_checkable
@@ -36,22 +35,14 @@ class Stagewise(Protocol):
         """Return the loss of each row, which is never negative."""
 
 
-@dataclass(frozen=True, eq=False)
-class Stopped:
-    """The inner fits of a fold, averaged at their best stage."""
-
-    model: Model
-    out_of_fold: Floats  # of that stage, for each of `held_rows`; NaN where no inner fold tests
-    is_hopeless: bool  # whether it was given up, as adding nothing to its rivals
-
-
 def stopped_early(
     learner: Stagewise, rows: Rows, rivals: Mapping[Fold, Sequence[Floats]]
-) -> dict[Fold, Stopped]:
+) -> dict[Fold, tuple[Model, Floats]]:
     """Advance each fold's inner fits while their pooled loss falls.
 
     `rivals` has a key for each fold, with any out-of-fold predictions of other learners. All the
-    folds advance together, since they share most of their inner fits.
+    folds advance together, since they share most of their inner fits. Each gets the average of its
+    inner fits at their best stage, and that stage's out-of-fold predictions for `held_rows`.
     """
     paths, held = _Paths(learner, rows), held_rows(rows)
     curves = {fold: _LossCurve(learner, rows, fold, own) for fold, own in rivals.items()}
@@ -118,16 +109,16 @@ class _LossCurve:
     def goes_on(self) -> bool:
         return bool(self.inner) and not self._has_stalled() and not self._is_hopeless()
 
-    def at_best(self, paths: _Paths) -> Stopped:
+    def at_best(self, paths: _Paths) -> tuple[Model, Floats]:
         if not self.inner:
-            return Stopped(paths.stage(self._fold.train, _UNTUNED_STAGE), self._out_of_fold, False)
+            return paths.stage(self._fold.train, _UNTUNED_STAGE), self._out_of_fold
         # Under time the inner fits lack the latest rows, which matter most.
         trainings = [self._fold] if self._timed else self.inner
         models = [paths.stage(each.train, int(np.argmin(self._losses))) for each in trainings]
-        return Stopped(AverageModel.of(models), self._out_of_fold, not self._has_stalled())
+        return AverageModel.of(models), self._out_of_fold
 
     def _loss(self, predicted: Floats) -> float:
-        return float(self._w @ self._learner.loss(self._y, predicted))
+        return float(np.nan_to_num(self._w @ self._learner.loss(self._y, predicted), nan=np.inf))
 
     def _has_stalled(self) -> bool:
         """Say whether none of the last few stages improved on all those before."""
@@ -146,9 +137,9 @@ class _LossCurve:
 def is_hopeless(losses: list[float], rival_loss: float, mixed_loss: float) -> bool:
     """Say whether a learner with these losses so far adds nothing to its rival, and will not.
 
-    `mixed_loss` is that of the rival mixed with the best stage, which has `TRIAL_SHARE`. The
-    learner is hopeless if mixing gains nothing, and three more gains as large as its last one
-    would still leave it behind.
+    `mixed_loss` is that of the rival mixed with the learner's predictions, which have the weight
+    `TRIAL_SHARE`. The learner is hopeless if mixing gains nothing, and three more gains as large as
+    its last one would still leave it behind.
     """
     if len(losses) < 3 or mixed_loss < (1 - _LEAST_GAIN) * rival_loss or not min(losses):
         return False

@@ -11,7 +11,7 @@ from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.models.held_rows import held_rows
 
-_PARTS, _FOLDS_UNDER_TIME = 5, 2
+PARTS, _FOLDS_UNDER_TIME = 5, 2
 
 
 def whole_parts(rows: Rows, fold: Fold) -> Fold:
@@ -19,9 +19,9 @@ def whole_parts(rows: Rows, fold: Fold) -> Fold:
 
     Cells are kept if dropping them would cost more than a part's worth of the fold, or under time.
     """
-    broken = {cell % _PARTS for cell in rows.everything.train if cell not in fold.train}
-    cells = tuple(cell for cell in fold.train if cell % _PARTS not in broken)
-    costly = rows.size(cells) < (1 - 1 / _PARTS) * rows.size(fold.train)
+    broken = {cell % PARTS for cell in rows.everything.train if cell not in fold.train}
+    cells = tuple(cell for cell in fold.train if cell % PARTS not in broken)
+    costly = rows.size(cells) < (1 - 1 / PARTS) * rows.size(fold.train)
     return Fold(fold.train if costly or rows.splits.scheme == "time" else cells)
 
 
@@ -31,7 +31,7 @@ def inner_folds(rows: Rows, fold: Fold) -> list[Fold]:
     if rows.splits.scheme == "time":
         folds = rows.splits.inner(fold, _FOLDS_UNDER_TIME)
     else:
-        parts = [tuple(c for c in cells if c % _PARTS == part) for part in range(_PARTS)]
+        parts = [tuple(c for c in cells if c % PARTS == part) for part in range(PARTS)]
         folds = [Fold(tuple(c for c in cells if c not in part), part) for part in parts]
     sizes = np.bincount(held_rows(rows).cell, minlength=len(rows.cell_sizes))
     return [f for f in folds if sizes[list(f.train)].sum() > 1 and sizes[list(f.test)].any()]

@@ -47,7 +47,9 @@ class AuditOptions(PredictionOptions, LadderOptions):
     use: str | None = option(
         None, "return this candidate or formula, and headline it", "NAME", one_text
     )
-    quick: bool = option(False, "leave out the blend, and rungs above pairs that are slow")
+    quick: bool = option(
+        False, "leave out the blend, slow rungs above pairs, and further forms of the prior"
+    )
     trees: bool = option(True, "leave out boosted trees, and the blend that uses them")
     with_rows: bool = option(False, "let --save write a model that needs the training rows")
     predict: Any = option(None, "predict these rows with the returned model; needs -o", "FILE")

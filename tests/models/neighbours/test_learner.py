@@ -83,6 +83,6 @@ def test_the_metric_learns_which_columns_matter():
     y = np.sin(5 * x[:, 0]) * np.cos(5 * x[:, 1])
     rows = rows_of(pl.DataFrame(x).with_columns(y=y))
     fold = rows.folds[0]
-    test, model = rows.sample.only(fold.test), Neighbours().fit(rows, [fold])[0].model
+    test, model = rows.sample.only(fold.test), Neighbours().fit_residuals(rows, fold, None).model
     assert np.mean((model.predict(test) - test.y) ** 2) < 0.02 * y.var()
     assert model.contains_rows

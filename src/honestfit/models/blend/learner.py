@@ -79,6 +79,8 @@ class Blend:
         return self if suits_network(rows, fold) else replace(self, network=None)
 
     def _fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
+        if self.network is not None or self.neighbours is not None:
+            scaled_rows(rows)  # before the threads, which would each compute it
         by_fold: dict[Fold, list[CrossFitted]] = {fold: [] for fold in folds}
         for name, member in self._members():
             rivals = None if name == "trees" and self.finishes_trees else by_fold
@@ -88,8 +90,6 @@ class Blend:
             }
         # Folds with the same whole parts have the same out-of-fold predictions, and share a stack.
         sharing = {whole_parts(rows, fold): own for fold, own in by_fold.items()}
-        if self.neighbours is not None:
-            scaled_rows(rows)  # before the threads, which would each compute it
 
         def stack(parts: Fold) -> _Stack:
             return self._stack(rows, parts, np.array([each.out_of_fold for each in sharing[parts]]))
@@ -140,6 +140,8 @@ class Blend:
             for each, share in zip(found, shares[1:], strict=True)
             if share
         )
+        if not any(local.corrects for local in neighbours):
+            baseline_weights = no_baseline
         error = float(np.nanmean((blended - held_rows(rows).y) ** 2))
         return _Stack(shares[0] * weights, baseline_weights, neighbours, error)
 

@@ -11,8 +11,7 @@ noise / w to its own variance.
 
 import numpy as np
 
-from honestfit.arrays import Floats
-from honestfit.models.neighbours.search import Singles
+from honestfit.arrays import Floats, Singles
 
 KERNEL_PARAMETERS = ("rough", "smooth", "level", "slope", "noise", "ratio")
 

@@ -6,8 +6,7 @@ pairs of a set's points are packed as a lower triangle: pair (i, j ≤ i) is row
 
 import numpy as np
 
-from honestfit.arrays import Floats
-from honestfit.models.neighbours.search import Singles
+from honestfit.arrays import Floats, Singles
 from honestfit.runtime.compiled import compiled
 
 _JITTER = 3e-6  # as a share of the variance, which covers the rounding of single precision

@@ -1,6 +1,5 @@
 """Fitting neighbours to the target, or to what another model leaves of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +7,12 @@ import numpy as np
 from honestfit.arrays import Floats
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
-from honestfit.models.base import Fit, Tuning
-from honestfit.models.held_rows import held_rows, lack_of_room, scaled_rows
+from honestfit.models.held_rows import held_rows, scaled_rows
 from honestfit.models.neighbours.descent import descend
 from honestfit.models.neighbours.model import NeighboursModel
 from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.problem import Problem, spread_out
-from honestfit.runtime.threads import map_list, serial_blas
+from honestfit.runtime.threads import serial_blas
 
 _MOST_REPORTED = 10_000
 
@@ -32,17 +30,6 @@ class Neighbours:
     """Kriging from the `count` nearest rows, in a metric that is learned from the table."""
 
     count: int = 40
-
-    def fit(self, rows: Rows, folds: Sequence[Fold]) -> list[Fit]:
-        scaled_rows(rows)  # before the threads, which would each compute it
-        tuning = Tuning(left_out=lack_of_room(rows))
-
-        def fit_fold(fold: Fold) -> Fit:
-            found = self.fit_residuals(rows, fold, None)
-            assert found is not None  # there is no rival to give up to
-            return Fit(found.model, tuning)
-
-        return map_list(fit_fold, folds, "Fitting the neighbours")
 
     def fit_residuals(
         self, rows: Rows, fold: Fold, baseline: Floats | None, rival: Floats | None = None

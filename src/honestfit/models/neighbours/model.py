@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from honestfit.arrays import Floats, Ints
+from honestfit.arrays import Floats, Ints, Singles
 from honestfit.data.chunk import Inputs
 from honestfit.features.scaling import Scaling
 from honestfit.models.neighbours.kriging import KERNEL_PARAMETERS, Kriging
-from honestfit.models.neighbours.search import NeighbourIndex, Singles
+from honestfit.models.neighbours.search import NeighbourIndex
 from honestfit.runtime.threads import ordered_map
 from honestfit.state import State, StateDict, require
 

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Singles
 from honestfit.models.neighbours.kriging import Kriging
 from honestfit.models.neighbours.model import Warp
-from honestfit.models.neighbours.search import Singles
 
 REACH = 2.0  # scaled columns seldom lie further from 0
 _PIECES = 8

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Bools, Floats, Ints
+from honestfit.arrays import Bools, Floats, Ints, Singles
 from honestfit.data.splits.folds import Fold
 from honestfit.features.rows import Rows
 from honestfit.models.held_rows import held_rows, scaled_rows, truncated_weights, winsorized
 from honestfit.models.neighbours.model import Support
 from honestfit.models.neighbours.parameters import Parameters
-from honestfit.models.neighbours.search import NeighbourIndex, Singles
+from honestfit.models.neighbours.search import NeighbourIndex
 
 _MOST_COLUMNS, _SCREENED_ROWS = 48, 10_000
 _FOLDS_OF_RELATIVES = 5

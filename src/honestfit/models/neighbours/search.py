@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Ints
+from honestfit.arrays import Ints, Singles
 
-Singles = NDArray[np.float32]
 _LEAF_SIZE, _PROBES = 64, 24
 
 

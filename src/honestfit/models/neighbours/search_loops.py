@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Ints
-from honestfit.models.neighbours.search import Singles
+from honestfit.arrays import Ints, Singles
 from honestfit.runtime.compiled import compiled
 
 

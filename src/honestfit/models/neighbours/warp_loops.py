@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Floats
-from honestfit.models.neighbours.search import Singles
+from honestfit.arrays import Floats, Singles
 from honestfit.runtime.compiled import compiled
 
 

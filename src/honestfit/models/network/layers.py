@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Floats, Ints
-
-Matrix = NDArray[np.floating[Any]]
+from honestfit.arrays import Floats, Ints, Matrix
 
 
 class Trace(NamedTuple):

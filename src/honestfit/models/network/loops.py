@@ -4,15 +4,11 @@ Matrices have shape (units, rows), and may be in single or double precision. A w
 call, since its many small products would otherwise keep threads waiting for the GIL.
 """
 
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from honestfit.arrays import Ints
+from honestfit.arrays import Ints, Matrix
 from honestfit.runtime.compiled import compiled
-
-Matrix = NDArray[np.floating[Any]]
 
 
 @compiled

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from honestfit.arrays import Floats
+from honestfit.arrays import Floats, Matrix
 from honestfit.data.chunk import Inputs
 from honestfit.features.scaling import Scaling
-from honestfit.models.network.layers import Layers, Matrix
+from honestfit.models.network.layers import Layers
 from honestfit.models.trees.objectives import OBJECTIVES
 from honestfit.state import State, StateDict, require
 

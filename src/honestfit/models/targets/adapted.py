@@ -82,9 +82,9 @@ class ForTarget:
             if not self.quick and logistic_fits_budget(rows):
                 forms["logistic regression"] = Logistic()
             return forms
-        if shape != "skewed":
+        if shape != "log scale":
             forms[_OWN_SCALE] = Mapped(prior, "identity", median_map) if self.absolute else prior
-        if shape in ("skewed", "heavy-tailed"):
+        if shape in ("log scale", "heavy-tailed"):
             forms["log scale"] = Mapped(prior, "log1p", median_map if self.absolute else mean_map)
         has_products = isinstance(prior, Prior) and prior.order > 1
         if shape == "heavy-tailed" and has_products and not self.absolute:

@@ -50,6 +50,7 @@ def _smaller_folds(rows: Rows) -> list[list[Fold]]:
     second = tuple(cell for cell in cells if cell not in first)
     sizes = sorted({1, max(1, len(first) // 2), len(first)})
     pairs = [[Fold(first[:size], second), Fold(second[:size], first)] for size in sizes]
+    pairs = [pair for pair in pairs if set(pair) != set(rows.folds)]  # as with two of the user's
     return [pair for pair in pairs if all(rows.size(f.train) >= _FEWEST_ROWS for f in pair)]
 
 

@@ -49,9 +49,9 @@ def new_groups(fitted: FittedCandidates, options: AuditOptions) -> NewGroups | N
     if not set(job.rows.encoding.layout.predictor_names) - {group.name}:
         return None
     if fitted.selection.spec.kind != "blend" and not fitted.selection.asked_for:
-        # The blend has already lost once. A prior of several forms keeps them, to compare fairly.
-        has_one_form = len(fitted.comparison.fits.final["prior"].tuning.member_weights) <= 1
-        options = replace(options, trees=False, quick=options.quick or has_one_form)
+        # The blend has already lost once. The prior must keep its forms, which `quick` may change.
+        is_plain = not fitted.comparison.fits.final["prior"].tuning.member_weights
+        options = replace(options, trees=False, quick=options.quick or is_plain)
     try:
         roles = replace(job.roles, group=group.name)
         prepared = prepare(job.source, roles, job.offered, job.prepared.preparation)

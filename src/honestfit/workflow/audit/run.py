@@ -166,6 +166,6 @@ def _short_of_memory(comparison: Comparison) -> Iterator[str]:
     for name, fit in comparison.fits.final.items():
         if fit.tuning.left_out:
             omitted = listed(fit.tuning.left_out)
-            yield f"The {name} has no room for {omitted}. Raise --memory, or drop columns."
+            yield f"No room in the {name} for {omitted}. Raise --memory, or drop columns."
         elif fit.tuning.memory_limited and comparison.rows.memory < DEFAULT_MEMORY:
             yield f"Some of the {name}'s terms, for lack of room. Raise --memory."

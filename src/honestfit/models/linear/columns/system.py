@@ -221,9 +221,10 @@ class ColumnSystem:
         The two agree closely where leverages are small, which is also where the first is slow.
         """
         rows, count = self.rows, self.basis.count
-        is_cheap = 2 * folds * rows.n * count**2 < _EXACT_LOO_FLOPS
-        if not rows.small:
-            return folds == 1 and is_cheap
+        flops = 2 * rows.n * count**2
+        if not rows.small:  # each fold would cost a pass
+            return folds == 1 and flops < _EXACT_LOO_FLOPS
+        is_cheap = flops * len(rows.folds) < _EXACT_LOO_FLOPS
         return is_cheap or not fold.test or rows.n < _ROWS_PER_COLUMN_FOR_GCV * count
 
     def _wrap(self, fit: LeastSquares, cells: Sequence[int]) -> ColumnSolution:

@@ -28,7 +28,10 @@ _NUISANCE_GROWTHS = (1.0, 1.5, 2.5, 5.0, 15.0)
 
 @dataclass(frozen=True, eq=False)
 class HyperparameterFit:
-    """The kernel's weights and the rows' noise at the end of a search."""
+    """The kernel's weights and the rows' noise at the end of a search.
+
+    The other fields describe the fit from which the last step was taken.
+    """
 
     weights: Floats
     noise: RowNoise

@@ -39,12 +39,17 @@ def tune(train: TrainingRows, order: int, start: TunedKernel | None = None) -> T
     basis = train.basis.with_products(_multiplied(train, order, start), order)
     features, components, search = _set_up(train, basis)
     # A search that trusted extreme targets has not seen whether the further rows deserve that.
-    if start is None or not start.found.noise.adapts:
+    if start is None or not start.found.noise.adapts or not _has_same_noise(train, start.train):
         return TunedKernel(train, basis, features, components, search.run(train.w))
     _, shared, known = np.intersect1d(train.chunk.row, start.train.chunk.row, return_indices=True)
     noise = start.found.noise.carried_over(train.y, train.w, shared, known)
     weights = dict(zip(start.components.parts, start.found.weights, strict=True))
     return TunedKernel(train, basis, features, components, search.step_from(weights, noise))
+
+
+def _has_same_noise(train: TrainingRows, other: TrainingRows) -> bool:
+    """Say whether both have random effects or neither has, so that their weights compare."""
+    return (train.units is None) == (other.units is None)
 
 
 def _set_up(
