@@ -93,3 +93,11 @@ def test_one_slipped_decimal_point_does_not_spoil_the_blend():
         for each in (hf.InteractionBlend, hf.InteractionPrior)
     )
     assert blend > prior > 0.7
+
+
+def test_a_skewed_target_in_tiny_units_is_blended_alike():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 2))
+    y = np.exp(x[:, 0] + np.sin(2 * x[:, 1]) + 0.3 * rng.normal(size=500))
+    usual, tiny = (hf.InteractionBlend().fit(x, unit * y).predict(x) / unit for unit in (1, 1e-70))
+    assert tiny == approx(usual, abs=0.05 * y.std())

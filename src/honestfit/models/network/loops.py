@@ -4,7 +4,6 @@ Matrices have shape (units, rows), and may be in single or double precision. A w
 call, since its many small products would otherwise keep threads waiting for the GIL.
 """
 
-
 import numpy as np
 
 from honestfit.arrays import Ints, Matrix

@@ -40,7 +40,8 @@ def _absolute_derivatives(y: Floats, predicted: Floats) -> tuple[Floats, Floats]
 
 
 def _poisson_deviance(y: Floats, mean: Floats) -> Floats:
-    return np.asarray(2 * (xlogy(y, y / np.maximum(mean, _TINY)) - y + mean))
+    least = _TINY * (float(y.mean()) or 1.0)  # in the target's own units, which may be very small
+    return np.asarray(2 * (xlogy(y, y / np.maximum(mean, least)) - y + mean))
 
 
 def _log_loss(y: Floats, probability: Floats) -> Floats:
@@ -62,7 +63,7 @@ OBJECTIVES: dict[str, Objective] = {
         derivatives=_absolute_derivatives,
     ),
     "poisson": Objective(
-        start=lambda y, w: float(np.log(max(_mean(y, w), _TINY))),
+        start=lambda y, w: float(np.log(_mean(y, w) or np.finfo(np.float64).tiny)),
         inverse_link=np.exp,
         loss=_poisson_deviance,
         derivatives=lambda y, mean: (y - mean, mean),
