@@ -68,3 +68,10 @@ def test_a_flexible_model_needs_a_wider_lead_than_a_plain_one():
     default[:2] = 4.6  # R² 0.20 against 0.35
     losses = np.array([mean, simpler, default])
     assert [choose(losses, 2, 0.0, plain) for plain in (1, 2)] == [2, 1]
+
+
+def test_a_rival_that_errs_on_one_unit_only_does_not_swamp_the_optimism():
+    rng = np.random.default_rng(0)
+    losses = np.array([np.ones(100), 0.01 * rng.chisquare(1, 100), 4.0 * (np.arange(100) == 0)])
+    assert choose(losses, 1, 1e-20, plain=1) == 1
+    assert 0 < optimism(losses, losses, 1, 1e-20, 0, plain=1) < 1

@@ -21,6 +21,9 @@ _STANDARD_ERRORS, _STANDARD_ERRORS_TO_EXTEND = 2.0, 1.0
 # smaller leads are mostly noise, above all for the best of many flexible fits.
 _FAR_BETTER_IF_PLAIN, _FAR_BETTER_IF_FLEXIBLE = 0.1, 0.2
 _RESAMPLES = 200
+# In log(RSS). A resample may lack the only units on which a candidate errs, and would then count
+# without limit.
+_LARGEST_EXCESS = 2.0
 
 
 def choose(losses: Floats, default: int, floor: float, plain: int = 3) -> int:
@@ -49,10 +52,9 @@ def optimism(
     winners = _winners(np.maximum(losses, floor), default, plain, counts)
     squared = np.maximum(squared, max(floor, 1e-300))
     understatement = np.log(squared.sum(axis=1)) - np.log(counts @ squared.T)
-    chosen = understatement[np.arange(_RESAMPLES), winners]
-    return max(
-        0.0, float(np.mean(chosen - understatement[:, choose(losses, default, floor, plain)]))
-    )
+    excess = understatement[np.arange(_RESAMPLES), winners]
+    excess -= understatement[:, choose(losses, default, floor, plain)]
+    return max(0.0, float(excess.clip(-_LARGEST_EXCESS, _LARGEST_EXCESS).mean()))
 
 
 def _winners(losses: Floats, default: int, plain: int, counts: Floats) -> Ints:

@@ -361,3 +361,22 @@ def test_products_too_large_to_square_are_refused():
 def test_rungs_that_tie_to_rounding_leave_the_win_to_the_lowest():
     table = mixed(40).with_columns(y=2 * pl.col("x0"))
     assert hf.ladder(table, "y", order=2, repeats=20).repeats.rungs[0].wins == 20
+
+
+@pytest.mark.parametrize("roles", [{}, {"group": "site"}])
+def test_folds_of_a_wide_design_by_columns_equal_those_by_its_kernel(roles):
+    x = np.random.default_rng(0).normal(size=(30, 7))
+    table = pl.DataFrame(x).with_columns(y=x[:, 0] + x[:, 1] ** 2, site=np.arange(30) // 2)
+    rows = rows_of(table if roles else table.drop("site"), **roles)
+    ridge, folds = Ridge(3), [rows.folds[0], rows.everything]
+    system = column_system.ColumnSystem(rows, ridge.design(rows))
+    for fit, fold in zip(system.fit(folds, None), folds, strict=True):
+        by_kernel = Ridge(3, fit.tuning.penalty).fit(rows, [fold])[0]
+        assert fit.model.predict(rows.sample) == pytest.approx(by_kernel.model.predict(rows.sample))
+    if roles:
+        inner, penalty = rows.splits.inner(rows.everything), fit.tuning.penalties[5]
+        squares = 0.0
+        for each, refit in zip(inner, Ridge(3, penalty).fit(rows, inner), strict=True):
+            test = rows.sample.only(each.test)
+            squares += np.sum((test.y - refit.model.predict(test)) ** 2)
+        assert fit.tuning.errors[5] == pytest.approx(squares / 30)

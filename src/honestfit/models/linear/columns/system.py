@@ -129,12 +129,11 @@ class ColumnSolution:
         )
         return rows, squared
 
-    def held_out_squares(self, gram: Floats, penalties: Floats) -> Floats:
-        """Return the squared error on the rows that `gram` summarises."""
+    def residual_multiples(self, penalties: Floats) -> Floats:
+        """Return, for each penalty, the multiples of [1, columns, y] whose sum is a row's error."""
         slopes = self.fit.coefficients(penalties)
         intercepts = self.fit.y_centre - slopes @ self.fit.centre
-        misses = np.column_stack([intercepts, slopes, -np.ones(len(penalties))])
-        return np.asarray(np.einsum("ij,ij->i", misses @ gram, misses))
+        return np.column_stack([intercepts, slopes, -np.ones(len(penalties))])
 
 
 class ColumnSystem:
@@ -168,7 +167,9 @@ class ColumnSystem:
         """Fit ridge on each fold. A `penalty` of None is tuned."""
         rows = self.rows
         by_inner_folds = penalty is None and not rows.splits.independent
-        needs_cells = by_inner_folds or any(fold != rows.everything for fold in folds)
+        # The cross-products of a wide design are larger than the design itself.
+        folds_by_gram = self.intercept and self.basis.count < rows.n
+        needs_cells = folds_by_gram and (by_inner_folds or set(folds) != {rows.everything})
         grams = cell_grams(rows, self.basis) if needs_cells else np.empty(0)
         may_keep = 200 * len(folds) * self.basis.count**2 < rows.memory
 
@@ -176,18 +177,23 @@ class ColumnSystem:
             if cells == rows.everything.train:
                 return self.solution
             fit = None
-            if self.intercept:
+            if folds_by_gram:
                 fit = from_gram(grams[list(cells)].sum(axis=0), _FOLD_CONDITION)
             return self._wrap(fit or self._by_qr(cells), cells)
 
+        def test_squares(fold: Fold, grid: Floats) -> tuple[Floats, float]:
+            """Return the test rows' squared error at each penalty, and their weight."""
+            multiples = solve(fold.train).residual_multiples(grid)
+            if folds_by_gram:
+                gram = grams[list(fold.test)].sum(axis=0)
+                return np.vecdot(multiples @ gram, multiples), gram[0, 0]
+            factor = triangular_factor(rows, self.basis, fold.test)
+            return np.sum((multiples @ factor.T) ** 2, axis=1), factor[0, 0] ** 2
+
         def tuning_errors(fold: Fold, solved: ColumnSolution, grid: Floats) -> Floats:
             if by_inner_folds and (inner := rows.splits.inner(fold)):
-                tests = [grams[list(each.test)].sum(axis=0) for each in inner]
-                squares = [
-                    solve(each.train).held_out_squares(test, grid)
-                    for each, test in zip(inner, tests, strict=True)
-                ]
-                return np.asarray(np.sum(squares, axis=0) / sum(test[0, 0] for test in tests))
+                squares, weights = zip(*(test_squares(each, grid) for each in inner), strict=True)
+                return np.asarray(np.sum(squares, axis=0) / sum(weights))
             if solved.rank == 1:
                 return np.zeros(len(grid))
             if self._tunes_exactly(fold, len(folds)):
