@@ -1,7 +1,7 @@
 """Training on all the inner folds in step, and stopping by their pooled out-of-fold loss."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, count, islice
 from typing import ClassVar, Protocol, runtime_checkable
@@ -18,7 +18,7 @@ from honestfit.models.inner_folds import inner_folds
 from honestfit.runtime.threads import map_list
 
 _LEAST_GAIN = 0.002  # the share of the loss that a stage must remove for training to go on
-TRIAL_SHARE = 0.15  # the weight at which a member is tried beside its rival
+_TRIAL_SHARE = 0.15  # the weight at which a member is tried beside its rival
 _UNTUNED_STAGE = 2  # where no rows can be held out
 
 
@@ -128,19 +128,22 @@ class _LossCurve:
         return not min(losses[-patience:]) < (1 - _LEAST_GAIN) * min(losses[:-patience])
 
     def _is_hopeless(self) -> bool:
-        if self._rival is None or not self._losses:
+        if self._rival is None:
             return False
-        mixed = self._rival + TRIAL_SHARE * (self._out_of_fold[self._tested] - self._rival)
-        return is_hopeless(self._losses, self._loss(self._rival), self._loss(mixed))
+        return is_hopeless(self._losses, self._out_of_fold[self._tested], self._rival, self._loss)
 
 
-def is_hopeless(losses: list[float], rival_loss: float, mixed_loss: float) -> bool:
+def is_hopeless(
+    losses: list[float], predicted: Floats, rival: Floats, loss_of: Callable[[Floats], float]
+) -> bool:
     """Say whether a learner with these losses so far adds nothing to its rival, and will not.
 
-    `mixed_loss` is that of the rival mixed with the learner's predictions, which have the weight
-    `TRIAL_SHARE`. The learner is hopeless if mixing gains nothing, and three more gains as large as
-    its last one would still leave it behind.
+    It is hopeless if mixing a little of what it has `predicted` into the rival's predictions gains
+    nothing, and three more gains as large as its last one would still leave it behind.
     """
-    if len(losses) < 3 or mixed_loss < (1 - _LEAST_GAIN) * rival_loss or not min(losses):
+    if len(losses) < 3 or not min(losses):
         return False
-    return min(losses) * (min(losses) / min(losses[:-1])) ** 3 > (1 - _LEAST_GAIN) * rival_loss
+    to_beat = (1 - _LEAST_GAIN) * loss_of(rival)
+    if loss_of(rival + _TRIAL_SHARE * (predicted - rival)) < to_beat:
+        return False
+    return min(losses) * (min(losses) / min(losses[:-1])) ** 3 > to_beat

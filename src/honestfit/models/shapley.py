@@ -12,13 +12,12 @@ row grows with the number of predictors in which it differs from the background.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from honestfit.arrays import Bools, Floats, Ints
-from honestfit.data.chunk import Inputs
+from honestfit.data.chunk import AnyInputs, Inputs
 from honestfit.features.interactions.terms import distinct_names
 from honestfit.features.layout import Layout
 from honestfit.runtime.threads import map_list
@@ -30,7 +29,6 @@ PredictMixed = Callable[[Bools, Ints, Ints], Floats]
 # Marks where explained rows differ from the background, in shape (rows, background, predictors).
 Differ = Callable[[Ints], Bools]
 
-_Rows = TypeVar("_Rows", bound=Inputs)
 _ENTRIES_AT_ONCE = 500_000  # predictors × mixtures
 
 
@@ -85,15 +83,19 @@ def explain_inputs(
         own, other = inputs.take(rows), background.take(background_rows)
         return predict(mixture(layout, moved, own, other))
 
+    background_values = _by_row(layout, background)
+
     def differ(rows: Ints) -> Bools:
-        own, other = _by_row(layout, inputs.take(rows))[:, None], _by_row(layout, background)
-        return np.asarray((own != other) & ~(np.isnan(own) & np.isnan(other)))
+        own = _by_row(layout, inputs.take(rows))[:, None]
+        return np.asarray(
+            (own != background_values) & ~(np.isnan(own) & np.isnan(background_values))
+        )
 
     predictions, at_background = predict(inputs), predict(background)
     return shapley_table(predict_mixed, differ, predictions, at_background, len(layout.names))
 
 
-def mixture(layout: Layout, moved: Bools, source: Inputs, rows: _Rows) -> _Rows:
+def mixture(layout: Layout, moved: Bools, source: Inputs, rows: AnyInputs) -> AnyInputs:
     """Return `rows` with the values of `source` wherever `moved[predictor, row]` is true."""
     numbers = np.where(moved[layout.numeric], source.numbers, rows.numbers)
     codes = np.where(moved[layout.categorical], source.codes, rows.codes)

@@ -4,7 +4,7 @@ import numpy as np
 
 from honestfit.arrays import Floats, Ints
 from honestfit.linalg.adam import Adam
-from honestfit.models.early_stopping import TRIAL_SHARE, is_hopeless
+from honestfit.models.early_stopping import is_hopeless
 from honestfit.models.neighbours.parameters import Parameters
 from honestfit.models.neighbours.problem import Problem, spread_out
 
@@ -44,10 +44,8 @@ def descend(problem: Problem, seed: int, rival: Floats | None, *, mixes: bool) -
         drawn = rng.choice(steering, size, p=chances / chances.sum())
         predicted, neighbours = _predict_and_search(problem, steps.average, checking, drawn)
         losses.append(loss_of(predicted))
-        if rival is not None:
-            mixed = rival[checking] + TRIAL_SHARE * (predicted - rival[checking])
-            if is_hopeless(losses, loss_of(rival[checking]), loss_of(mixed)):
-                return None
+        if rival is not None and is_hopeless(losses, predicted, rival[checking], loss_of):
+            return None
         failures += 1
         if losses[-1] <= _TOLERANCE * min(losses):
             best, failures = steps.average, 0

@@ -26,9 +26,7 @@ from honestfit.results.audit import (
 from honestfit.results.findings import Finding
 from honestfit.runtime import progress
 from honestfit.runtime.threads import blas_for
-from honestfit.workflow.audit.candidates import (
-    CandidateSpec,
-)
+from honestfit.workflow.audit.candidates import CandidateSpec
 from honestfit.workflow.audit.estimator.explanation import UserModel, explain_user_estimator
 from honestfit.workflow.audit.fitted_candidates import FittedCandidates, fit_candidates
 from honestfit.workflow.audit.more_rows import more_rows

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Bools, Floats, Ints
+from honestfit.arrays import LARGEST_NUMBER, Bools, Floats, Ints
 from honestfit.data.metric import Metric
 from honestfit.evaluate.record import MAX_BUCKETS, Record
 from honestfit.results.scores import FIGURE_ROWS
-
-_LARGEST = 1e100  # a weight times a squared error must not overflow
 
 
 class BadValue(Exception):
@@ -51,7 +49,7 @@ class Scorer:
     @classmethod
     def of(cls, metric: Metric, rows: int, first_truths: Floats) -> "Scorer":
         """Return the scorer of a table that has `rows` rows and starts with these true values."""
-        centre = next((y for y in map(float, first_truths) if abs(y) < _LARGEST), 0.0)
+        centre = next((y for y in map(float, first_truths) if abs(y) < LARGEST_NUMBER), 0.0)
         return cls(metric, min(rows, MAX_BUCKETS), centre, max(1, math.ceil(rows / FIGURE_ROWS)))
 
     def totals(
@@ -88,7 +86,7 @@ class Scorer:
         with np.errstate(all="ignore"):
             for out, values in zip(errors, predictions, strict=True):
                 np.subtract(y, values, out=out)
-            if len(y) and (w is None or (w.min() > 0 and w.max() < _LARGEST)):
+            if len(y) and (w is None or (w.min() > 0 and w.max() < LARGEST_NUMBER)):
                 record = Record.of(y, w, errors, row, self.buckets, self.centre, scratch)
                 if math.isfinite(record.moments.tss + sum(record.moments.rss.tolist())):
                     return record
@@ -104,11 +102,11 @@ def _checked_rows(y: Floats, predictions: list[Floats], w: Floats | None) -> Boo
     """Mark the rows that have a truth and a positive weight, and refuse a bad value in them."""
     scored = ~np.isnan(y)
     if w is not None:
-        _refuse("weights", (w < 0) | (w >= _LARGEST), "is negative or infinite. Correct it.")
+        _refuse("weights", (w < 0) | (w >= LARGEST_NUMBER), "is negative or infinite. Correct it.")
         scored &= w > 0
     columns: list[tuple[str | int, Floats]] = [("truth", y), *enumerate(predictions)]
     for column, values in columns:
-        missing, too_large = np.isnan(values), np.abs(values) > np.float64(_LARGEST)
+        missing, too_large = np.isnan(values), np.abs(values) > np.float64(LARGEST_NUMBER)
         _refuse(column, scored & missing, "is missing. Predict every row that has a truth.")
         _refuse(column, scored & too_large, "is infinite or too large. Correct it.")
     return scored

@@ -81,11 +81,14 @@ class BlockFit:
     def sample_fit(
         self, library: TermLibrary, cells: tuple[int, ...], *, grow: bool = True
     ) -> SampleFit:
-        ratios = self.posterior.ratios
-        noise = self.posterior.noise
-        surface = self.surface(library)
         return SampleFit(
-            cells, self.support, ratios, noise, grow and not self.exact, self.target, surface
+            cells,
+            self.support,
+            self.posterior.ratios,
+            self.posterior.noise,
+            grow and not self.exact,
+            self.target,
+            self.surface(library),
         )
 
     def pruned(self) -> tuple[list[Block], NormalEquations, Floats]:

@@ -17,9 +17,7 @@ from honestfit.models.prior.kernel.basis import MAX_OWN_LINES, column_count
 from honestfit.models.prior.kernel.model import KernelPriorModel
 from honestfit.models.prior.kernel.noise import skew_shift
 from honestfit.models.prior.kernel.row_free import support_count, without_rows
-from honestfit.models.prior.kernel.search import (
-    BLOCK_ROWS,
-)
+from honestfit.models.prior.kernel.search import BLOCK_ROWS
 from honestfit.models.prior.kernel.training import TrainingRows
 from honestfit.models.prior.kernel.tuning import TunedKernel, tune
 from honestfit.models.prior.kernel.weights import LARGEST_RATIO
